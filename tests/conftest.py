@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["MPLBACKEND"] = "Agg"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data_folder():
+    """The folder of real datasets, which are not part of the repository."""
+    folder = Path(os.environ.get("WORKBENCH_DATA", ""))
+    if not (folder / "emotions").is_dir():
+        pytest.skip("WORKBENCH_DATA does not name a folder with the thesis's datasets")
+    return folder

@@ -1,0 +1,40 @@
+"""A workbench for multi-label rule learning: `import workbench as wb`."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Public names load on first use, so that importing the package and `workbench --help` stay instant.
+_HOMES = {
+    "Boomer": "workbench.learners.boomer",
+    "Dataset": "workbench.data",
+    "Results": "workbench.evaluation.results",
+    "RuleSelection": "workbench.learners.rule_selection",
+    "SeCo": "workbench.learners.seco",
+    "compare": "workbench.evaluation.comparison",
+    "friedman": "workbench.evaluation.significance",
+    "load": "workbench.data",
+    "load_model": "workbench.learners.model_file",
+    "load_results": "workbench.evaluation.store",
+}
+_MODULES = {
+    "baselines": "workbench.baselines",
+    "data": "workbench.data",
+    "interop": "workbench.interop",
+    "measures": "workbench.evaluation.measures",
+    "plots": "workbench.plots",
+}
+__all__ = sorted([*_HOMES, *_MODULES])
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(_MODULES[name])
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,34 @@
+"""The `workbench` command.
+
+A subcommand is a module with `add_arguments(parser)` and `run(args)`, which returns the exit status. Its
+docstring is its help. It imports the scientific libraries inside `run`, to keep `--help` instant.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from workbench import __version__
+
+COMMANDS = ("compare", "lab", "fit", "predict", "convert", "datasets")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="workbench", description="A multi-label rule learning workbench.")
+    parser.add_argument("--version", action="version", version=__version__)
+    subparsers = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for name in COMMANDS:
+        module = import_module(f"workbench.cli.{name}")
+        subparser = subparsers.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return args.run(args)
+    except (ValueError, OSError) as error:
+        print(f"workbench: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("workbench: interrupted", file=sys.stderr)
+        return 130

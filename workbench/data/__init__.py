@@ -1,0 +1,1 @@
+from workbench.data.dataset import Dataset
