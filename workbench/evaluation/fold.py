@@ -1,0 +1,92 @@
+"""What is kept of one learner on one test fold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+# Columns of `Results.scores` that describe a fit rather than the quality of its predictions.
+COSTS = ("fit_time", "predict_time", "n_rules", "n_conditions", "model_bytes")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fold:
+    """One learner's outcome on one test fold. Whatever is unknown is None.
+
+    Attributes
+    ----------
+    dataset, learner : str
+    run, fold : int
+        Both count from 1.
+    test_rows : ndarray of shape (n_test,)
+        Positions of the test examples in the dataset.
+    truth, predictions : ndarray of shape (n_test, n_labels)
+        0 or 1; a missing true label is NaN.
+    scores : ndarray of shape (n_test, n_labels)
+        Higher means more likely relevant.
+    scores_are_probabilities : bool
+        False for margins and vote counts, which rank labels but have no log loss.
+    n_train, n_test : int
+    fit_time, predict_time : float
+        Seconds of wall-clock time.
+    n_rules, n_conditions, model_bytes : int
+        The size of the model: the first two for rule learners, the last as pickled.
+    recorded : mapping of str to float
+        Measures that another program computed. They are used when there are no predictions.
+    parameters, versions : mapping
+        The learner's parameters as plain data, and the versions of the packages behind it.
+    chosen : mapping
+        The values that tuning picked from a grid.
+    seed : int
+        What the learner's unset `random_state` parameters were derived from.
+    data_id : str
+        A digest of the whole dataset.
+    split_id : str
+        Equal only for equal training and test rows. It lets folds be paired when `test_rows` is unknown.
+    bootstrap : bool
+        Whether this is an iteration of bootstrap bias corrected cross-validation, not a fold.
+    error, traceback : str
+        Why the learner failed.
+    """
+
+    dataset: str
+    learner: str
+    run: int = 1
+    fold: int = 1
+    test_rows: np.ndarray | None = None
+    truth: np.ndarray | None = None
+    predictions: np.ndarray | None = None
+    scores: np.ndarray | None = None
+    scores_are_probabilities: bool = True
+    label_names: tuple[str, ...] | None = None
+    n_train: int | None = None
+    n_test: int | None = None
+    fit_time: float | None = None
+    predict_time: float | None = None
+    n_rules: int | None = None
+    n_conditions: int | None = None
+    model_bytes: int | None = None
+    recorded: Mapping[str, float] = field(default_factory=dict)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    versions: Mapping[str, str] = field(default_factory=dict)
+    chosen: Mapping[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+    data_id: str | None = None
+    split_id: str | None = None
+    bootstrap: bool = False
+    error: str | None = None
+    traceback: str | None = None
+
+    def __post_init__(self) -> None:
+        shapes = {np.shape(part) for part in (self.truth, self.predictions, self.scores) if part is not None}
+        if len(shapes) > 1 or any(len(shape) != 2 for shape in shapes):
+            raise ValueError(f"{self}: truth, predictions and scores must be matrices of one shape.")
+        if self.n_test is None and self.truth is not None:
+            object.__setattr__(self, "n_test", len(self.truth))
+
+    def __str__(self) -> str:
+        return f"{self.learner!r} on {self.dataset!r}, run {self.run}, fold {self.fold}"
+
+    def __repr__(self) -> str:
+        return f"<Fold: {self}{', failed' if self.error else ''}>"
