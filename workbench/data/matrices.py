@@ -1,0 +1,143 @@
+"""Checks and conversions of the arrays that users hand in. The caller's data is never changed."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from workbench.data.dataset import Matrix
+
+
+def float_matrix(X: Any) -> Matrix:
+    """Return a table of numbers as a float32 or float64 array, or as canonical CSR; copy only if need be."""
+    check_shape(X.shape)
+    if X.dtype.kind == "c":
+        raise ValueError("Complex data not supported: features must be real numbers.")
+    if X.dtype.kind not in "biuf":
+        raise ValueError(f"X holds values of type {X.dtype}; convert them to numbers or categories.")
+    dtype = np.float32 if X.dtype.kind == "f" and X.dtype.itemsize <= 4 else np.float64
+    if sparse.issparse(X):
+        return _canonical(X, dtype)
+    if np.ma.isMaskedArray(X):
+        return X.astype(dtype).filled(np.nan)
+    return np.asarray(X, dtype=dtype)
+
+
+def check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise ValueError(
+            f"X must have a row per example and a column per feature, but its shape is {shape}. Reshape your "
+            "data with X.reshape(-1, 1) for a single feature, or X.reshape(1, -1) for a single example."
+        )
+
+
+def _canonical(X: Any, dtype: type) -> sparse.csr_array:
+    # A new wrapper shares the caller's buffers, so that flags and checks touch ours alone.
+    if X.format in ("csr", "csc"):
+        X = (sparse.csr_array if X.format == "csr" else sparse.csc_array)(X)
+        X.check_format(full_check=True)
+    X = sparse.csr_array(X)
+    if not X.has_canonical_format or not X.data.all():
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    index = np.int32 if max(X.nnz, *X.shape) < 2**31 else np.int64
+    parts = ((X.data, dtype), (X.indices, index), (X.indptr, index))
+    return sparse.csr_array(tuple(np.ascontiguousarray(part, kind) for part, kind in parts), shape=X.shape)
+
+
+def column_ranges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Return the least and the greatest of 0 and each column's known values."""
+    if not sparse.issparse(X):
+        return np.fmin.reduce(X, axis=0, initial=0), np.fmax.reduce(X, axis=0, initial=0)
+    assert isinstance(X, sparse.csr_array)
+    low, high = np.zeros((2, X.shape[1]), X.dtype)
+    np.fmin.at(low, X.indices, X.data)
+    np.fmax.at(high, X.indices, X.data)
+    return low, high
+
+
+def check_values(X: Matrix, names: Sequence[str], categories: Sequence[tuple[str, ...] | None]) -> None:
+    """Refuse infinities, and nominal values that are neither an index, -1 (unseen) nor NaN (missing)."""
+    low, high = column_ranges(X)
+    if (infinite := np.isinf(low) | np.isinf(high)).any():
+        raise ValueError(
+            f"Feature {names[infinite.argmax()]!r} contains infinity. "
+            "Replace it with a large number, or with NaN if the value is missing."
+        )
+    sizes = np.array([np.inf if values is None else len(values) for values in categories])
+    nominal = np.isfinite(sizes)
+    if not nominal.any():
+        return
+    if (wrong := nominal & ((low < -1) | (high >= np.maximum(sizes, 1)) | _has_fractions(X))).any():
+        feature = wrong.argmax()
+        raise ValueError(
+            f"Feature {names[feature]!r} is nominal, so an array must hold the index of its value, a whole "
+            f"number below {sizes[feature]:.0f}. Pass a DataFrame or a Dataset to match values by name."
+        )
+
+
+def _has_fractions(X: Matrix) -> np.ndarray:
+    found = np.zeros(X.shape[1], dtype=bool)
+    if isinstance(X, sparse.csr_array):
+        found[X.indices[np.floor(X.data) < X.data]] = True
+        return found
+    step = max(1, 2**16 // X.shape[1])  # blocks keep the scratch memory small
+    for start in range(0, len(X), step):
+        block = X[start : start + step]
+        found |= (np.floor(block) < block).any(axis=0)
+    return found
+
+
+def sparse_from_columns(columns: Iterable[np.ndarray], n_rows: int) -> sparse.csr_array:
+    """Stack dense columns, of which only one is held at a time."""
+    rows, values = [], []
+    for column in columns:
+        rows.append(np.flatnonzero(column))
+        values.append(column[rows[-1]])
+    starts = np.cumsum([0, *map(len, rows)])
+    stacked = sparse.csc_array((np.concatenate(values), np.concatenate(rows), starts), (n_rows, len(rows)))
+    return _canonical(stacked, np.float64)
+
+
+def map_columns(X: Matrix, functions: Mapping[int, Callable[[np.ndarray], np.ndarray]]) -> Matrix:
+    """Return X with some columns passed through a function each."""
+    if not functions:
+        return X
+    if isinstance(X, np.ndarray):
+        X = X.astype(np.float64)
+        for feature, function in functions.items():
+            X[:, feature] = function(X[:, feature])
+        return X
+    by_column = X.tocsc()
+    mapped = (function(by_column[:, [feature]].toarray().ravel()) for feature, function in functions.items())
+    kept = np.setdiff1d(np.arange(X.shape[1]), list(functions))
+    stacked = sparse.hstack([X[:, kept], sparse_from_columns(mapped, X.shape[0])], format="csr")
+    return _canonical(stacked[:, np.argsort([*kept, *functions])], np.float64)
+
+
+def label_matrix(Y: Any, names: Sequence[str]) -> np.ndarray:
+    """Return a table of labels as 0/1 integers, or as floats if NaN marks missing ones."""
+    valid = (Y == 0) | (Y == 1)
+    if valid.all():
+        return Y if Y.dtype.kind == "i" else Y.astype(np.int8)
+    if (wrong := ~valid & ~np.isnan(Y)).any():
+        row, label = np.argwhere(wrong)[0]
+        raise ValueError(
+            f"Unknown label type: label {names[label]!r} is {Y[row, label]} in row {row}, but Y must hold 0 "
+            "or 1, with a column per label. MultiLabelBinarizer converts classes or sets of labels."
+        )
+    return Y
+
+
+def weight_vector(weights: Any, n_rows: int) -> np.ndarray:
+    weights = np.asarray(1.0 if weights is None else weights, dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but there are {n_rows} examples.")
+    if not (valid := np.isfinite(weights) & (weights >= 0)).all():
+        row = valid.argmin()
+        raise ValueError(f"Weights must be finite and not negative, but row {row} has {weights[row]}.")
+    return weights
