@@ -1,1 +1,18 @@
+"""Datasets: reading and writing them, the catalogue, generators and characteristics."""
+
+from workbench.data.arff_table import read_arff_table, write_arff_table
 from workbench.data.dataset import Dataset
+from workbench.data.loading import load
+from workbench.data.named import list_datasets
+from workbench.data.synthetic import make_synthetic
+from workbench.data.text import DataError
+
+__all__ = [
+    "DataError",
+    "Dataset",
+    "list_datasets",
+    "load",
+    "make_synthetic",
+    "read_arff_table",
+    "write_arff_table",
+]
