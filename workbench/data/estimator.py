@@ -71,7 +71,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         if schema.named:
             self.feature_names_in_ = np.array(schema.feature_names, dtype=object)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
 
     def _features(self, X: Any) -> Matrix:
         """Check the argument of `predict`, and code it as the training data was."""

@@ -20,7 +20,7 @@ def float_matrix(X: Any) -> Matrix:
     if sparse.issparse(X):
         return _canonical(X, dtype)
     if np.ma.isMaskedArray(X):
-        return X.astype(dtype).filled(np.nan)
+        return np.ma.filled(X.astype(dtype), np.nan)
     return np.asarray(X, dtype=dtype)
 
 
@@ -121,7 +121,7 @@ def label_matrix(Y: Any, names: Sequence[str]) -> np.ndarray:
     """Return a table of labels as 0/1 integers, or as floats if NaN marks missing ones."""
     valid = (Y == 0) | (Y == 1)
     if valid.all():
-        return Y if Y.dtype.kind == "i" else Y.astype(np.int8)
+        return Y if Y.dtype.kind == "i" else Y.astype(np.int32)
     if (wrong := ~valid & ~np.isnan(Y)).any():
         row, label = np.argwhere(wrong)[0]
         raise ValueError(

@@ -48,7 +48,7 @@ def _indicators(column: np.ndarray, width: int) -> np.ndarray:
 
 def _sparse_one_hot(X: sparse.csc_array, widths: np.ndarray) -> Matrix:
     blocks, done = [], 0
-    for feature in np.flatnonzero(widths > 1):
+    for feature in np.flatnonzero(widths > 1).tolist():
         column, width = X[:, [feature]].toarray().ravel(), widths[feature]
         known, missing = np.flatnonzero(column >= 0), np.flatnonzero(np.isnan(column))
         rows = np.concatenate([known, np.repeat(missing, width)])

@@ -177,7 +177,7 @@ def read_labels(X: Any, Y: Any) -> tuple[np.ndarray, list[str] | None]:
         Y, names = frame_labels(frame), column_names(frame.columns, "y")
     Y = Y.toarray() if sparse.issparse(Y) else _array(Y, "Y")
     if np.ma.isMaskedArray(Y):
-        Y = Y.astype(np.float64).filled(np.nan)
+        Y = np.ma.filled(Y.astype(np.float64), np.nan)
     Y = Y[:, None] if Y.ndim == 1 else Y
     if Y.ndim != 2 or not Y.shape[1] or (names is not None and len(names) != Y.shape[1]):
         raise ValueError(f"Y must have a row per example and a column per label, but its shape is {Y.shape}.")

@@ -1,0 +1,287 @@
+"""BR, LP, CC and RAkEL (thesis section 3.6): adapters that keep scikit-multilearn's faults from users."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
+from skmultilearn import ensemble, problem_transform
+from skmultilearn.cluster import FixedLabelSpaceClusterer
+from tqdm.auto import tqdm
+
+from workbench.baselines.base_learner import BaseLearner
+from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
+from workbench.baselines.tree import PrunedTree
+from workbench.data.dataset import Dataset, Matrix
+from workbench.data.estimator import MultiLabelClassifier
+from workbench.data.one_hot import one_hot
+
+_SPARSE_X_DENSE_Y = [False, True]
+
+
+def _base_has_probabilities(model: "_Transformation") -> bool:
+    return model.base is None or hasattr(model.base, "predict_proba")
+
+
+class _Transformation(MultiLabelClassifier):
+    """What the four methods share. `model_` is the fitted scikit-multilearn object."""
+
+    model_: Any
+
+    def __init__(self, base: Any = None, *, random_state: int | None = 0, progress: bool = True) -> None:
+        self.base = base
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from a Dataset, or from X and Y. Weights are passed on to the base learner."""
+        data = self._training_data(X, Y, sample_weight)
+        if not data.weights.all():
+            data = data.subset(np.flatnonzero(data.weights))
+        try:
+            self.model_ = self._fit(data, check_random_state(self.random_state))
+        except BaseException:
+            del self.schema_  # an earlier model must not pass for one of this data
+            raise
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return 0 or 1 for each example and label."""
+        return self._apply(self._predict, X).astype(np.int64)
+
+    @available_if(_base_has_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return for each example and label the probability that it is relevant."""
+        return self._apply(self._probabilities, X)
+
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+        raise NotImplementedError
+
+    def _predict(self, X: sparse.csr_matrix) -> np.ndarray:
+        return self.model_.predict(X).toarray()
+
+    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
+        return self.model_.predict_proba(X).toarray()
+
+    def _apply(self, method: Callable[[sparse.csr_matrix], np.ndarray], X: Any) -> np.ndarray:
+        features = self._features(X)
+        if not features.shape[0]:
+            return np.zeros((0, len(self.classes_)))
+        return method(self._inputs(features))
+
+    def _inputs(self, X: Matrix) -> sparse.csr_matrix:
+        return sparse.csr_matrix(one_hot(X, self.schema_.categories) if self.one_hot_ else X)
+
+    @contextmanager
+    def _base_learner(self, data: Dataset, rng: np.random.RandomState, n_fits: int) -> Iterator[BaseLearner]:
+        base = PrunedTree(random_state=None) if self.base is None else self.base
+        if isinstance(base, type) or not hasattr(base, "get_params") or not is_classifier(base):
+            raise ValueError(f"base must be a scikit-learn classifier, such as SVC(), but it is {base!r}.")
+        unset = [
+            name
+            for name, value in base.get_params().items()
+            if name.endswith("random_state") and value is None
+        ]
+        base = clone(base).set_params(**dict.fromkeys(unset, rng.randint(2**31 - 1)))
+        # A learner that knows nominal features, as Weka's do, is told their categories instead.
+        self.one_hot_ = not hasattr(base, "as_base_learner")
+        if not self.one_hot_:
+            base = base.as_base_learner(self.schema_)
+        with tqdm(
+            total=n_fits, desc=type(self).__name__, delay=2, leave=False, disable=not self.progress
+        ) as bar:
+            yield BaseLearner(base, data.weights, self._stays_dense(data.X), bar.update)
+
+    def _stays_dense(self, X: Matrix) -> bool:
+        return not sparse.issparse(one_hot(X[:1], self.schema_.categories) if self.one_hot_ else X)
+
+
+class BinaryRelevance(_Transformation):
+    """One binary classifier per label. It aims at Hamming loss.
+
+    Parameters
+    ----------
+    base : scikit-learn classifier, optional
+        Cloned for each label; by default a `PrunedTree`. Nominal features reach it one-hot.
+    random_state : int or None, default=0
+        Seeds the base learner, unless that has a seed of its own.
+    progress : bool, default=True
+        Whether a long fit shows a progress bar.
+    """
+
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+        with self._base_learner(data, rng, data.Y.shape[1]) as base:
+            return problem_transform.BinaryRelevance(base, _SPARSE_X_DENSE_Y).fit(
+                self._inputs(data.X), data.Y
+            )
+
+
+class LabelPowerset(_Transformation):
+    """One multi-class classifier whose classes are the labelsets of the training data.
+
+    It aims at subset 0/1 loss, and predicts no labelset that it has not seen. A label's probability is the
+    sum over the labelsets that hold it.
+
+    Parameters
+    ----------
+    base : scikit-learn classifier, optional
+        Must handle many classes; by default a `PrunedTree`. Nominal features reach it one-hot.
+    random_state : int or None, default=0
+        Seeds the base learner, unless that has a seed of its own.
+    progress : bool, default=True
+        Whether a long fit shows a progress bar.
+    """
+
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+        with self._base_learner(data, rng, 1) as base:
+            return problem_transform.LabelPowerset(base, _SPARSE_X_DENSE_Y).fit(self._inputs(data.X), data.Y)
+
+    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
+        n_labelsets = len(self.model_.reverse_combinations_)
+        labelsets = self.model_.inverse_transform(np.arange(n_labelsets)).tocsr()
+        return np.minimum(self.model_.classifier.predict_proba(X)[:, :n_labelsets] @ labelsets, 1)
+
+
+class ClassifierChain(_Transformation):
+    """One binary classifier per label, each of which also sees the labels before it in the chain.
+
+    Training uses the true earlier labels and prediction the predicted ones, on which the probabilities are
+    conditional. Columns are always returned in the order of Y.
+
+    Parameters
+    ----------
+    base : scikit-learn classifier, optional
+        Cloned for each label; by default a `PrunedTree`. Nominal features reach it one-hot.
+    order : sequence of label names or positions, or "random", optional
+        By default the order of Y. Put labels that are easy to predict first.
+    random_state : int or None, default=0
+        Seeds a random order, and the base learner unless that has a seed of its own.
+    progress : bool, default=True
+        Whether a long fit shows a progress bar.
+
+    Attributes
+    ----------
+    order_ : array of int
+        The positions of the labels, in the order of the chain.
+    """
+
+    def __init__(
+        self,
+        base: Any = None,
+        order: Sequence[int | str] | str | None = None,
+        *,
+        random_state: int | None = 0,
+        progress: bool = True,
+    ) -> None:
+        super().__init__(base, random_state=random_state, progress=progress)
+        self.order = order
+
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+        with self._base_learner(data, rng, data.Y.shape[1]) as base:
+            self.order_ = self._positions(data.label_names, rng)
+            chain = problem_transform.ClassifierChain(base, _SPARSE_X_DENSE_Y)
+            return chain.fit(self._inputs(data.X), data.Y[:, self.order_])
+
+    def _positions(self, names: list[str], rng: np.random.RandomState) -> np.ndarray:
+        if self.order is None:
+            return np.arange(len(names))
+        if isinstance(self.order, str) and self.order == "random":
+            return rng.permutation(len(names))
+        positions = [
+            names.index(label) if label in names else label for label in np.asarray(self.order, object).flat
+        ]
+        if len(positions) != len(names) or set(positions) != set(range(len(names))):
+            raise ValueError(
+                f"order must be 'random' or name each of the {len(names)} labels once, by name or by "
+                f"position from 0, but it is {self.order!r}."
+            )
+        return np.array(positions, dtype=np.intp)
+
+    def _predict(self, X: sparse.csr_matrix) -> np.ndarray:
+        return self.model_.predict(X).toarray()[:, np.argsort(self.order_)]
+
+    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
+        return self.model_.predict_proba(X).toarray()[:, np.argsort(self.order_)]
+
+
+class RAkEL(_Transformation):
+    """Random k-labelsets: label powerset classifiers for small subsets of the labels, which vote.
+
+    A label is predicted if more than half of the models that know it vote for it.
+
+    Parameters
+    ----------
+    base : scikit-learn classifier, optional
+        Cloned for each subset; by default a `PrunedTree`. Nominal features reach it one-hot.
+    k : int, default=3
+        Labels per subset, cut to the number of labels. Raise it to capture wider dependencies.
+    n_models : int, optional
+        The number of overlapping subsets, by default twice that of the labels. They are distinct, so there
+        are never more than exist, and together they cover every label.
+    disjoint : bool, default=False
+        Partition the labels instead. This is much faster, but leaves each label a single vote.
+    random_state : int or None, default=0
+        Seeds the subsets, and the base learner unless that has a seed of its own.
+    progress : bool, default=True
+        Whether a long fit shows a progress bar.
+
+    Attributes
+    ----------
+    subsets_ : list of tuples
+        The positions of each model's labels.
+    """
+
+    def __init__(
+        self,
+        base: Any = None,
+        k: int = 3,
+        *,
+        n_models: int | None = None,
+        disjoint: bool = False,
+        random_state: int | None = 0,
+        progress: bool = True,
+    ) -> None:
+        super().__init__(base, random_state=random_state, progress=progress)
+        self.k = k
+        self.n_models = n_models
+        self.disjoint = disjoint
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return for each example and label the share of its models that vote for it."""
+        return self._apply(self._probabilities, X)
+
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+        self.subsets_ = self._draw(data.Y.shape[1], rng)
+        clusterer = FixedLabelSpaceClusterer([list(subset) for subset in self.subsets_])
+        combine = (
+            ensemble.LabelSpacePartitioningClassifier if self.disjoint else ensemble.MajorityVotingClassifier
+        )
+        with self._base_learner(data, rng, len(self.subsets_)) as base:
+            powerset = problem_transform.LabelPowerset(base, _SPARSE_X_DENSE_Y)
+            return combine(powerset, clusterer, [False, False]).fit(self._inputs(data.X), data.Y)
+
+    def _draw(self, n_labels: int, rng: np.random.RandomState) -> list[tuple[int, ...]]:
+        count = 2 * n_labels if self.n_models is None else self.n_models
+        for name, value in (("k", self.k), ("n_models", count)):
+            if not isinstance(value, Integral) or value < 1:
+                raise ValueError(f"{name} must be a whole number of at least 1, but it is {value!r}.")
+        if not self.disjoint:
+            return overlapping_subsets(n_labels, min(self.k, n_labels), count, rng)
+        if self.n_models is not None:
+            raise ValueError("With disjoint=True the number of models follows from k: leave n_models unset.")
+        return disjoint_subsets(n_labels, self.k, rng)
+
+    def _predict(self, X: sparse.csr_matrix) -> np.ndarray:
+        return self._probabilities(X) > 0.5  # the library's own vote gives the same, a cell at a time
+
+    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
+        votes = np.zeros((X.shape[0], len(self.classes_)))
+        for subset, member in zip(self.subsets_, self.model_.classifiers_, strict=True):
+            labelsets = member.inverse_transform(np.arange(len(member.reverse_combinations_))).toarray()
+            votes[:, subset] += labelsets[member.classifier.predict(X)]
+        return votes / np.bincount(np.concatenate(self.subsets_))
