@@ -2,7 +2,7 @@
 
 from workbench.data.arff_table import read_arff_table, write_arff_table
 from workbench.data.dataset import Dataset
-from workbench.data.loading import load
+from workbench.data.loading import list_columns, load
 from workbench.data.named import list_datasets
 from workbench.data.synthetic import make_synthetic
 from workbench.data.text import DataError
@@ -10,6 +10,7 @@ from workbench.data.text import DataError
 __all__ = [
     "DataError",
     "Dataset",
+    "list_columns",
     "list_datasets",
     "load",
     "make_synthetic",

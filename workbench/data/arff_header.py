@@ -14,8 +14,9 @@ MAX_ATTRIBUTES = 2_000_000
 
 _JAVA_DATE_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*|.")
 _STRPTIME = {
-    "y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j", "E": "%a", "EEEE": "%A",
-    "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "SSS": "%f", "X": "%z", "Z": "%z", "z": "%z",
+    "y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j",
+    "E": "%a", "EEEE": "%A", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "SSS": "%f",
+    "X": "%z", "Z": "%z", "z": "%z",
 }  # fmt: skip
 
 
@@ -44,9 +45,9 @@ def read_header(lines: Iterator[tuple[int, str]], path: Path) -> tuple[Header, t
     relation = ""
     attributes: dict[str, Attribute] = {}
     for number, line in lines:
-        keyword, *rest = tokenize(line) or [None]
-        if keyword is None:
+        if not (tokens := tokenize(line)):
             continue
+        keyword, *rest = tokens
         try:
             match spelling(keyword).lower():
                 case "@relation":

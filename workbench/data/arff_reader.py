@@ -9,23 +9,35 @@ from scipy import sparse
 from workbench.data.arff_header import Attribute
 from workbench.data.arff_rows import Block, RowReader, open_arff
 from workbench.data.dataset import Dataset, Matrix, dense, label_matrix
-from workbench.data.labels import HOW_TO_NAME, MEANINGS, Labels, declared_labels, label_positions, xml_path
+from workbench.data.labels import (
+    HOW_TO_NAME,
+    MAX_LABEL_CELLS,
+    MEANINGS,
+    Labels,
+    declared_labels,
+    label_positions,
+    xml_path,
+)
 from workbench.data.text import DataError, unpacked_name
 
-MAX_LABEL_CELLS = 10**9
 _UNKNOWN = -1
 
 
-def read_arff(path: Path, labels: Labels | None = None, progress: bool = True) -> Dataset:
+def read_arff(
+    path: Path, labels: Labels | None = None, progress: bool = True, trained: Sequence[str] | None = None
+) -> Dataset:
+    """Read a file. A test file has either the labels that a model was `trained` on, or none of them."""
     with open_arff(path, progress) as reader:
         names = [attribute.name for attribute in reader.header.attributes]
+        if labels is None and trained is not None:
+            labels = trained if set(trained) & set(names) else []
         if labels is not None:
             return _read(reader, label_positions(labels, names, path))
         if positions := declared_labels(path, reader.header.relation, names):
             return _read(reader, positions)
     raise DataError(
-        f"nothing says which attributes are labels. {HOW_TO_NAME} Or put Mulan's {xml_path(path).name} beside "
-        "the file, or MEKA's count into its first line: @relation 'name: -C 3'.",
+        f"nothing says which attributes are labels. {HOW_TO_NAME} Or put Mulan's {xml_path(path).name} "
+        "beside the file, or MEKA's count into its first line: @relation 'name: -C 3'.",
         path,
     )
 
@@ -81,7 +93,9 @@ class _LabelDecoder:
         if label.kind == "numeric":
             return False
         if label.kind != "nominal":
-            raise DataError(f"label {label.name!r} is a {label.kind} attribute; declare it {{0,1}}.", self._path)
+            raise DataError(
+                f"label {label.name!r} is a {label.kind} attribute; declare it {{0,1}}.", self._path
+            )
         if len(label.values) > 2:
             raise DataError(
                 f"label {label.name!r} has {len(label.values)} values. That is multi-target data; "
@@ -106,8 +120,8 @@ class _LabelDecoder:
             missing = np.isnan(part)
             for row, column in np.argwhere((part != 0) & (part != 1) & ~missing)[:1]:
                 raise DataError(
-                    f"label {self._labels[column].name!r} has the value {part[row, column]:g}; labels must be "
-                    "0 or 1. Either this is multi-target data or the attribute is no label.",
+                    f"label {self._labels[column].name!r} has the value {part[row, column]:g}; labels "
+                    "must be 0 or 1. Either this is multi-target data or the attribute is no label.",
                     self._path,
                     block.lines[start + row],
                 )

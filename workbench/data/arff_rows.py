@@ -30,7 +30,9 @@ from workbench.data.text import DataError, open_lines
 _BLOCK_CELLS = 100_000
 _NOT_BARE = re.compile(r"""[^!-~ \t]|['"%{}]""")
 _NOT_PLAIN = re.compile(r"""[^!-~]|['"%{}]""")
-_NUMBER = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fd]?|([+-]?(?:inf|infinity|nan))", re.I | re.A)
+_NUMBER = re.compile(
+    r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fd]?|([+-]?(?:inf|infinity|nan))", re.I | re.A
+)
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LIAC = arff.DenseGeneratorData()
 

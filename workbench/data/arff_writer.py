@@ -83,7 +83,9 @@ def _check_replaceable(label_file: Path) -> None:
         if label_file.exists():
             read_xml(label_file)
     except DataError:
-        raise DataError("this is no list of labels, so it is not replaced. Choose another name.", label_file) from None
+        raise DataError(
+            "this is no list of labels, so it is not replaced. Choose another name.", label_file
+        ) from None
 
 
 def _rows(data: Dataset, attributes: list[Attribute], as_sparse: bool) -> Iterator[str]:

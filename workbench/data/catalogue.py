@@ -37,7 +37,9 @@ def parts(name: str, split: str | None) -> list[dict[str, Any]]:
         return [files["full"]] if "full" in files else [files["train"], files["test"]]
     if split not in files:
         other = f"{name}-mulan"
-        advice = f"Load {other!r}, Mulan's form of it, which has one." if other in entries() else "Cross-validate."
+        advice = (
+            f"Load {other!r}, Mulan's form of it, which has one." if other in entries() else "Cross-validate."
+        )
         raise ValueError(f"{name!r} has no standard split into training and test set. {advice}")
     return [files[split]]
 
@@ -77,7 +79,9 @@ def _download(file: dict[str, Any], progress: bool) -> Path:
     target = cache_folder() / file["path"]
     failures = []
     for url in file["urls"]:
-        store = pooch.create(target.parent, "", registry={target.name: file["sha256"]}, urls={target.name: url})
+        store = pooch.create(
+            target.parent, "", registry={target.name: file["sha256"]}, urls={target.name: url}
+        )
         try:
             return Path(store.fetch(target.name, downloader=pooch.HTTPDownloader(progress, timeout=30)))
         except ValueError:

@@ -13,6 +13,7 @@ from workbench.data.text import MEGABYTE, DataError, unpacked_name
 
 Labels = int | str | Sequence[str]
 
+MAX_LABEL_CELLS = 10**9
 MAX_XML_BYTES = 64 * MEGABYTE
 MEANINGS = {
     **dict.fromkeys(["1", "1.0", "yes", "y", "true", "t"], 1),
@@ -35,11 +36,18 @@ def label_positions(labels: Labels, names: Sequence[str], source: object) -> lis
             raise DataError(f"the label count {count} exceeds the {len(names)} attributes.", source)
         return list(range(count) if count >= 0 else range(len(names) + count, len(names)))
     positions = {name: position for position, name in enumerate(names)}
-    wanted = [labels] if isinstance(labels, str) else list(labels)
+    wanted = listed(labels)
     for name in wanted:
         if name not in positions:
-            raise DataError(f"no attribute is named {name!r}, as a label should be.{hint(name, names)}", source)
+            raise DataError(f"no attribute is named {name!r}.{hint(name, names)}", source)
     return sorted({positions[name] for name in wanted})
+
+
+def listed(names: Labels | None) -> list[str]:
+    """Return one name or several as a list; a count names nothing."""
+    if names is None or isinstance(names, Integral | int):
+        return []
+    return [names] if isinstance(names, str) else list(names)
 
 
 def hint(name: str, known: Sequence[str]) -> str:
