@@ -1,0 +1,26 @@
+"""Figures and the HTML report: `wb.plots`.
+
+Each plot draws on `ax`, or on a new pyplot figure, returns its axes, and never shows them.
+"""
+
+from workbench.plots.curves import plot_dependence, plot_ratios, plot_trajectories
+from workbench.plots.labels import plot_label_cooccurrence, plot_label_frequencies
+from workbench.plots.ranks import plot_critical_difference
+from workbench.plots.report import report_html, write_report
+from workbench.plots.scores import plot_overview, plot_scores, plot_tradeoff
+from workbench.plots.style import save_figure
+
+__all__ = [
+    "plot_critical_difference",
+    "plot_dependence",
+    "plot_label_cooccurrence",
+    "plot_label_frequencies",
+    "plot_overview",
+    "plot_ratios",
+    "plot_scores",
+    "plot_tradeoff",
+    "plot_trajectories",
+    "report_html",
+    "save_figure",
+    "write_report",
+]

@@ -119,8 +119,8 @@ def per_label(
         columns[name] = np.where(cells > 0, bipartition.apply(metric, counts), np.nan)
     if scores is not None:
         columns["auroc"] = ranking.auroc_per_label(outcome, weights)
-    if label_names is None:
-        label_names = getattr(Y, "label_names", getattr(Y, "columns", range(len(cells))))
-    if len(label_names) != len(cells):
-        raise ValueError(f"There are {len(cells)} labels but {len(label_names)} label names.")
-    return pd.DataFrame(columns, index=pd.Index(label_names, name="label"))
+    own_names = getattr(Y, "label_names", getattr(Y, "columns", range(len(cells))))
+    names = pd.Index(own_names if label_names is None else label_names, name="label")
+    if len(names) != len(cells):
+        raise ValueError(f"There are {len(cells)} labels but {len(names)} label names.")
+    return pd.DataFrame(columns, index=names)

@@ -1,14 +1,13 @@
 """Measures that have a parameter."""
 
 from functools import partial
-from typing import Literal
 
 from workbench.evaluation.measures import bipartition, owa
 from workbench.evaluation.measures.measure import Measure
 from workbench.evaluation.measures.outcome import Average
+from workbench.evaluation.measures.owa import On
 
 _AVERAGES = {"micro": "Micro", "macro": "Label-wise", "example": "Example-wise"}
-On = Literal["predictions", "probabilities"]
 
 
 def precision(average: Average, *, empty: float = 1.0) -> Measure:
@@ -57,8 +56,7 @@ def binomial(k: int, *, on: On = "predictions") -> Measure:
 
 
 def _dependence_aware(family: str, symbol: str, value: float, on: On, formula: partial[float]) -> Measure:
-    if on not in ("predictions", "probabilities"):
-        raise ValueError(f"on must be 'predictions' or 'probabilities', not {on!r}.")
+    owa.check_on(on)
     suffix = "" if on == "predictions" else " of probabilities"
     name = f"{family} loss {value:.15g}{suffix}".replace(" ", "_")
     return Measure(name, f"{family.capitalize()} loss{suffix} ({symbol} = {value:g})", True, formula, on)

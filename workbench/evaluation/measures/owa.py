@@ -18,6 +18,7 @@ from workbench.evaluation.measures.outcome import Outcome
 Capacity = Callable[[int], np.ndarray]
 # Maps a number of known labels to those examples' share of the mean errors, largest first.
 ErrorProfile = dict[int, np.ndarray]
+On = Literal["predictions", "probabilities"]
 
 
 def polynomial_loss(Y: Any, P: Any, alpha: float, *, sample_weight: ArrayLike | None = None) -> float:
@@ -71,19 +72,20 @@ def binomial_capacity(k: float, n_labels: float = np.inf) -> Capacity:
     return partial(_subsets_right, int(k))
 
 
-def binomial(
-    k: int, on: Literal["predictions", "probabilities"], outcome: Outcome, weights: np.ndarray
-) -> float:
+def check_on(on: On) -> None:
+    if on not in ("predictions", "probabilities"):
+        raise ValueError(f"on must be 'predictions' or 'probabilities', not {on!r}.")
+
+
+def binomial(k: int, on: On, outcome: Outcome, weights: np.ndarray) -> float:
     return loss(binomial_capacity(k, outcome.known.shape[1]), on, outcome, weights)
 
 
-def loss(
-    capacity: Capacity, on: Literal["predictions", "probabilities"], outcome: Outcome, weights: np.ndarray
-) -> float:
+def loss(capacity: Capacity, on: On, outcome: Outcome, weights: np.ndarray) -> float:
     return profile_loss(error_profile(outcome, on, weights), capacity)
 
 
-def error_profile(outcome: Outcome, on: str, weights: np.ndarray) -> ErrorProfile:
+def error_profile(outcome: Outcome, on: On, weights: np.ndarray) -> ErrorProfile:
     """Reduce an outcome to all that any OWA loss needs: it is linear in the sorted errors."""
     said = outcome.predicted if on == "predictions" else outcome.probabilities
     errors = np.where(outcome.relevant, 1.0 - said, said)  # 0 where the truth is missing, so sorted last

@@ -1,0 +1,20 @@
+"""Ranks and tests of significance (section 3.4)."""
+
+from workbench.evaluation.significance.friedman_test import FriedmanTest, friedman
+from workbench.evaluation.significance.pairwise import WilcoxonTest, holm, wilcoxon, wins_ties_losses
+from workbench.evaluation.significance.ranking import mean_ranks, ranks
+from workbench.evaluation.significance.resampled import ResampledTTest, corrected_t_test, t_test
+
+__all__ = [
+    "FriedmanTest",
+    "ResampledTTest",
+    "WilcoxonTest",
+    "corrected_t_test",
+    "friedman",
+    "holm",
+    "mean_ranks",
+    "ranks",
+    "t_test",
+    "wilcoxon",
+    "wins_ties_losses",
+]

@@ -1,0 +1,64 @@
+"""How a test's outcome is put into words and HTML."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from html import escape
+
+import pandas as pd
+
+MAX_ROWS = 21  # all pairs of seven learners
+# Without these classes, Jupyter typesets whatever stands between two dollar signs.
+PLAIN = "tex2jax_ignore mathjax_ignore"
+
+
+class Verdict(ABC):
+    """A test that prints as one plain statement, and in a notebook adds its figures."""
+
+    @abstractmethod
+    def verdict(self, alpha: float = 0.05) -> str:
+        """Say in words what the test found at the significance level `alpha`."""
+
+    @abstractmethod
+    def _details(self, alpha: float) -> tuple[pd.DataFrame, str]:
+        """Return the figures behind the verdict, and a note on them."""
+
+    def to_html(self, alpha: float = 0.05, max_rows: int | None = MAX_ROWS) -> str:
+        """Return the verdict and the figures behind it as a piece of HTML."""
+        frame, note = self._details(alpha)
+        if max_rows is not None and len(frame) > max_rows:
+            frame, note = frame.head(max_rows), f"{note} The first {max_rows} of {len(frame)} rows are shown."
+        table = frame.to_html(index=False, border=0, float_format="{:.3g}".format)
+        verdict = escape(self.verdict(alpha))
+        return f'<div class="{PLAIN}"><p>{verdict}</p>{table}<p><small>{escape(note)}</small></p></div>'
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def __repr__(self) -> str:
+        return self.verdict()
+
+
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise ValueError(f"The significance level alpha must lie between 0 and 1, not {alpha!r}.")
+
+
+def regarding(title: str) -> str:
+    """Return " in micro F1" for the title "Micro F1", and nothing for no title."""
+    if not title:
+        return ""
+    is_proper_noun = title.startswith(("Hamming", "Jaccard")) or not title[1:2].islower()
+    return f" in {title if is_proper_noun else title[0].lower() + title[1:]}"
+
+
+def listing(items: Sequence[object], limit: int = 5, separator: str = ", ") -> str:
+    words = [str(item) for item in items[:limit]]
+    if len(items) > limit:
+        words.append(f"{len(items) - limit} more")
+    return words[0] if len(words) == 1 else f"{separator.join(words[:-1])} and {words[-1]}"
+
+
+def p_text(p_value: float, alpha: float = 0.05) -> str:
+    """Round to two digits, or to as many as it takes to stay on the same side of `alpha`."""
+    texts = (f"{p_value:.{digits}g}" for digits in range(2, 18))
+    return next(text for text in texts if (float(text) < alpha) == (p_value < alpha))

@@ -1,0 +1,175 @@
+"""A finished table, and its forms as HTML, Markdown, LaTeX, CSV and plain text."""
+
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from workbench.evaluation.significance.wording import PLAIN
+from workbench.evaluation.tables import escaping
+from workbench.files import StrPath, write_text
+
+_MAX_DISPLAYED_ROWS = 60
+_RANK_STYLE = "display:inline-block;min-width:1.7em;text-align:left;opacity:.7"
+
+
+class Cell(NamedTuple):
+    text: str
+    rank: str = ""
+    best: bool = False
+
+    @property
+    def suffix(self) -> str:
+        return f" ({self.rank})" if self.rank else ""
+
+
+class Row(NamedTuple):
+    name: str
+    cells: list[Cell]
+    is_summary: bool = False
+
+
+class Section(NamedTuple):
+    title: str
+    rows: list[Row]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """A table for a publication. Each `to_*` method returns its text, and writes it if given a path.
+
+    Attributes
+    ----------
+    frame : DataFrame
+        The unrounded numbers, as `to_csv` writes them. They are fractions, not percentages.
+    notes : list of str
+        Why cells are empty. Every form but CSV prints them below the table.
+    """
+
+    header: list[str]
+    sections: list[Section]
+    frame: pd.DataFrame
+    notes: list[str]
+
+    def save(self, path: StrPath) -> None:
+        """Write the format that the suffix names: .html, .md, .tex or .csv."""
+        writers = {".html": self.to_html, ".md": self.to_markdown, ".tex": self.to_latex, ".csv": self.to_csv}
+        if (suffix := Path(path).suffix.lower()) not in writers:
+            raise ValueError(f"Cannot write a table to {path}: the name must end in {', '.join(writers)}.")
+        writers[suffix](path)
+
+    def to_html(self, path: StrPath | None = None) -> str:
+        """Return a `<table>`; a file also declares its encoding."""
+        html = self._html(self.sections)
+        _written(f'<!doctype html>\n<meta charset="utf-8">\n{html}', path)
+        return html
+
+    def to_markdown(self, path: StrPath | None = None) -> str:
+        """Return a pipe table, with ranks in brackets."""
+        n_values = len(self.header) - 1
+        rows = [list(map(escaping.markdown, self.header)), [":--", *["--:"] * n_values]]
+        for section in self.sections:
+            if section.title:
+                rows.append([f"**{escaping.markdown(section.title)}**", *[""] * n_values])
+            for row in section.rows:
+                cells = [(f"**{cell.text}**" if cell.best else cell.text) + cell.suffix for cell in row.cells]
+                rows.append([escaping.markdown(row.name), *cells])
+        lines = [f"| {' | '.join(row)} |\n" for row in rows]
+        return _written("".join([*lines, *(f"\n{escaping.markdown(note)}\n" for note in self.notes)]), path)
+
+    def to_latex(self, path: StrPath | None = None) -> str:
+        """Return a `tabular`, which needs `\\usepackage{booktabs}`."""
+        # Each value takes two columns, so that the numbers line up whatever the width of their ranks.
+        n_values = len(self.header) - 1
+        corner, *names = map(escaping.latex, self.header)
+        lines = [
+            r"\begin{tabular}{l" + r"r@{\,}l" * n_values + "}",
+            r"\toprule",
+            " & ".join([corner, *(rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in names)]) + r" \\",
+        ]
+        for section in self.sections:
+            if section.title:
+                title = rf"\textit{{{escaping.latex(section.title)}}}"
+                lines += [r"\midrule", rf"\multicolumn{{{2 * n_values + 1}}}{{c}}{{{title}}} \\"]
+            lines += [r"\midrule", *map(_latex_row, section.rows)]
+        lines += [r"\bottomrule", r"\end{tabular}"]
+        lines += [rf"\par{{\footnotesize {escaping.latex(note)}}}" for note in self.notes]
+        return _written("\n".join(lines) + "\n", path)
+
+    def to_csv(self, path: StrPath | None = None) -> str:
+        """Return `frame`. A name that a spreadsheet would run as a formula gets a leading apostrophe."""
+        safe = self.frame.map(escaping.spreadsheet).rename(columns=escaping.spreadsheet)
+        return _written(safe.to_csv(index=False, lineterminator="\r\n"), path)
+
+    def __repr__(self) -> str:
+        """Plain text, where a star marks the best."""
+        blocks = []
+        for section in self.sections:
+            rows = [
+                [row.name, *(("*" if cell.best else "") + cell.text + cell.suffix for cell in row.cells)]
+                for row in section.rows
+            ]
+            blocks.append(
+                "\n".join([escaping.one_line(section.title), *_aligned([self.header, *rows])]).strip()
+            )
+        return "\n\n".join([*blocks, *self.notes])
+
+    def _repr_html_(self) -> str:
+        limit = max(_MAX_DISPLAYED_ROWS // max(len(self.sections), 1), 10)
+        sections = []
+        for title, rows in self.sections:
+            if len(rows) > limit + 2:
+                rows = [*rows[:limit], Row(f"… {len(rows) - limit - 1} more", []), rows[-1]]
+            sections.append(Section(title, rows))
+        return self._html(sections)
+
+    def _html(self, sections: list[Section]) -> str:
+        corner, *names = map(escape, self.header)
+        heads = "".join(f'<th style="text-align:right">{name}</th>' for name in names)
+        lines = [f'<thead><tr><th style="text-align:left">{corner}</th>{heads}</tr></thead>']
+        for section in sections:
+            lines.append("<tbody>")
+            if section.title:
+                span = f'colspan="{len(self.header)}" style="text-align:center"'
+                lines.append(f"<tr><th {span}>{escape(section.title)}</th></tr>")
+            lines += [*map(_html_row, section.rows), "</tbody>"]
+        below = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
+        return "\n".join(
+            [f'<div class="{PLAIN}" style="overflow-x:auto"><table>', *lines, f"</table>{below}</div>\n"]
+        )
+
+
+def _html_row(row: Row) -> str:
+    cells = [f'<td style="text-align:left">{escape(row.name)}</td>']
+    for cell in row.cells:
+        text = f"<b>{cell.text}</b>" if cell.best else cell.text
+        if cell.rank:
+            text += f' <small style="{_RANK_STYLE}">{cell.rank}</small>'
+        cells.append(f'<td style="text-align:right;white-space:nowrap">{text}</td>')
+    style = ' style="border-top:1px solid #999;font-style:italic"' if row.is_summary else ""
+    return f"<tr{style}>{''.join(cells)}</tr>"
+
+
+def _latex_row(row: Row) -> str:
+    cells = [escaping.latex(row.name)]
+    for cell in row.cells:
+        text = escaping.latex(cell.text)
+        cells += [
+            rf"\textbf{{{text}}}" if cell.best else text,
+            rf"{{\scriptsize {cell.rank}}}" if cell.rank else "",
+        ]
+    return ("\\addlinespace\n" if row.is_summary else "") + " & ".join(cells) + r" \\"
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    rows = [list(map(escaping.one_line, row)) for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in rows]
+
+
+def _written(text: str, path: StrPath | None) -> str:
+    if path is not None:
+        write_text(path, text)
+    return text

@@ -1,0 +1,164 @@
+"""Curves: dependence-aware losses (Figures 6.3 to 6.6), and losses by number of rules (Figure 6.2)."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from workbench.evaluation.dependence import Family, dependence_curves, dependence_ranking, loss_ratios
+from workbench.evaluation.measures.owa import On
+from workbench.evaluation.measures.quantities import Wanted, one_dataset, quantity
+from workbench.plots import style
+
+if TYPE_CHECKING:
+    from workbench.evaluation.results import Results
+
+_SYMBOLS = {"polynomial": "α", "binomial": "k"}
+
+
+def plot_dependence(
+    results: "Results",
+    dataset: str | None = None,
+    family: Family = "polynomial",
+    at: float | None = None,
+    on: On = "predictions",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each learner's loss as alpha or k grows. A flatter curve means more awareness of dependence.
+
+    With `at`, that value of alpha or k is marked, and the legend becomes the ranking there. The other
+    parameters are those of `dependence_curves`.
+    """
+    curves = 100 * dependence_curves(results, dataset, family, on=on)
+    ranking = None if at is None else dependence_ranking(results, dataset, family, at, on)
+    ax = style.axes_with_legend(ax, curves.shape[1])
+    lines = dict(zip(curves.columns, _draw_curves(ax, curves, family, at), strict=True))
+    names = dict(zip(curves.columns, style.plain_names(curves.columns), strict=True))
+    if ranking is None:
+        style.legend(ax, list(lines.values()), list(names.values()))
+    else:
+        labels = [f"{rank:g}. {names[name]}: {100 * loss:.2f}" for name, rank, loss in ranking.itertuples()]
+        handles = [lines[name] for name in ranking.index]
+        style.legend(ax, handles, labels, f"Ranking at {_SYMBOLS[family]} = {at:.4g}")
+    ax.set_ylabel(style.plain(f"{family.capitalize()} loss{'' if on == 'predictions' else f' of {on}'} (%)"))
+    ax.set_title(style.plain(one_dataset(results, dataset), 40))
+    return ax
+
+
+def plot_ratios(
+    results: "Results",
+    first: str,
+    second: str,
+    family: Family = "polynomial",
+    at: float | None = None,
+    on: On = "predictions",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw loss(second) / loss(first) as alpha or k grows, a curve per dataset. Above 1, `first` is better.
+
+    With `at`, that value of alpha or k is marked, and the legend gives the ratios there.
+    """
+    ratios = loss_ratios(results, first, second, family, on=on)
+    names = style.plain_names(ratios.columns)
+    if at is not None:
+        there = loss_ratios(results, first, second, family, [at], on).iloc[0]
+        labels = [name if np.isnan(r) else f"{name}: {r:.3f}" for name, r in zip(names, there, strict=True)]
+    else:
+        endless = np.isinf(ratios).any()
+        labels = [f"{name} (infinite)" if off else name for name, off in zip(names, endless, strict=True)]
+    ax = style.axes_with_legend(ax, len(names))
+    lines = _draw_curves(ax, ratios, family, at)
+    ax.axhline(1, color="black", linewidth=1)
+    style.legend(ax, lines, labels, None if at is None else f"Ratio at {_SYMBOLS[family]} = {at:.4g}")
+
+    ours, theirs = style.plain_names([first, second])
+    ax.set_ylabel(f"{family.capitalize()} loss of {theirs}\nover that of {ours}")
+    low, high = ax.get_ylim()
+    ax.set_ylim(low - 0.07 * (high - low), high + 0.07 * (high - low))  # room for the two remarks
+    for height, align, text in ((0.99, "top", f"↑ {ours}"), (0.01, "bottom", f"↓ {theirs}")):
+        ax.text(
+            0.99, height, f"{text} is better", ha="right", va=align, color=style.GREY, transform=ax.transAxes
+        )
+    return ax
+
+
+def plot_trajectories(
+    trajectories: pd.DataFrame,
+    x: Wanted = "hamming_loss",
+    y: Wanted = "subset_01_loss",
+    optimum: tuple[float, float] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the path of two measures as rules are added, a curve per learner.
+
+    Parameters
+    ----------
+    trajectories : DataFrame
+        With the columns `learner`, `n_rules` and one per measure, as from `loss_trajectories`.
+    x, y : str or Measure
+        What each axis shows. With `x="n_rules"` this is an ordinary learning curve.
+    optimum : (float, float), optional
+        The Bayes-optimal values of `x` and `y`, as fractions, to be marked.
+    ax : Axes, optional
+    """
+    across, up = quantity(x), quantity(y)
+    if missing := {"learner", "n_rules", across.name, up.name} - set(trajectories.columns):
+        raise ValueError(f"The trajectories lack the columns {sorted(missing)}.")
+    paths = dict(list(trajectories.groupby("learner", sort=False)))
+    ax = style.axes_with_legend(ax, len(paths) + 1)
+    lines, labels = [], style.plain_names(paths)
+    for position, path in enumerate(paths.values()):
+        means = path.groupby("n_rules")[list({across.name, up.name})].mean()
+        xs, ys = means[across.name] * across.scale, means[up.name] * up.scale
+        look = style.series_style(position)
+        lines += ax.plot(
+            xs, ys, markevery=_doublings(means.index.to_numpy()), markerfacecolor="white", **look
+        )
+        ax.plot(xs.iloc[-1], ys.iloc[-1], zorder=3, **style.marker_style(position, 8))
+    if across.name == "n_rules":
+        style.log_scale(ax, ax.xaxis, trajectories["n_rules"])
+    if optimum is not None:
+        point = optimum[0] * across.scale, optimum[1] * up.scale
+        lines += ax.plot(*point, "+", color="black", markersize=16, markeredgewidth=1.5, zorder=4)
+        labels.append("Bayes-optimal")
+    style.frame(ax)
+    if across.unit == up.unit == "%":
+        _draw_isometrics(ax)
+    style.legend(ax, lines, labels, "Open: 1, 2, 4, … rules\nFilled: the whole model")
+    ax.set(xlabel=style.plain(across.heading), ylabel=style.plain(up.heading))
+    return ax
+
+
+def _draw_curves(ax: Axes, curves: pd.DataFrame, family: Family, at: float | None) -> list[Line2D]:
+    lines = []
+    every = max(1, len(curves) // 8)
+    for position, (_, values) in enumerate(curves.items()):
+        # Staggered markers keep curves that coincide visible.
+        marks = (3 * position % every, every)
+        lines += ax.plot(curves.index, values, markevery=marks, **style.series_style(position))
+    if family == "polynomial" or curves.index.max() > 30:
+        style.log_scale(ax, ax.xaxis, curves.index)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if at is not None:
+        ax.axvline(at, color=style.GREY, linewidth=1.2)
+    style.frame(ax)
+    ax.set_xlabel(f"{_SYMBOLS[family]}, from Hamming loss to subset 0/1 loss")
+    return lines
+
+
+def _doublings(n_rules: np.ndarray) -> list[int]:
+    """Return the position of the first stage at or after 1, 2, 4, ... rules."""
+    return np.unique(np.floor(np.log2(np.maximum(n_rules, 1))), return_index=True)[1].tolist()
+
+
+def _draw_isometrics(ax: Axes) -> None:
+    """Along these lines both measures change by the same number of points."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    ax.grid(False)
+    for offset in np.linspace(bottom - right, top - left, 14):
+        ax.plot([left, right], [left + offset, right + offset], color="#E3E3E3", linewidth=0.7, zorder=0)
+    ax.set(xlim=(left, right), ylim=(bottom, top))

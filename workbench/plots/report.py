@@ -1,0 +1,210 @@
+"""One self-contained HTML page about a comparison."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from html import escape
+from importlib.resources import files
+from io import BytesIO
+from typing import TYPE_CHECKING
+
+from matplotlib.figure import Figure
+
+from workbench.evaluation.measures.quantities import Wanted, chosen_measures, quantity
+from workbench.evaluation.significance import friedman, wilcoxon
+from workbench.evaluation.significance.wording import check_alpha, listing
+from workbench.evaluation.tables import score_table, summary_table
+from workbench.files import StrPath, write_text
+from workbench.plots import style
+from workbench.plots.curves import plot_dependence
+from workbench.plots.ranks import diagram_size
+from workbench.plots.scores import plot_overview, plot_tradeoff
+
+if TYPE_CHECKING:
+    from workbench.evaluation.results import Results
+
+TITLE = "Comparison of multi-label learners"
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def write_report(
+    results: "Results",
+    path: StrPath,
+    measures: Wanted | Iterable[Wanted] | None = None,
+    *,
+    title: str = TITLE,
+    alpha: float = 0.05,
+) -> None:
+    """Write scores, tests, dependence curves and the set-up as one page that needs no other file.
+
+    Parameters
+    ----------
+    results : Results
+        Failed and missing folds are listed first, and their learners are left out of tests by name.
+    path : str or Path
+    measures : str, Measure or a list of them, optional
+        What to tabulate and test. By default the main measures.
+    title : str, optional
+    alpha : float, default=0.05
+        The significance level.
+    """
+    write_text(path, report_html(results, measures, title=title, alpha=alpha))
+
+
+def report_html(
+    results: "Results",
+    measures: Wanted | Iterable[Wanted] | None = None,
+    *,
+    title: str = TITLE,
+    alpha: float = 0.05,
+) -> str:
+    """Return the page that `write_report` writes."""
+    check_alpha(alpha)
+    if not results.datasets:
+        raise ValueError("There are no results to report.")
+    wanted = None if measures is None else chosen_measures(results, measures)
+    sections = {
+        "Scores": _scores(results, wanted),
+        "Significance": _significance(results, chosen_measures(results, wanted), alpha),
+        "Dependence": _dependence(results),
+        "Set-up": _set_up(results),
+    }
+    parts = [
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        f"<title>{escape(title)}</title>",
+        f"<style>\n{files('workbench.plots').joinpath('report.css').read_text('utf-8')}</style>\n</head>\n<body>",
+        f"<h1>{escape(title)}</h1>",
+        _note(f"{listing(results.learners, 12)}, on {listing(results.datasets, 12)}."),
+        "<nav>" + "".join(f'<a href="#{name.lower()}">{name}</a>' for name in sections) + "</nav>",
+    ]
+    if problems := results.problems():
+        items = "".join(f"<li>{escape(problem)}</li>" for problem in problems)
+        parts.append(
+            f'<div class="problems"><p><b>These results are incomplete.</b></p><ul>{items}</ul></div>'
+        )
+    for name, content in sections.items():
+        parts += [f'<h2 id="{name.lower()}">{name}</h2>', *content]
+    return "\n".join([*parts, "</body>\n</html>\n"])
+
+
+def _scores(results: "Results", wanted: list[Wanted] | None) -> Iterator[str]:
+    if len(results.datasets) == 1:
+        yield _note("Mean ± standard deviation over folds, the best in bold.")
+        yield summary_table(results, measures=wanted).to_html()
+    else:
+        yield _note("Means over folds, each with its rank, the best in bold.")
+        yield score_table(results, wanted).to_html()
+        for dataset in results.datasets:
+            table = summary_table(results, dataset, wanted).to_html()
+            yield _folded(f"Deviations and costs on {dataset}", table)
+    plot_overview(results, wanted, figure := Figure())
+    yield _image(figure, "The scores of each learner")
+    measure = chosen_measures(results, wanted)[0]
+    if set(_complete(results, measure)) & set(_complete(results, "fit_time")):
+        figure = _figure(5.5 + style.legend_width(len(results.learners)), 4)
+        plot_tradeoff(results, measure, ax=figure.add_subplot())
+        yield "<h3>Accuracy against fit time</h3>"
+        yield _note("The dotted line joins the learners that no other beats in both.")
+        yield _image(figure, "Accuracy against fit time")
+
+
+def _significance(results: "Results", wanted: list[Wanted], alpha: float) -> Iterator[str]:
+    if len(results.datasets) == 1:
+        yield _note(
+            "One dataset is too few for the Friedman and Wilcoxon tests, which rank learners over datasets. "
+            "To compare two learners on it, use the corrected resampled t-test, results.t_test."
+        )
+        return
+    for measure in wanted:
+        shown, learners = quantity(measure), _complete(results, measure)
+        yield f"<h3>{escape(shown.title)}</h3>"
+        yield from _left_out(results, learners, "folds or values are missing")
+        if len(learners) < 2:
+            yield _note("Fewer than two learners have complete results, which is too few for any test.")
+            continue
+        table = results.table(measure, strict=False)[learners]
+        test = friedman(table, shown.lower_is_better, title=shown.title)
+        figure = _figure(*diagram_size(test, alpha))
+        test.plot(alpha, figure.add_subplot())
+        pairwise = wilcoxon(table, shown.lower_is_better, title=shown.title)
+        yield test.to_html(alpha)
+        yield _image(figure, f"Critical-difference diagram of {shown.title}")
+        yield _folded("Pair by pair: wins, ties, losses and Wilcoxon's test", pairwise.to_html(alpha, None))
+
+
+def _dependence(results: "Results") -> Iterator[str]:
+    yield _note(
+        "Both losses run from the Hamming loss on the left to the subset 0/1 loss on the right. "
+        "A flatter curve means more awareness of label dependence. Where two curves cross, the ranking changes."
+    )
+    for dataset in results.datasets:
+        own = results.select(datasets=[dataset])
+        learners = [name for name in own.learners if _has_predictions(own.select(learners=[name]))]
+        yield f"<h3>{escape(dataset)}</h3>"
+        yield from _left_out(own, learners, "folds or predictions are missing")
+        if learners:
+            figure = _figure(9 + style.legend_width(len(learners)), 4)
+            left, right = figure.subplots(1, 2, sharey=True)
+            complete = own.select(learners=learners)
+            plot_dependence(complete, family="polynomial", ax=left).set_title("")
+            plot_dependence(complete, family="binomial", ax=right).set_title("")
+            left.legend_.remove()
+            yield _image(figure, f"Polynomial and binomial loss on {dataset}")
+
+
+def _set_up(results: "Results") -> Iterator[str]:
+    yield "<dl>"
+    for dataset in results.datasets:
+        folds = results.folds(dataset)
+        layouts = {
+            f"{len(own)} {'bootstrap iterations' if own[0].bootstrap else 'test sets'}, "
+            f"{len({fold.run for fold in own})} run(s)"
+            for learner in results.learners
+            if (own := results.folds(dataset, learner))
+        }
+        sizes = {f"{fold.truth.shape[1]} labels" for fold in folds if fold.truth is not None}
+        yield _entry(dataset, ["; ".join([*sizes, *sorted(layouts)]) or "no finished folds"])
+    for learner in results.learners:
+        settings = (fold.parameters.items() for fold in results.folds(learner=learner))
+        lines = [", ".join(f"{key}={value}" for key, value in items) for items in settings]
+        yield _entry(learner, [line or "parameters not recorded" for line in lines])
+    versions = {f"{name} {version}" for fold in results.folds() for name, version in fold.versions.items()}
+    yield _entry("Versions", [", ".join(sorted(versions)) or "not recorded"])
+    yield "</dl>"
+
+
+def _complete(results: "Results", measure: Wanted) -> list[str]:
+    return results.table(measure, strict=False).dropna(axis="columns").columns.tolist()
+
+
+def _has_predictions(results: "Results") -> bool:
+    stored = (fold.truth is not None and fold.predictions is not None for fold in results.folds())
+    return not results.problems() and all(stored)
+
+
+def _left_out(results: "Results", kept: list[str], reason: str) -> Iterator[str]:
+    if others := [name for name in results.learners if name not in kept]:
+        yield f'<p class="problems">Left out, because {reason}: {escape(listing(others, len(others)))}.</p>'
+
+
+def _entry(name: str, lines: list[str]) -> str:
+    return f"<dt>{escape(name)}</dt>" + "".join(f"<dd>{escape(line)}</dd>" for line in dict.fromkeys(lines))
+
+
+def _note(text: str) -> str:
+    return f'<p class="note">{escape(text)}</p>'
+
+
+def _folded(summary: str, html: str) -> str:
+    return f"<details><summary>{escape(summary)}</summary>{html}</details>"
+
+
+def _figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def _image(figure: Figure, description: str) -> str:
+    figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+    source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
+    return f'<img alt="{escape(description)}" src="{source}">'
