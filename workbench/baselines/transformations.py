@@ -40,15 +40,16 @@ class _Transformation(MultiLabelClassifier):
 
     def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
         """Learn from a Dataset, or from X and Y. Weights are passed on to the base learner."""
-        data = self._training_data(X, Y, sample_weight)
-        if not data.weights.all():
-            data = data.subset(np.flatnonzero(data.weights))
-        try:
-            self.model_ = self._fit(data, check_random_state(self.random_state))
-        except BaseException:
-            del self.schema_  # an earlier model must not pass for one of this data
-            raise
+        with self._fitting(X, Y, sample_weight) as data:
+            weighted = data if data.weights.all() else data.subset(np.flatnonzero(data.weights))
+            self.model_ = self._fit(weighted, check_random_state(self.random_state))
         return self
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The fitted base learners, with None for a sub-problem that had a single class."""
+        members = getattr(self.model_, "classifiers_", [self.model_])
+        return [getattr(member, "classifier", member).model for member in members]
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label."""

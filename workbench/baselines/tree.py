@@ -96,7 +96,7 @@ class PrunedTree(ClassifierMixin, BaseEstimator):
             bins = np.searchsorted(edges, values) - np.searchsorted(edges, 0)
             values[:] = np.where(np.isnan(values), np.nan, bins)
         # scikit-learn takes no NaN in sparse data, so a missing value gets a bin below all others.
-        stored = X.data if sparse.issparse(X) else X
+        stored = X if isinstance(X, np.ndarray) else X.data
         lowest = -self.n_bins - 4.0
         np.clip(np.nan_to_num(stored, copy=False, nan=lowest), lowest, -lowest, out=stored)
         return X

@@ -1,5 +1,7 @@
 """The base class of every estimator in this package."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -62,6 +64,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         _refuse_weightless(data.weights)
         self._adopt(Schema.of(data, named=has_names(X)))
         return data
+
+    @contextmanager
+    def _fitting(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Iterator[Dataset]:
+        """Like `_training_data`; but after a failure an earlier model cannot pass for one of the new data."""
+        data = self._training_data(X, Y, sample_weight)
+        try:
+            yield data
+        except BaseException:
+            del self.schema_
+            raise
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "schema_")
 
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
