@@ -22,7 +22,8 @@ from scipy import sparse
 import workbench
 from workbench.data.dataset import Dataset
 
-_ALWAYS_USED = ("workbench", "numpy", "scipy", "sklearn")
+ALWAYS_USED = ("workbench", "numpy", "scipy", "sklearn")
+OUR_LEARNERS = "workbench learners"  # stands among the packages, with a digest for its version
 _LEARNING_CODE = ("_core", "baselines", "learners", "rules")
 _WITHOUT_EFFECT = ("n_jobs", "progress")
 _CONSTANTS = (bool, int, float, str, bytes, tuple, frozenset, np.ndarray, np.generic, type(None))
@@ -55,7 +56,7 @@ class Description:
     """
 
     def __init__(self, learner: Any) -> None:
-        self._packages: set[str] = set(_ALWAYS_USED)
+        self._packages: set[str] = set(ALWAYS_USED)
         self._open: list[int] = []
         self.parameters = self._value(learner)
         self.versions = versions_of(self._packages)
@@ -110,6 +111,8 @@ class Description:
         installed = _is_installed(module)
         if installed:
             self._packages.add(module.partition(".")[0])
+        if module.startswith(tuple(f"workbench.{folder}" for folder in _LEARNING_CODE)):
+            self._packages.add(OUR_LEARNERS)
         if installed and "<" not in name:
             return name
         if isinstance(code, ModuleType):
@@ -175,9 +178,9 @@ def _is_installed(module: str) -> bool:
 def versions_of(packages: set[str]) -> dict[str, str]:
     """Return the versions of Python and of these imported packages."""
     versions = {"python": f"{sys.version_info.major}.{sys.version_info.minor}"}
-    for package in sorted(packages - sys.stdlib_module_names):
+    for package in sorted(packages - sys.stdlib_module_names - {OUR_LEARNERS}):
         versions[package] = str(getattr(sys.modules.get(package), "__version__", None) or _release(package))
-    return versions | {"workbench_code": _learning_code()}
+    return versions | ({OUR_LEARNERS: _learning_code()} if OUR_LEARNERS in packages else {})
 
 
 @cache

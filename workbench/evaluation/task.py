@@ -18,7 +18,7 @@ from workbench.data.estimator import MultiLabelClassifier
 from workbench.evaluation import fitting
 from workbench.evaluation.bootstrap import GridFold, fit_grid
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.identity import Description, versions_of
+from workbench.evaluation.identity import ALWAYS_USED, OUR_LEARNERS, Description, versions_of
 from workbench.evaluation.seeding import global_seed, parameters_named, seeded
 from workbench.evaluation.splits import Split
 from workbench.evaluation.tuning import Tuned
@@ -109,7 +109,7 @@ def _thread_pools(n_modules: int) -> ThreadpoolController:
 
 def _check_versions(blank: Fold) -> None:
     """A cluster with other packages would file its results under the wrong versions."""
-    for package, version in versions_of({"workbench", "numpy", "scipy", "sklearn"}).items():
+    for package, version in versions_of(blank.versions.keys() & {*ALWAYS_USED, OUR_LEARNERS}).items():
         if version != blank.versions[package]:
             raise RuntimeError(
                 f"The worker has {package} {version}, but the caller has {blank.versions[package]}. "

@@ -1,0 +1,165 @@
+"""Cross-validate rule learners and baselines; print a table and write a report."""
+
+import argparse
+import sys
+import textwrap
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import workbench as wb
+from workbench.cli.convert import add_reading_arguments, reading_options
+
+if TYPE_CHECKING:
+    from workbench.data import Dataset
+    from workbench.evaluation.results import Results
+
+# What to type, what tables call it, and how to make it. The seed is left to compare.
+LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
+    "boomer": ("BOOMER label-wise", lambda: wb.Boomer(loss="label-wise")),
+    "boomer-example-wise": ("BOOMER example-wise", lambda: wb.Boomer(loss="example-wise")),
+    "seco": ("SeCo", lambda: wb.SeCo()),
+    "br": ("BR", lambda: wb.baselines.BinaryRelevance()),
+    "lp": ("LP", lambda: wb.baselines.LabelPowerset()),
+    "cc": ("CC", lambda: wb.baselines.ClassifierChain()),
+    "rakel": ("RAkEL", lambda: wb.baselines.RAkEL()),
+    "rakel-disjoint": ("RAkEL disjoint", lambda: wb.baselines.RAkEL(disjoint=True)),
+    "rule-selection": ("Rule selection", lambda: wb.RuleSelection()),
+}
+DEFAULT_LEARNERS = ("boomer", "boomer-example-wise", "seco", "br", "lp", "cc", "rakel")
+RULES_SHOWN = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("datasets", nargs="*", default=["yeast"], metavar="DATASET", help="names or files (default: yeast)")
+    add(
+        "--learners",
+        nargs="+",
+        default=DEFAULT_LEARNERS,
+        metavar="NAME",
+        help=f"any of {', '.join(LEARNERS)} (default: all but the last two)",
+    )
+    add(
+        "--folds",
+        default="10",
+        metavar="N",
+        help="a number, or 'predefined' for the standard split (default: 10)",
+    )
+    add("--repeats", type=int, default=1, metavar="N", help="runs, each with new folds (default: 1)")
+    add(
+        "--stratify",
+        choices=["iterative", "labelset", "none"],
+        default="iterative",
+        help="(default: iterative)",
+    )
+    add("--seed", type=int, default=0, metavar="N", help="seeds the folds and the learners (default: 0)")
+    add("--jobs", "-j", type=int, default=-1, metavar="N", help="processes (default: one per core)")
+    add("--store", type=Path, metavar="FOLDER", help="keep finished folds here, to resume or extend the run")
+    add("--output", "-o", type=Path, default=Path("results"), metavar="FOLDER", help="(default: results)")
+    add("--quiet", "-q", action="store_true", help="show no progress bar")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from workbench.evaluation.comparison import FailedFoldsWarning
+
+    learners, folds = _learners(args.learners), _folds(args.folds)
+    datasets = [_load(source, folds, reading_options(args)) for source in args.datasets]
+    output = args.output.expanduser()
+    output.mkdir(parents=True, exist_ok=True)  # a bad path should not wait for the fits
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FailedFoldsWarning)  # they are printed last, where they are seen
+        results = wb.compare(
+            learners,
+            _named(args.datasets, datasets),
+            folds,
+            stratify=None if args.stratify == "none" else args.stratify,
+            repeats=args.repeats,
+            random_state=args.seed,
+            n_jobs=args.jobs,
+            store=args.store,
+            progress=not args.quiet,
+        )
+    complete = [name for name in results.learners if not results.select(learners=name).problems()]
+    try:
+        _print_tables(results)
+        if "SeCo" in complete:
+            _print_rules(
+                learners["SeCo"], datasets[0][0] if folds == "predefined" else datasets[0], args.seed
+            )
+        _write(results, complete, output)
+    finally:
+        for problem in results.problems():
+            print(f"workbench: error: {problem}", file=sys.stderr)
+    return int(complete != results.learners)
+
+
+def _learners(words: list[str]) -> dict[str, Any]:
+    names = " ".join(words).lower().replace(",", " ").split()
+    if unknown := [name for name in names if name not in LEARNERS]:
+        raise ValueError(f"There is no learner {unknown[0]!r}. Choose from {', '.join(LEARNERS)}.")
+    return {title: make().set_params(random_state=None) for title, make in map(LEARNERS.__getitem__, names)}
+
+
+def _folds(word: str) -> int | str:
+    if word.lower() == "predefined":
+        return "predefined"
+    if not word.isdecimal() or int(word) < 2:
+        raise ValueError(f"--folds must be a whole number of at least 2, or 'predefined', not {word!r}.")
+    return int(word)
+
+
+def _load(source: str, folds: int | str, options: dict[str, Any]) -> Any:
+    if folds != "predefined":
+        return wb.load(source, **options)
+    train = wb.load(source, "train", **options)
+    return train, wb.load(source, "test", like=train, **options)
+
+
+def _named(sources: list[str], datasets: list[Any]) -> dict[str, Any]:
+    """Call files of the same name by their paths."""
+    if len(set(sources)) < len(sources):
+        raise ValueError("A dataset is given twice.")
+    names = [
+        item[0].name.removesuffix("-train") if isinstance(item, tuple) else item.name for item in datasets
+    ]
+    triples = zip(names, sources, datasets, strict=True)
+    return {name if names.count(name) == 1 else source: item for name, source, item in triples}
+
+
+def _print_tables(results: "Results") -> None:
+    for dataset in results.datasets:
+        _, planned = results.select(dataset, results.learners[0]).progress
+        print(
+            f"{dataset}: " + (f"mean ± deviation over {planned} folds" if planned > 1 else "one split"),
+            end="",
+        )
+        print(f"; * marks the best\n{results.summary(dataset)}\n")
+    if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
+        for measure in ("hamming_loss", "subset_01_loss"):
+            print(textwrap.fill(results.friedman(measure).verdict(), 100), end="\n\n")
+
+
+def _print_rules(seco: Any, data: "Dataset", seed: int) -> None:
+    rules = seco.set_params(random_state=seed, progress=False).fit(data).rules_
+    print(f"{min(RULES_SHOWN, len(rules))} of the {len(rules)} rules that SeCo learns from {data.name}:")
+    for rule in list(rules)[:RULES_SHOWN]:
+        print(f"  {rule}")
+    print()
+
+
+def _write(results: "Results", complete: list[str], folder: Path) -> None:
+    """The report shows failures too; the other files hold only the learners that have every fold."""
+    from matplotlib.figure import Figure
+
+    paths = [folder / name for name in ("results.arff", "comparison.png", "comparison.pdf", "report.html")]
+    if complete:
+        finished, figure = results.select(learners=complete), Figure()
+        finished.to_arff(paths[0])
+        finished.plot_overview(figure=figure)
+        for path in paths[1:3]:
+            wb.plots.save_figure(figure, path)
+    results.report(paths[3])
+    print(f"Wrote {', '.join(path.name for path in (paths if complete else paths[3:]))} to {folder}")

@@ -1,0 +1,66 @@
+"""Results as the table that Weka's Experimenter analyses."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from workbench.evaluation.results import Results
+
+# Weka takes higher for better, so each loss in [0, 1] gets its complement beside it.
+ACCURACIES = {
+    "hamming_loss": "hamming_accuracy",
+    "subset_01_loss": "subset_accuracy",
+    "ranking_loss": "ranking_accuracy",
+    "one_error": "top_label_accuracy",
+}
+_SIZES = {"n_train": "Number_of_training_instances", "n_test": "Number_of_testing_instances"}
+
+
+def experimenter_table(results: "Results") -> pd.DataFrame:
+    """Return a row per fold: six key columns, the two sizes, then measures, times and model sizes."""
+    _check_testable(results)
+    scores = results.scores.drop(columns="error")
+    first = {learner: results.folds(learner=learner)[0] for learner in results.learners}
+    options = {learner: _options(fold.parameters) for learner, fold in first.items()}
+    ours = {name: fold.versions.get("workbench", "unknown") for name, fold in first.items()}
+    keys = {
+        "Key_Dataset": scores.pop("dataset"),
+        "Key_Run": scores.pop("run"),
+        "Key_Fold": scores.pop("fold"),
+        "Key_Scheme": (learners := scores.pop("learner")),
+        "Key_Scheme_options": learners.map(options),
+        "Key_Scheme_version_ID": learners.map(ours),
+    }
+    columns: dict[str, Any] = {name: pd.Categorical(key, key.unique()) for name, key in keys.items()}
+    columns |= {weka_name: scores.pop(name) for name, weka_name in _SIZES.items()}
+    scores = scores.dropna(axis="columns", how="all")
+    if "subset_01_loss" in scores:
+        columns["Percent_correct"] = 100 * (1 - scores["subset_01_loss"])  # the Analyse tab opens on it
+    for name, values in scores.items():
+        columns[str(name)] = values
+        if name in ACCURACIES:
+            columns[ACCURACIES[str(name)]] = 1 - values
+    return pd.DataFrame(columns)
+
+
+def _check_testable(results: "Results") -> None:
+    """Weka pairs rows by run and fold number alone, and skips gaps and unknown sizes without a word."""
+    results.require_complete()
+    if not results.learners:
+        raise ValueError("There are no results to write.")
+    for dataset in results.datasets:
+        for learner in results.learners:
+            results.paired(dataset, results.learners[0], learner)
+    for fold in results.folds():
+        if fold.n_train is None or fold.n_test is None:
+            raise ValueError(
+                f"The numbers of training and test examples are unknown for {fold}. Without them Weka "
+                "drops the correction of its t-test; write `results.scores` to a CSV file instead."
+            )
+
+
+def _options(parameters: Mapping[str, Any]) -> str:
+    plain = {name: value for name, value in parameters.items() if isinstance(value, int | float | str)}
+    return " ".join(f"{name}={value}" for name, value in plain.items() if name != "class") or "default"
