@@ -1,9 +1,10 @@
 """The rows of an ARFF file, as blocks of Weka's internal values.
 
 A number is itself, a nominal value its index, a date its epoch milliseconds, a string its place in
-`RowReader.texts`, and a missing value NaN. This is the pass in front of liac-arff, which gets the rows that
-it reads as Weka does: dense ones with nothing but commas between bare words. It decodes sparse rows too
-slowly for large files and lets a repeated index pass, so those are converted here from their tokens.
+`RowReader.texts`, and a missing value NaN. This is the pass in front of liac-arff. It rewrites a dense
+row into the one form that liac-arff reads as Weka does: bare words with single commas between them. Sparse
+rows are converted here, since liac-arff is too slow on large ones and lets a repeated index pass. A row that
+fails is read again token by token, which either succeeds or names the fault.
 """
 
 import re
@@ -24,12 +25,23 @@ import numpy as np
 from scipy import sparse
 
 from workbench.data.arff_header import Attribute, read_header
-from workbench.data.arff_syntax import Mark, Token, spelling, tokenize
+from workbench.data.arff_syntax import (
+    ALIAS_MARK,
+    Mark,
+    Token,
+    alias,
+    spelling,
+    tokenize,
+    unalias,
+    without_quotes,
+)
 from workbench.data.text import DataError, open_lines
 
 _BLOCK_CELLS = 100_000
-_NOT_BARE = re.compile(r"""[^!-~ \t]|['"%{}]""")
-_NOT_PLAIN = re.compile(r"""[^!-~]|['"%{}]""")
+_NOT_BARE = re.compile(
+    r"""[\x00-\x08\x0a-\x1f'"{}\x85\xa0\u1680\u2000-\u202f\u205f\u3000]"""
+)  # or Python's spaces
+_PYTHON_ONLY_NUMBER = re.compile(r"(?<![^ \t,{])[-+.\deE]++_[-+.\deE_]++(?![^ \t,}])")  # 1_000
 _NUMBER = re.compile(
     r"([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fd]?|([+-]?(?:inf|infinity|nan))", re.I | re.A
 )
@@ -55,8 +67,7 @@ class RowReader:
         self._attributes = self.header.attributes
         self._strings: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
         self._converters = [self._converter(attribute) for attribute in self._attributes]
-        # Python reads 1_000 as a number and Java does not, so only then is an underscore suspect.
-        self._underscored = any("_" in value for a in self._attributes for value in a.values)
+        self._bare_converters = list(map(self._bare_converter, self._attributes, self._converters))
 
     def texts(self, codes: np.ndarray) -> np.ndarray:
         """Turn the internal values of a string attribute into text, or None where missing."""
@@ -93,37 +104,43 @@ class RowReader:
                 return partial(_milliseconds, attribute.date_format)
         return float
 
+    @staticmethod
+    def _bare_converter(attribute: Attribute, convert: Callable[[str], float]) -> Callable[[str], float]:
+        """Return a converter that also knows the aliases of quoted words."""
+        if attribute.kind == "nominal":
+            literal = {value: i for i, value in enumerate(attribute.values) if ALIAS_MARK not in value}
+            return (literal | {alias(value): i for i, value in enumerate(attribute.values)}).__getitem__
+        return float if attribute.kind == "numeric" else lambda word: convert(unalias(word))
+
     def _row(self, line: str) -> Row | None:
-        if line and (self._underscored or "_" not in line):
-            with suppress(ValueError, LookupError, arff.ArffException):  # the tokens will name the fault
-                if row := self._ordinary_row(line):
+        if ALIAS_MARK not in line:
+            bare = without_quotes(line) if "'" in line or '"' in line or "%" in line else line
+            with suppress(ValueError, LookupError, arff.ArffException):
+                if row := bare and self._ordinary_row(bare):
                     return row
         tokens = tokenize(line)
         return self._row_of_tokens(tokens) if tokens else None
 
     def _ordinary_row(self, line: str) -> Row | None:
-        """Read a row that has no quotes or comment, without looking at each token."""
+        """Read a row of bare words without looking at each of them."""
         weight = 1.0
-        if line[-1] == "}" and (brace := line.rfind("{")) > 0 and "'" not in line and "%" not in line:
+        if line[-1] == "}" and (brace := line.rfind("{")) > 0:
             line, weight = line[:brace].rstrip(", \t"), _weight(line[brace + 1 : -1])
         is_sparse = line[0] == "{" and line[-1] == "}"
         body = line[1:-1] if is_sparse else line
-        if is_sparse or _NOT_PLAIN.search(body) or ",," in f",{body},":
-            if _NOT_BARE.search(body):
-                return None
-            words = body.replace(",", " ").split()
-            if is_sparse:
-                return self._ordinary_sparse_row(words, weight)
-            body = ",".join(words)
-        return None, next(_LIAC.decode_rows([body], self._converters)), weight
+        if _NOT_BARE.search(body) or ("_" in body and _PYTHON_ONLY_NUMBER.search(body)):
+            return None
+        if is_sparse:
+            return self._ordinary_sparse_row(body.replace(",", " ").split(), weight)
+        if " " in body or "\t" in body or ",," in f",{body},":
+            body = ",".join(body.replace(",", " ").split())
+        return None, next(_LIAC.decode_rows([body], self._bare_converters)), weight
 
     def _ordinary_sparse_row(self, words: list[str], weight: float) -> Row | None:
-        indices, converters = list(map(int, words[::2])), self._converters
-        if len(set(indices)) < len(indices) or min(indices, default=0) < 0:
+        indices, converters = list(map(int, words[::2])), self._bare_converters
+        if not "".join(words[::2]).isdecimal() or len(set(indices)) < len(indices):
             return None
         pairs = zip(indices, words[1::2], strict=True)
-        if max(indices, default=0) >= len(converters):
-            return None
         return indices, [nan if word == "?" else converters[i](word) for i, word in pairs], weight
 
     def _row_of_tokens(self, tokens: list[Token]) -> Row:

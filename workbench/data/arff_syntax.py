@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum
+from functools import lru_cache
 
 
 class Mark(Enum):
@@ -20,6 +21,11 @@ _MARKS: dict[str, Token] = {mark.value: mark for mark in Mark}
 _TOKEN = re.compile(
     r"""([^\x00-\x20,{}%'"][^\x00-\x20,{}%]*|[{}])|'((?:[^'\\\n]|\\.)*+)'?|"((?:[^"\\\n]|\\.)*+)"?|%.*"""
 )
+# The same quotes and comments, found without visiting the bare words between them.
+_QUOTE_OR_COMMENT = re.compile(
+    r"""(?:'(?<![^ \t,{]')(?:[^'\\]|\\.)*+'|"(?<![^ \t,{]")(?:[^"\\]|\\.)*+")(?![^ \t,}%])|%.*"""
+)
+ALIAS_MARK = "\x7f"
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|.)")
 _ESCAPED = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 _SAFE_WORD = re.compile(r"[\w.+\-]+", re.ASCII)
@@ -43,6 +49,25 @@ def tokenize(line: str) -> list[Token]:
 def _unescape(match: re.Match[str]) -> str:
     code = match[1]
     return chr(int(code, 8)) if code[0] in "01234567" else _ESCAPED.get(code, code)
+
+
+def without_quotes(line: str) -> str:
+    """Drop a comment, and put a bare word in the place of each quoted one."""
+    return _QUOTE_OR_COMMENT.sub(lambda match: _bare_form(match[0]), line).strip(" \t")
+
+
+@lru_cache(maxsize=10_000)
+def _bare_form(text: str) -> str:
+    return "".join(alias(spelling(token)) for token in tokenize(text))
+
+
+def alias(text: str) -> str:
+    """Return a bare word that stands for any text."""
+    return text if _SAFE_WORD.fullmatch(text) else ALIAS_MARK + text.encode().hex()
+
+
+def unalias(word: str) -> str:
+    return bytes.fromhex(word[1:]).decode() if word.startswith(ALIAS_MARK) else word
 
 
 def spelling(token: Token) -> str:

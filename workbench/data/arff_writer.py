@@ -65,7 +65,7 @@ def write_dataset(data: Dataset, path: Path, as_sparse: bool, xml: bool) -> None
         ),
     ]
     label_file = xml_path(path)
-    _check_replaceable(label_file)
+    listed_before = _listed_labels(label_file)
     # MEKA takes all that follows the first colon for options.
     name = re.sub(r":|(?<=\s)-|-(?=weka\.filters)", "_", data.name)
     write_rows(path, f"{name}: -C {data.n_labels}", attributes, _rows(data, attributes, as_sparse))
@@ -74,14 +74,13 @@ def write_dataset(data: Dataset, path: Path, as_sparse: bool, xml: bool) -> None
         xml = False
     if xml and data.n_labels:
         write_text(label_file, xml_text(data.label_names))
-    else:
-        label_file.unlink(missing_ok=True)  # an older one would overrule the count in the new file
+    elif listed_before != set(data.label_names):
+        label_file.unlink(missing_ok=True)  # it would overrule the count in the new file
 
 
-def _check_replaceable(label_file: Path) -> None:
+def _listed_labels(label_file: Path) -> set[str]:
     try:
-        if label_file.exists():
-            read_xml(label_file)
+        return set(read_xml(label_file)) if label_file.exists() else set()
     except DataError:
         raise DataError(
             "this is no list of labels, so it is not replaced. Choose another name.", label_file

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from workbench.data.text import unpacking
+from workbench.data.text import UNPACKING_ERRORS, unpacking
 from workbench.files import bundled
 
 
@@ -45,17 +45,41 @@ def parts(name: str, split: str | None) -> list[dict[str, Any]]:
 
 
 def is_at_hand(name: str, split: str | None = None) -> bool:
-    needed = [*parts(name, split), entries()[name]["files"]["xml"]]
-    return all(_in_data_folder(file) or (cache_folder() / file["path"]).is_file() for file in needed)
+    return all(map(_is_held, _needed(name, split)))
 
 
-def locate(file: dict[str, Any], progress: bool = True) -> Path:
-    """Return a catalogue file from `WORKBENCH_DATA`, else from the cache, downloading it if need be."""
-    path = _in_data_folder(file)
-    if path is None:
-        return _download(file, progress)
+def fetch(name: str, split: str | None, progress: bool = True) -> list[Path]:
+    """Return the ARFF files and, last, the XML: from `WORKBENCH_DATA`, else the cache, else downloaded."""
+    needed = _needed(name, split)
+    paths = []
+    for file in needed:
+        try:
+            path = _in_data_folder(file)
+            paths.append(_checked(path, file) if path else _download(file, progress))
+        except DownloadError as error:
+            lacking = [other for other in needed if other is file or not _is_held(other)]
+            steps = "".join(f"  {f['urls'][0]}\n    as {cache_folder() / f['path']}\n" for f in lacking)
+            raise DownloadError(
+                f"Could not download {name!r} ({error}). Fetch and save\n{steps}"
+                f"Or set WORKBENCH_DATA to a folder that holds {' and '.join(f['path'] for f in lacking)}."
+            ) from None
+    return paths
+
+
+def _needed(name: str, split: str | None) -> list[dict[str, Any]]:
+    return [*parts(name, split), entries()[name]["files"]["xml"]]
+
+
+def _is_held(file: dict[str, Any]) -> bool:
+    return bool(_in_data_folder(file)) or (cache_folder() / file["path"]).is_file()
+
+
+def _checked(path: Path, file: dict[str, Any]) -> Path:
     with path.open("rb") as packed, unpacking(packed, path) as content:
-        digest = hashlib.sha256(content.read(file["size"] + 1)).hexdigest()
+        try:
+            digest = hashlib.sha256(content.read(file["size"] + 1)).hexdigest()
+        except UNPACKING_ERRORS:
+            return path  # the reader will say so
     if digest != file["sha256"]:
         warnings.warn(
             f"{path} is not the catalogue's file (the checksum differs), so results may not compare with "
@@ -83,13 +107,15 @@ def _download(file: dict[str, Any], progress: bool) -> Path:
             target.parent, "", registry={target.name: file["sha256"]}, urls={target.name: url}
         )
         try:
-            return Path(store.fetch(target.name, downloader=pooch.HTTPDownloader(progress, timeout=30)))
+            return Path(
+                store.fetch(
+                    target.name,
+                    downloader=pooch.HTTPDownloader(progress and file["size"] > 10**5, timeout=30),
+                )
+            )
         except ValueError:
-            failures.append("its checksum was wrong")
+            failures.append(f"{target.name} came with a wrong checksum")
         except OSError as error:
             status = getattr(getattr(error, "response", None), "status_code", None)
-            failures.append(f"HTTP status {status}" if status else error.strerror or type(error).__name__)
-    raise DownloadError(
-        f"Could not download {target.name} ({failures[0]}). Fetch\n  {file['urls'][0]}\nand save it as\n"
-        f"  {target}\nor as {file['path']} in the folder that the environment variable WORKBENCH_DATA names."
-    )
+            failures.append(f"HTTP status {status}" if status else error.strerror or "no connection")
+    raise DownloadError(failures[0])

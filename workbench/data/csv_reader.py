@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.data.labels import MEANINGS
 from workbench.data.table_columns import Table
 from workbench.data.text import DataError, open_lines
 
@@ -49,7 +48,7 @@ def _detect_separator(top: list[str]) -> str:
     filled = [line for line in top if line.strip(' ,;|"\t\n')]
     n_lines = max(3, _SAMPLE_CHARACTERS // max(map(len, filled), default=1))
     sample = "".join(line[:_SAMPLE_CHARACTERS].rstrip("\n") + "\n" for line in filled[-n_lines:])
-    dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=_SEPARATORS) if sample else None
     return dialect.delimiter if dialect and dialect.delimiter in _SEPARATORS else ","
 
 
@@ -76,12 +75,21 @@ def _find_header(records: list[Record], expected: Sequence[str], path: Path) -> 
             return index
     usual = int(np.median(widths))
     index = next(index for index, width in enumerate(widths) if width >= usual)
-    is_numbered = [cell for cell in rows[index] if cell] == list(map(str, range(sum(map(bool, rows[index])))))
-    if any(cell in MEANINGS and cell not in ("y", "n", "t", "f") for cell in rows[index]) and not is_numbered:
+    if _holds_values([cell for cell in rows[index] if cell]):
         raise DataError(
-            "this row holds values, but a header must name the columns first.", path, records[index][0]
+            "this row seems to hold values, but a header must name every column first. "
+            "If it is the header, give the labels by name.",
+            path,
+            records[index][0],
         )
     return index
+
+
+def _holds_values(cells: list[str]) -> bool:
+    if cells == list(map(str, range(len(cells)))):  # the header of a DataFrame without names
+        return False
+    numerals = sum(bool(re.fullmatch(r"[-+.,\d]+", cell)) for cell in cells)
+    return 2 * numerals >= len(cells) or not {"0", "1", "yes", "no", "true", "false"}.isdisjoint(cells[1:])
 
 
 def _cells(

@@ -43,10 +43,8 @@ def _embedded(name: str, split: str | None, labels: Labels | None) -> Dataset:
 
 
 def _from_catalogue(name: str, split: str | None, labels: Labels | None, progress: bool) -> Dataset:
-    paths = [catalogue.locate(file, progress) for file in catalogue.parts(name, split)]
-    if labels is None:
-        labels = read_xml(catalogue.locate(catalogue.entries()[name]["files"]["xml"], progress=False))
-    parts = [read_arff(path, labels, progress) for path in paths]
+    *paths, xml = catalogue.fetch(name, split, progress)
+    parts = [read_arff(path, read_xml(xml) if labels is None else labels, progress) for path in paths]
     if len(parts) == 1:
         return parts[0]
     return replace(

@@ -64,17 +64,18 @@ def to_frame(data: Dataset) -> pd.DataFrame:
 def to_html(data: Dataset) -> str:
     figures = characteristics(data)
     frequencies = label_statistics(data).frequency.sort_values(ascending=False, kind="stable")
+    kinds = f"{figures.numeric_attributes:,} numeric, {figures.nominal_attributes:,} nominal"
     storage = "" if isinstance(data.X, np.ndarray) else ", stored sparse"
     rows = {
-        f"{data.n_features:,} features": _some(data.feature_names)
-        + _aside(f"{figures.numeric_attributes:,} numeric, {figures.nominal_attributes:,} nominal{storage}"),
+        f"{data.n_features:,} features": _some(data.feature_names) + _aside(kinds + storage),
         f"{data.n_labels:,} labels": _some(list(frequencies.index), frequencies.tolist()),
     }
     if figures.distinct_labelsets:
         rows[f"{figures.distinct_labelsets:,} labelsets"] = f"{figures.cardinality:.2f} labels per example"
     if figures.missing_feature_values or figures.missing_label_values:
         rows["Missing"] = (
-            f"{figures.missing_feature_values:,} feature values, {figures.missing_label_values:,} label values"
+            f"{figures.missing_feature_values:,} feature values, "
+            f"{figures.missing_label_values:,} label values"
         )
     if data.ids:
         rows["Identifiers"] = _some(list(data.ids))

@@ -111,15 +111,15 @@ class TextColumn:
         """Code the words. One that differs only in case from one `known` category is that category."""
         spellings: dict[str, list[str]] = {}
         for word in known:
-            spellings.setdefault(word.casefold(), []).append(word)
-        chosen = {w: s[0] if len(s := spellings.get(w.casefold(), [])) == 1 else w for w in self.present}
+            spellings.setdefault(_loosely(word), []).append(word)
+        chosen = {w: s[0] if len(s := spellings.get(_loosely(w), [])) == 1 else w for w in self.present}
         if not exact:
             for word in self.present:
-                chosen[word] = spellings.setdefault(word.casefold(), [word])[0]
-                if chosen[word] != word and word.casefold() not in MEANINGS:
+                chosen[word] = spellings.setdefault(_loosely(word), [word])[0]
+                if chosen[word] != word and _loosely(word) not in MEANINGS:
                     raise self.fault(
                         word,
-                        f"differs only in case from {chosen[word]!r}. Spell them alike or, to keep them "
+                        f"is nearly the same as {chosen[word]!r}. Spell them alike or, to keep them "
                         "apart, list the column in nominal=.",
                     )
         categories = pd.Index(sorted(set(chosen.values()), key=lambda w: (w.casefold(), w)), dtype=object)
@@ -130,6 +130,10 @@ def milliseconds(moments: pd.Series) -> np.ndarray:
     """Count from the epoch, as ARFF's dates do. A time without a zone is taken as UTC."""
     elapsed = pd.to_datetime(moments, utc=True) - pd.Timestamp(0, tz="UTC").as_unit("s")
     return (elapsed / pd.Timedelta(milliseconds=1)).to_numpy(float, na_value=np.nan)
+
+
+def _loosely(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).casefold().rstrip(".")
 
 
 def _clean(value: Any) -> str:

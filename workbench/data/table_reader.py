@@ -120,6 +120,9 @@ class _Typing:
 
     def _choose(self, column: TextColumn, readings: dict[str, np.ndarray]) -> np.ndarray:
         """Settle whether 1,234 and 1.234 are near one or above a thousand."""
+        if self._decimal and self._decimal not in readings:
+            word = next(word for word in column.present if "." in word or "," in word)
+            raise column.fault(word, f"is not a number with the decimal mark {self._decimal!r}.")
         first, *second = readings.values()
         if not second or np.array_equal(first, second[0], equal_nan=True):
             return first

@@ -18,6 +18,7 @@ MAX_LINE = 64 * MEGABYTE
 MAX_EXPANSION = 500  # of a compressed file, once it has given FREE_BYTES
 FREE_BYTES = 256 * MEGABYTE
 
+UNPACKING_ERRORS = (OSError, EOFError, zlib.error)
 _UNPACKERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
@@ -77,7 +78,7 @@ def _survey(path: Path) -> tuple[int, str]:
                 _check_size(path, size, packed=file.tell())
                 if not sample and not block.isascii():
                     sample = block + _rest_of_character(stream, block)
-        except (OSError, EOFError, zlib.error) as error:
+        except UNPACKING_ERRORS as error:
             raise DataError(f"cannot unpack the file ({error}).", path) from error
     return size, _encoding(sample, path)
 

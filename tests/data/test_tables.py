@@ -1,0 +1,174 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+import workbench as wb
+from workbench.data import list_columns
+
+CLEAN = "height,soil,water,prune\n1.5,sand,1,0\n2000.25,clay,0,1\n-0.25,red loam,1,1\n"
+GERMAN = CLEAN.replace(",", ";").replace(".", ",")
+SAVED = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": GERMAN,
+    "thousands": GERMAN.replace("2000", "2.000"),
+    "quoted decimal commas": "".join('"' + row.replace(";", '","') + '"\n' for row in GERMAN.splitlines()),
+    "mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "title": "My garden, 2024\n\n" + GERMAN,
+    "padded title": "My garden;;;\nSaved;Monday;;\n;;;\n" + GERMAN,
+    "sep line": "sep=;\n" + GERMAN,
+    "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "empty first column": "".join(f",{row}\n" for row in CLEAN.splitlines()),
+    "words": "height,soil,water,prune\n1.5,sand,Yes,FALSE\n2000.25,clay,no,TRUE\n−0.25,red loam,YES,true\n",
+}
+
+
+@pytest.mark.parametrize("labels", [["prune", "water"], -2])
+@pytest.mark.parametrize("form", ["clean", *SAVED])
+def test_files_as_spreadsheets_save_them(write, form, labels):
+    data = wb.load(write("garden.csv", SAVED.get(form, CLEAN)), labels=labels)
+    assert (data.feature_names, data.label_names) == (["height", "soil"], ["water", "prune"])
+    assert data.categories == [None, ("clay", "red loam", "sand")]
+    assert data.X.tolist() == [[1.5, 2], [2000.25, 0], [-0.25, 1]]
+    assert data.Y.tolist() == [[1, 0], [0, 1], [1, 1]]
+    assert data.name == "garden" and not data.ids
+
+
+@given(
+    values=st.lists(st.tuples(st.floats(allow_nan=False), st.floats(-9, 9), st.booleans()), min_size=1),
+    marks=st.sampled_from([",.", ";,", ";.", "\t.", "\t,", "|."]),
+)
+def test_what_pandas_saves_is_read_back_exactly(tmp_path_factory, values, marks):
+    frame, path = pd.DataFrame(values, columns=["a", "b", "y"]), tmp_path_factory.getbasetemp() / "t.csv"
+    frame.to_csv(path, sep=marks[0], decimal=marks[1])
+    data = wb.load(path, labels="y", decimal=marks[1])
+    np.testing.assert_array_equal(np.c_[data.X, data.Y], frame.to_numpy(float))
+    assert list(data.ids) == ["index"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "1,sand,1\n", "line 5: the row has 3 cells"),
+        (CLEAN + "1,5,sand,1,0\n", "line 5: the row has 5 cells"),
+        (CLEAN + "Total,,2,2\n", "line 5: '2' in column 'water'"),
+        (CLEAN + '1,"sand,1,0\n', "line 5: a quote is not closed"),
+        (CLEAN + "1,Sand,1,0\n", "line 5: 'Sand' in column 'soil' is nearly the same as 'sand'"),
+        (CLEAN.replace("1.5", "#DIV/0!"), "line 2: '#DIV/0!' in column 'height' is not a plain number"),
+        ("h,a,b\n1 cm,0,1\n2 cm,1,0\n", "line 2: '1 cm' in column 'h' is not a plain number"),
+        ("h,a,b\n01/02/2024,0,1\n", "line 2: '01/02/2024' in column 'h' looks like a date"),
+        ("h;a;b\n1,234;0;1\n7;1;0\n", "line 2: '1,234' in column 'h' may have a decimal mark"),
+        ("h;a;b\n1.234;0;1\n7;1;0\n", "line 2: '1.234' in column 'h' may have a decimal mark"),
+        (CLEAN.partition("\n")[2], "line 1: this row seems to hold values"),
+        (CLEAN.replace("soil", "height"), "2 columns are named 'height'"),
+        (CLEAN.partition("\n")[0], "no examples"),
+        ("\n\n", "empty"),
+    ],
+)
+def test_what_is_ambiguous_or_wrong_is_named(write, content, message):
+    with pytest.raises(ValueError, match=f"a.csv.*{message}"):
+        wb.load(write("a.csv", content), labels=-2)
+
+
+def test_the_decimal_mark_comes_from_the_option_or_from_other_columns(write):
+    path = write("a.csv", "h;y\n1,234;1\n")
+    assert [wb.load(path, labels="y", decimal=mark).X[0, 0] for mark in ",."] == [1.234, 1234]
+    assert wb.load(write("b.csv", "h;w;y\n1.234;0,5;1\n"), labels="y").X.tolist() == [[1234, 0.5]]
+    with pytest.raises(ValueError, match=r"line 2: '0,5'.*decimal"):
+        wb.load(write("c.csv", "h;y\n0,5;1\n"), labels="y", decimal=".")
+
+
+def test_missing_values_stay_missing(write):
+    data = wb.load(write("a.csv", "h,soil,a,b\n,None,?,1\nNA,,,0\n2,sand,1,1\n"), labels=-2)
+    np.testing.assert_array_equal(data.X, [[np.nan, 0], [np.nan, np.nan], [2, 1]])
+    np.testing.assert_array_equal(data.Y, [[np.nan, 1], [np.nan, 0], [1, 1]])
+
+
+def test_identifiers_and_categories_that_look_like_numbers(write):
+    rows = "".join(f"{i},plant no {i},{i},0{i % 2}67,1970-01-02,{i % 2}\n" for i in range(20))
+    path = write("a.csv", "ID,name,bed,zip,sown,y\n" + rows)
+    data = wb.load(path, labels="Y", ids="bed", nominal=["zip"])
+    assert list(data.ids) == ["ID", "name", "bed"] and data.subset([3]).ids["name"][0] == "plant no 3"
+    assert data.categories == [("0067", "0167"), None] and data.X[1].tolist() == [1, 86_400_000]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["b;a c", "", "?", "B ; b"],
+        ['"b, a c"', "", "NA", "b"],
+        ["b|a c", "", "?", "b|"],
+        ["\"['b', 'a c']\"", "[]", "?", "['b']"],
+    ],
+)
+def test_a_column_of_tags(write, cells):
+    path = write("a.csv", "h,tags\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(cells)))
+    data = wb.load(path, labels="tags")
+    assert (data.feature_names, data.label_names) == (["h"], ["a c", "b"])
+    np.testing.assert_array_equal(data.Y, [[1, 1], [0, 0], [np.nan, np.nan], [0, 1]])
+
+
+def test_an_unclear_tag_separator_is_asked_for(write):
+    path = write("a.csv", "h,tags\n1,a b\n2,b\n")
+    with pytest.raises(ValueError, match=r"line 2.*tag_separator"):
+        wb.load(path, labels="tags")
+    assert wb.load(path, labels="tags", tag_separator=" ").label_names == ["a", "b"]
+
+
+def test_a_spoilt_single_label_does_not_become_tags(write):
+    with pytest.raises(ValueError, match="line 4: 'maybe'"):
+        wb.load(write("a.csv", "h,y\n1,yes\n2,no\n3,maybe\n"), labels="y")
+
+
+def test_a_test_table_is_typed_and_ordered_as_the_training_data(write):
+    train = wb.load(write("a.csv", "h,bed,tags\n1,north,a;b\n2,07,c\n3,south,a\n"), labels="tags")
+    test = wb.load(write("b.csv", "Bed,note,H\n07,first,5\nNORTH,second,6\neast,third,\n"), like=train)
+    assert test.categories == [None, ("07", "north", "south", "east")] and list(test.ids) == ["note"]
+    np.testing.assert_array_equal(test.X, [[5, 0], [6, 1], [np.nan, 3]])
+    assert test.Y.shape == (3, 3) and np.isnan(test.Y).all()
+    tagged = wb.load(write("c.csv", "h,bed,tags\n1,07,c\n"), labels="tags", like=train)
+    assert tagged.Y.tolist() == [[0, 0, 1]]
+    with pytest.raises(ValueError, match="not seen in training: 'd'"):
+        wb.load(write("c.csv", "h,bed,tags\n1,07,d\n"), labels="tags", like=train)
+
+
+def test_a_dataframe():
+    frame = pd.DataFrame(
+        {
+            "height": pd.array([1, None, 3], dtype="Int64"),
+            "size": pd.Categorical(["small", "large", None], ["small", "large"]),
+            "soil": ["sand", None, "clay"],
+            "sown": pd.to_datetime(["1970-01-02", None, "1970-01-01"]),
+            "tags": [["b", "a"], [], {"b"}],
+        },
+        index=[7, 7, 2],
+    )
+    data = wb.load(frame, labels="tags", name="garden")
+    np.testing.assert_array_equal(
+        data.X, [[1, 0, 1, 86_400_000], [np.nan, 1, np.nan, np.nan], [3, np.nan, 0, 0]]
+    )
+    assert data.categories == [None, ("small", "large"), ("clay", "sand"), None]
+    assert (data.Y.tolist(), data.name) == ([[1, 1], [0, 0], [0, 1]], "garden")
+
+
+def test_a_sparse_dataframe_stays_sparse():
+    frame = pd.DataFrame(np.eye(3), columns=list("aby")).astype(pd.SparseDtype(float, 0))
+    data = wb.load(frame, labels="y")
+    assert sparse.issparse(data.X) and data.Y.tolist() == [[0], [0], [1]]
+
+
+def test_to_frame_and_back(assert_same):
+    data = wb.load("weather")
+    assert_same(wb.load(data.to_frame(), labels=-4), data)
+
+
+def test_columns_are_listed_before_labels_are_chosen(write):
+    path = write("a.csv", SAVED["words"])
+    assert list_columns(path).binary.to_dict() == {"height": 0, "soil": 0, "water": 1, "prune": 1}
+    with pytest.raises(ValueError, match=r"'height', 'soil'.*labels="):
+        wb.load(path)
