@@ -64,7 +64,7 @@ def test_a_failure_sets_the_exit_status_and_the_rest_is_written(tmp_path, capsys
         (["--folds", "1"], "--folds must be"),
         (["absent.arff"], "absent.arff"),
         (["weather", "weather"], "given twice"),
-        (["weather", "--folds", "15"], "14 examples, too few"),
+        (["weather", "--folds", "15"], "10 examples, too few"),
     ],
 )
 def test_bad_arguments_get_one_sentence(arguments, message, capsys):

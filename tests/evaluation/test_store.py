@@ -110,6 +110,14 @@ def test_edited_code_and_hidden_parameters_are_noticed(cell):
     assert defined(cell.format(1)) == defined("\n\n" + cell.format(1)) != defined(cell.format(2))
 
 
+def test_a_parameter_too_tangled_to_read_is_never_reused():
+    tangle = []
+    for _ in range(200):
+        tangle = [tangle, tangle]
+    learner = FunctionTransformer(kw_args={"tangle": tangle})
+    assert Description(learner).parameters != Description(learner).parameters
+
+
 def test_a_frozen_model_is_known_by_what_it_learned(make_data):
     def described(seed):
         data = make_data(seed=seed)

@@ -138,8 +138,9 @@ def _print_tables(results: "Results") -> None:
         )
         print(f"; * marks the best\n{results.summary(dataset)}\n")
     if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
-        for measure in ("hamming_loss", "subset_01_loss"):
-            print(textwrap.fill(results.friedman(measure).verdict(), 100), end="\n\n")
+        verdicts = (results.friedman(measure).verdict() for measure in ("hamming_loss", "subset_01_loss"))
+        for verdict in dict.fromkeys(verdicts):
+            print(textwrap.fill(verdict, 100), end="\n\n")
 
 
 def _print_rules(seco: Any, data: "Dataset", seed: int) -> None:

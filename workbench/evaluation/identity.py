@@ -8,6 +8,7 @@ import sys
 import sysconfig
 import uuid
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
@@ -25,6 +26,7 @@ from workbench.data.dataset import Dataset
 ALWAYS_USED = ("workbench", "numpy", "scipy", "sklearn")
 OUR_LEARNERS = "workbench learners"  # stands among the packages, with a digest for its version
 _LEARNING_CODE = ("_core", "baselines", "learners", "rules")
+_MAX_OBJECTS, _MAX_DEPTH = 50_000, 100  # a parameter may lead to half of the interpreter
 _WITHOUT_EFFECT = ("n_jobs", "progress")
 _CONSTANTS = (bool, int, float, str, bytes, tuple, frozenset, np.ndarray, np.generic, type(None))
 _CODE = (FunctionType, ModuleType, type, partial)
@@ -58,6 +60,7 @@ class Description:
     def __init__(self, learner: Any) -> None:
         self._packages: set[str] = set(ALWAYS_USED)
         self._open: list[int] = []
+        self._visited = 0
         self.parameters = self._value(learner)
         self.versions = versions_of(self._packages)
 
@@ -68,6 +71,9 @@ class Description:
             return value
         if id(value) in self._open:
             return "<cycle>"
+        self._visited += 1
+        if self._visited > _MAX_OBJECTS or len(self._open) > _MAX_DEPTH:
+            return _unreadable()
         self._open.append(id(value))
         try:
             return self._compound(value)
@@ -103,7 +109,7 @@ class Description:
         try:
             return {"digest": joblib.hash(value)}
         except Exception:
-            return {"digest": uuid.uuid4().hex}  # what cannot be read is never taken for unchanged
+            return _unreadable()
 
     def _named(self, code: Any) -> str:
         module = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
@@ -138,9 +144,9 @@ class Description:
         code = function.__code__
         read = {i.argval for i in _instructions(code) if i.opname == "LOAD_GLOBAL"}
         outer = {name: function.__globals__[name] for name in read & function.__globals__.keys()}
-        outer |= dict(
-            zip(code.co_freevars, (c.cell_contents for c in function.__closure__ or ()), strict=True)
-        )
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            with suppress(ValueError):  # not assigned yet
+                outer[name] = cell.cell_contents
         changing = _assigned(code)
         used = {
             name: value for name, value in outer.items() if isinstance(value, only) and name not in changing
@@ -149,6 +155,11 @@ class Description:
             (i.opname, None if isinstance(i.argval, CodeType) else i.argval) for i in _instructions(code)
         ]
         return self._value([steps, function.__defaults__, function.__kwdefaults__, used])
+
+
+def _unreadable() -> dict[str, str]:
+    """What cannot be read is never taken for unchanged."""
+    return {"unreadable": uuid.uuid4().hex}
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
