@@ -9,6 +9,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "Boomer": "workbench.learners.boomer",
     "Dataset": "workbench.data",
+    "EarlyStopping": "workbench.learners.assembly",
+    "PostOptimization": "workbench.learners.assembly",
+    "Tuned": "workbench.evaluation.tuning",
+    "loss_trajectories": "workbench.evaluation.trajectories",
     "Results": "workbench.evaluation.results",
     "RuleSelection": "workbench.learners.rule_selection",
     "SeCo": "workbench.learners.seco",

@@ -1,0 +1,1 @@
+"""The compiled core: coded features, label-space statistics, the search, and prediction."""

@@ -11,7 +11,7 @@ from importlib import import_module
 
 from workbench import __version__
 
-COMMANDS = ("compare", "lab", "fit", "predict", "convert", "datasets")
+COMMANDS = ("compare", "lab", "fit", "predict", "convert", "datasets", "jars")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,0 +1,1 @@
+"""The rule learners: their parameters, and the loop that assembles a model."""

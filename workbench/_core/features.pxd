@@ -1,0 +1,68 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t
+
+cpdef enum Operator:
+    AT_MOST
+    ABOVE
+    EQUAL
+    UNEQUAL
+
+cdef struct Condition:
+    double value  # the threshold, or the category's index
+    double below  # the training values next to a threshold; any number in [below, above) splits alike
+    double above
+    int32_t feature
+    int32_t comparison  # an Operator
+    int32_t code  # the last code at or below the threshold, or the category's code; -1 if there is none
+
+# A feature's codes run from 0 to n_codes - 1, and n_codes stands for a missing value. They are stored as
+# a column with one cell per example, or as (row, code) entries sorted by code that omit the default code.
+cdef struct Feature:
+    int64_t first_code  # into low and high
+    int64_t first_item  # into cells, or into entry_rows and entry_codes
+    int32_t n_items
+    int32_t n_codes
+    int32_t default_code  # -1 if every example has an entry
+    uint8_t nominal
+    uint8_t is_column
+    uint8_t can_split
+
+
+cdef class CodedFeatures:
+    cdef readonly int n_rows, n_features, max_column_codes, max_entries
+    cdef readonly object splittable  # the indices of the features that can yield a condition
+    cdef bint binned
+    cdef Feature[::1] features
+    cdef const double[::1] low, high  # the extreme values of each code
+    cdef uint8_t[::1] cells
+    cdef const int32_t[::1] entry_rows, entry_codes
+
+    # The condition that separates two codes of a numeric feature, or tests `lower` of a nominal one.
+    cdef Condition condition(self, int feature, int comparison, int lower, int upper) noexcept nogil
+    # The `code` of a condition of which only the value is known.
+    cdef int code_of(self, int feature, double value) noexcept nogil
+
+
+# A set of examples that conditions narrow down.
+cdef class Cover:
+    cdef CodedFeatures features
+    cdef readonly int size
+    cdef uint8_t[::1] mask  # 1 for each example in the set
+    cdef int32_t[::1] removed  # the examples that the last `restrict` took out, if n_removed >= 0
+    cdef int n_removed
+    cdef int32_t[::1] listing
+    cdef bint is_listed
+
+    cdef void reset(self, Cover source) noexcept nogil
+    cdef void recount(self) noexcept nogil  # after `mask` was written to
+    cdef void restrict_to(self, const Condition* condition) noexcept nogil
+    cdef const int32_t* rows(self) noexcept nogil  # ascending; valid until the set changes
+
+
+cdef inline bint satisfies(int code, int missing, int comparison, int limit) noexcept nogil:
+    if comparison == AT_MOST:
+        return code <= limit
+    if comparison == ABOVE:
+        return (code > limit) & (code != missing)
+    if comparison == EQUAL:
+        return code == limit
+    return (code != limit) & (code != missing)

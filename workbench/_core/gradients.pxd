@@ -1,0 +1,48 @@
+from libc.stdint cimport int32_t
+
+cdef extern from "losses.h" nogil:
+    ctypedef struct Training:
+        float* scores
+        float* table
+        float* couplings
+        const float* signs
+        const float* weights
+        int padded
+
+    ctypedef struct Loss:
+        const char* name
+        void (*update)(const Training*, const float* step, int first, int end, const int32_t* rows,
+                       int n) noexcept nogil
+        double (*term)(double margin) noexcept nogil
+        double (*outer)(double sum) noexcept nogil
+        double (*log_odds)(double score) noexcept nogil
+        double (*start)(double log_odds) noexcept nogil
+
+
+cdef class SurrogateLoss:
+    cdef const Loss* loss
+    cdef readonly bint is_decomposable
+
+
+# Each example's scores under the current model, and the derivatives of its loss there.
+cdef class Gradients:
+    cdef readonly SurrogateLoss surrogate
+    cdef readonly int n_labels, n_threads
+    cdef Training training
+    cdef int n_rows, width
+    cdef double[::1] total  # the sum of the table's rows
+    cdef double[::1] moved  # the sum of the rows of the last `move`: after it, and then before it
+    cdef float[:, ::1] block_sums
+    cdef double[:, ::1] chunk_sums
+    cdef const int32_t* all_rows
+    cdef int moves_since_summed
+    cdef list memory
+
+    # Adds `step`, which has `padded` floats, to the scores of these rows.
+    cdef void move(self, const float* step, const int32_t* rows, int n) noexcept nogil
+    # out = the sum of these rows of the table, each `counts` times.
+    cdef void add_up(self, double* out, const int32_t* rows, int n, const float* counts) noexcept nogil
+    # out = the sum of these rows' Hessians without their diagonal, times `direction`.
+    cdef void multiply(self, double* out, const float* direction, const int32_t* rows, int n) noexcept nogil
+    # How much the weighted loss of these rows would change if `step` were added to their scores.
+    cdef double loss_change(self, const float* step, const int32_t* rows, int n) noexcept nogil

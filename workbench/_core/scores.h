@@ -1,0 +1,36 @@
+/* Adds the heads of rules to the scores of the 64 examples in a block. */
+#ifndef WORKBENCH_SCORES_H
+#define WORKBENCH_SCORES_H
+
+#include "simd.h"
+
+#ifdef __GNUC__
+INLINE int lowest_bit(uint64_t word) { return __builtin_ctzll(word); }
+#else
+#include <intrin.h>
+INLINE int lowest_bit(uint64_t word) {
+    unsigned long index;
+    _BitScanForward64(&index, word);
+    return (int)index;
+}
+#endif
+
+INLINE void add_head(double *restrict scores, const double *restrict head, int padded) {
+    for (int k = 0; k < padded; k++) scores[k] += head[k];
+}
+
+INLINE void add_heads_of(double *restrict scores, int padded, const double *restrict heads, const uint64_t *words,
+                         int n_rules) {
+    for (int rule = 0; rule < n_rules; rule++, heads += padded)
+        for (uint64_t word = words[rule]; word; word &= word - 1)
+            add_head(scores + (size_t)lowest_bit(word) * padded, heads, padded);
+}
+
+/* A head has `padded` scores, a multiple of 4; words[rule] has a bit for each example that gets them. */
+KERNEL void add_dense_heads(double *scores, int padded, const double *heads, const uint64_t *words, int n_rules) {
+    if (padded == 8) add_heads_of(scores, 8, heads, words, n_rules);
+    else if (padded == 16) add_heads_of(scores, 16, heads, words, n_rules);
+    else add_heads_of(scores, padded & ~3, heads, words, n_rules);
+}
+
+#endif

@@ -1,0 +1,295 @@
+"""The search for the best condition on each feature (Algorithms 8 to 10), shared by all learners."""
+
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cython.parallel cimport prange, threadid
+from libc.math cimport INFINITY
+from libc.string cimport memcpy, memmove, memset
+
+import numpy as np
+
+from workbench._core.features cimport ABOVE, AT_MOST, EQUAL, UNEQUAL
+from workbench._core.sums cimport add_scaled, cumulate, fill_histogram, largest, pack_bins
+
+from workbench._core.buffers import aligned_zeros
+
+cdef extern from *:
+    """
+    #ifdef _OPENMP
+    #include <omp.h>
+    #else
+    #define omp_get_max_threads() 1
+    #endif
+    """
+    int omp_get_max_threads()
+
+cdef enum:
+    JOB_FEATURES = 8  # features whose histograms are filled together, while the rows are in the cache
+    CACHED_FLOATS = 65536  # how much of the table that is
+    SUM_BLOCK = 2048  # rows added one after another; longer sums are sums of such blocks
+    HISTOGRAM_BLOCK = 32768
+    BATCH_FLOATS = 4096  # candidates are rated in batches that fit the first-level cache
+    MIN_BATCH = 8
+    MAX_BATCH = 256
+    PARALLEL_WORK = 600000  # additions below which starting threads costs more than it saves
+
+
+def available_threads():
+    """Return how many threads OpenMP allows here, which respects the limits of an outer parallel run."""
+    return omp_get_max_threads()
+
+
+cdef class Search:
+    """Finds refinements that cover at least `min_coverage` examples, on the statistics' threads."""
+
+    def __init__(self, CodedFeatures features, Statistics statistics, int min_coverage=1):
+        self.features, self.statistics = features, statistics
+        self.min_coverage, self.n_threads = max(1, min_coverage), statistics.n_threads
+        self.workspaces = <Workspace*>PyMem_Malloc(self.n_threads * sizeof(Workspace))
+        if not self.workspaces:
+            raise MemoryError
+        self.histogram_size = (features.max_column_codes + 1) * <size_t>statistics.max_sum_width
+        self.memory = []
+        for thread in range(self.n_threads):
+            allocate(self, thread)
+
+    def __dealloc__(self):
+        PyMem_Free(self.workspaces)
+
+    cdef void refine(self, Cover cover, const float* total, const int32_t* features, int n,
+                     Refinement* best) noexcept nogil:
+        cdef const Feature* info
+        cdef int i, first, step = JOB_FEATURES
+        cdef double n_rows = 0
+        for i in range(n):
+            info = &self.features.features[features[i]]
+            n_rows += min(cover.size, info.n_items)
+            if info.is_column:
+                cover.rows()  # listed here, before threads share it
+        if self.n_threads == 1 or n_rows * self.statistics.sum_width < PARALLEL_WORK:
+            for i in range((n + step - 1) // step):
+                first = i * step
+                refine_job(self, cover, total, features + first, min(step, n - first), best + first, 0)
+            return
+        step = min(step, (n + self.n_threads - 1) // self.n_threads) if self.features.max_column_codes else 1
+        for i in prange((n + step - 1) // step, num_threads=self.n_threads, schedule="guided"):
+            first = i * step
+            refine_job(self, cover, total, features + first, min(step, n - first), best + first, threadid())
+
+    cdef void add_up(self, float* sum, const int32_t* rows, int n, int thread) noexcept nogil:
+        cdef float* block = self.workspaces[thread].scratch
+        cdef int32_t[2] bounds = [0, min(n, <int>SUM_BLOCK)]
+        self.statistics.sum_groups(sum, rows, bounds, 1)
+        while bounds[1] < n and not self.interrupted:
+            bounds[0], bounds[1] = bounds[1], min(n, bounds[1] + SUM_BLOCK)
+            self.statistics.sum_groups(block, rows, bounds, 1)
+            add_scaled(sum, sum, 1, block, self.statistics.sum_width)
+
+    cdef float quality(self, const float* sum) noexcept nogil:
+        cdef float inside, outside
+        self.statistics.rate(sum, 1, sum, &inside, &outside, 0)
+        return inside
+
+
+cdef float* new_floats(Search search, size_t n) except NULL:
+    cdef float[::1] floats = aligned_zeros(n)
+    search.memory.append(floats)
+    return &floats[0]
+
+
+cdef int32_t* new_indices(Search search, size_t n) except NULL:
+    cdef int32_t[::1] indices = np.zeros(n, dtype=np.int32)
+    search.memory.append(indices)
+    return &indices[0]
+
+
+cdef allocate(Search search, int thread):
+    cdef Workspace* space = &search.workspaces[thread]
+    cdef size_t width = search.statistics.max_sum_width, n_entries = search.features.max_entries
+    space.thread = thread
+    space.histograms = new_floats(search, 2 * JOB_FEATURES * search.histogram_size)
+    space.sums = new_floats(search, max(search.histogram_size, MIN_BATCH * width, <size_t>BATCH_FLOATS))
+    space.inside, space.outside = new_floats(search, MAX_BATCH), new_floats(search, MAX_BATCH)
+    space.present, space.implicit = new_floats(search, width), new_floats(search, width)
+    space.carry, space.scratch = new_floats(search, width), new_floats(search, width)
+    space.rows, space.bounds = new_indices(search, n_entries + 1), new_indices(search, n_entries + 3)
+    space.codes = new_indices(search, max(n_entries + 2, <size_t>MAX_BATCH))
+
+
+cdef void refine_job(Search search, Cover cover, const float* total, const int32_t* features, int n,
+                     Refinement* best, int thread) noexcept nogil:
+    cdef Workspace* space = &search.workspaces[thread]
+    cdef const Feature* info
+    cdef const Feature* columns[JOB_FEATURES]
+    cdef int i, n_columns = 0
+    for i in range(n):
+        best[i].quality, best[i].coverage, best[i].feature = -INFINITY, 0, features[i]
+        info = &search.features.features[features[i]]
+        if info.is_column:
+            columns[n_columns] = info
+            n_columns += 1
+    if search.interrupted:
+        return
+    if n_columns:
+        fill_histograms(search, cover, columns, n_columns, space)
+    n_columns = 0
+    for i in range(n):
+        info = &search.features.features[features[i]]
+        if info.is_column:
+            scan_histogram(search, info, space.histograms + n_columns * search.histogram_size, total,
+                           cover.size, space, &best[i])
+            n_columns += 1
+        else:
+            scan_entries(search, cover, info, total, space, &best[i])
+
+
+cdef void fill_histograms(Search search, Cover cover, const Feature** columns, int n,
+                          Workspace* space) noexcept nogil:
+    cdef int c, width = search.statistics.width, step = max(CACHED_FLOATS // width, 64)
+    cdef int row = 0, end
+    cdef const int32_t* rows = &cover.listing[0]
+    cdef float* target = space.histograms
+    cdef size_t stride = search.histogram_size
+    while row < cover.size:
+        for c in range(n):
+            memset(target + c * stride, 0, (columns[c].n_codes + 1) * width * sizeof(float))
+        end = min(cover.size, row + HISTOGRAM_BLOCK)
+        while row < end:
+            for c in range(n):
+                fill_histogram(target + c * stride, search.statistics.table, width,
+                               &search.features.cells[columns[c].first_item], rows + row, min(step, end - row))
+            row = min(end, row + step)
+        if target != space.histograms:
+            for c in range(n):
+                add_scaled(space.histograms + c * stride, space.histograms + c * stride, 1, target + c * stride,
+                           (columns[c].n_codes + 1) * width)
+        target = space.histograms + JOB_FEATURES * stride
+
+
+cdef void scan_histogram(Search search, const Feature* info, const float* bins, const float* total,
+                         int n_covered, Workspace* space, Refinement* best) noexcept nogil:
+    cdef int width = search.statistics.width
+    cdef const float* missing = bins + info.n_codes * <size_t>width
+    cdef int n = pack_bins(space.sums, space.codes, bins, info.n_codes, width, not info.nominal, space.scratch)
+    if missing[width - 1] > 0:
+        add_scaled(space.present, total, -1, missing, width)
+        total = space.present
+    keep_best(search, info, space.codes, n if info.nominal else n - 1, total, n_covered, space, best)
+
+
+cdef void scan_entries(Search search, Cover cover, const Feature* info, const float* total,
+                       Workspace* space, Refinement* best) noexcept nogil:
+    """Algorithm 9. Examples with the default code are never visited: their sum is the total minus the rest."""
+    cdef int width = search.statistics.sum_width
+    cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
+    cdef int32_t* bounds = space.bounds
+    cdef int g, n, first = 0, implicit = -1, n_groups = group_entries(search.features, info, cover, space)
+    if n_groups == 0:
+        return
+    cdef int n_implicit = cover.size - bounds[n_groups]
+    if space.codes[n_groups - 1] == info.n_codes:
+        n_groups -= 1
+        search.add_up(space.present, space.rows + bounds[n_groups], bounds[n_groups + 1] - bounds[n_groups],
+                      space.thread)
+        add_scaled(space.present, total, -1, space.present, width)
+        total = space.present
+    if n_implicit:
+        implicit = insert_empty_group(space, n_groups, info.default_code)
+        n_groups += 1
+        memcpy(space.implicit, total, width * sizeof(float))
+        if n_groups > batch:
+            search.add_up(space.carry, space.rows, bounds[n_groups], space.thread)
+            add_scaled(space.implicit, total, -1, space.carry, width)
+    if n_groups < 2 - info.nominal:
+        return
+    memset(space.carry, 0, width * sizeof(float))
+    while first < n_groups and not search.interrupted:
+        n = min(batch, n_groups - first)
+        sum_batch(search, bounds + first, n, space)
+        if first <= implicit < first + n:
+            if n_groups <= batch:
+                for g in range(n):
+                    if g != implicit:
+                        add_scaled(space.implicit, space.implicit, -1, space.sums + g * <size_t>width, width)
+            memcpy(space.sums + (implicit - first) * <size_t>width, space.implicit, width * sizeof(float))
+        if not info.nominal:
+            cumulate(space.sums, n, width, space.carry, space.scratch)
+        keep_best(search, info, space.codes + first, n if info.nominal else min(n, n_groups - 1 - first),
+                  total, cover.size, space, best)
+        first += n
+
+
+cdef int group_entries(CodedFeatures features, const Feature* info, Cover cover, Workspace* space) noexcept nogil:
+    """Gather the covered entries into the workspace, in groups of one code. Returns the number of groups."""
+    cdef const int32_t* entry_rows = &features.entry_rows[info.first_item]
+    cdef const int32_t* entry_codes = &features.entry_codes[info.first_item]
+    cdef const uint8_t* mask = &cover.mask[0]
+    cdef int32_t* rows = space.rows
+    cdef int32_t* codes = space.codes
+    cdef int32_t* bounds = space.bounds
+    cdef int i, row, code, previous = -1, n = 0, n_groups = 0, n_items = info.n_items
+    if n_items and entry_codes[0] == entry_codes[n_items - 1]:
+        for i in range(n_items):
+            rows[n] = row = entry_rows[i]
+            n += mask[row]
+        bounds[0], bounds[1], codes[0] = 0, n, entry_codes[0]
+        return n > 0
+    for i in range(n_items):
+        rows[n] = row = entry_rows[i]
+        codes[n] = entry_codes[i]
+        n += mask[row]
+    for i in range(n):
+        code = codes[i]
+        codes[n_groups], bounds[n_groups] = code, i
+        n_groups += code != previous
+        previous = code
+    bounds[n_groups] = n
+    return n_groups
+
+
+cdef int insert_empty_group(Workspace* space, int n_groups, int code) noexcept nogil:
+    cdef int at = 0
+    while at < n_groups and space.codes[at] < code:
+        at += 1
+    memmove(space.codes + at + 1, space.codes + at, (n_groups - at) * sizeof(int32_t))
+    memmove(space.bounds + at + 1, space.bounds + at, (n_groups - at + 1) * sizeof(int32_t))
+    space.codes[at] = code
+    return at
+
+
+cdef void sum_batch(Search search, const int32_t* bounds, int n, Workspace* space) noexcept nogil:
+    cdef int g
+    if bounds[n] - bounds[0] <= SUM_BLOCK:
+        search.statistics.sum_groups(space.sums, space.rows, bounds, n)
+        return
+    for g in range(n):
+        search.add_up(space.sums + g * <size_t>search.statistics.sum_width, space.rows + bounds[g],
+                      bounds[g + 1] - bounds[g], space.thread)
+
+
+cdef void keep_best(Search search, const Feature* info, const int32_t* codes, int n, const float* present,
+                    int n_covered, Workspace* space, Refinement* best) noexcept nogil:
+    """Rate the workspace's first n sums and their complements, and let them challenge `best`."""
+    if n <= 0:
+        return
+    cdef const float* inside = space.inside
+    cdef const float* outside = space.outside
+    cdef const float* counts = space.sums + search.statistics.width - 1
+    cdef size_t stride = search.statistics.sum_width
+    cdef int i, side, coverage, n_present = <int>present[search.statistics.width - 1]
+    cdef float quality, contender = -INFINITY
+    search.statistics.rate(space.sums, n, present, space.inside, space.outside, space.thread)
+    if search.min_coverage == 1 and not info.nominal:  # every candidate is valid, so only the best matter
+        contender = largest(inside, outside, n)
+        contender -= 2 * noise(contender)
+    for i in range(n):
+        if not (inside[i] >= contender or outside[i] >= contender):
+            continue
+        for side in range(2):
+            quality = outside[i] if side else inside[i]
+            coverage = n_present - <int>counts[i * stride] if side else <int>counts[i * stride]
+            if search.min_coverage <= coverage < n_covered and beats(quality, coverage, best):
+                best.quality, best.coverage, best.lower = max(quality, best.quality), coverage, codes[i]
+                if info.nominal:
+                    best.comparison = UNEQUAL if side else EQUAL
+                else:
+                    best.comparison, best.upper = ABOVE if side else AT_MOST, codes[i + 1]

@@ -1,0 +1,125 @@
+/* Eight float32 lanes, and the choice of instruction set at run time.
+ *
+ * Every variant does the same operations in the same order, so all of them give the same bits. */
+#ifndef WORKBENCH_SIMD_H
+#define WORKBENCH_SIMD_H
+
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define LANES 8
+
+/* KERNEL goes on a function that holds a whole loop; what it calls must be INLINE. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(WORKBENCH_PORTABLE)
+#define KERNEL static __attribute__((target_clones("avx512f", "avx2", "default"), unused))
+#else
+#define KERNEL static
+#endif
+
+#ifdef __GNUC__
+#define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static __forceinline
+#define restrict __restrict
+#endif
+
+#if defined(__GNUC__) && !defined(WORKBENCH_PORTABLE)
+#pragma GCC diagnostic ignored "-Wpsabi" /* vectors never cross a call that is not inlined */
+
+typedef float vec __attribute__((vector_size(32), aligned(4), may_alias));
+typedef int32_t vec_bits __attribute__((vector_size(32)));
+typedef float half_vec __attribute__((vector_size(16)));
+
+INLINE vec splat(float x) { return (vec){x, x, x, x, x, x, x, x}; }
+INLINE vec add(vec a, vec b) { return a + b; }
+INLINE vec sub(vec a, vec b) { return a - b; }
+INLINE vec mul(vec a, vec b) { return a * b; }
+INLINE vec divide(vec a, vec b) { return a / b; }
+
+/* a > b ? yes : no */
+INLINE vec if_greater(vec a, vec b, vec yes, vec no) {
+    vec_bits mask = a > b;
+    return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
+}
+
+INLINE vec shift_into_exponent(vec a) { return (vec)((vec_bits)a << 23); }
+
+INLINE float sum_lanes(vec a) {
+    half_vec half = (half_vec){a[0], a[1], a[2], a[3]} + (half_vec){a[4], a[5], a[6], a[7]};
+    half += (half_vec){half[2], half[3], half[2], half[3]};
+    return half[0] + half[1];
+}
+
+#else
+
+typedef struct { float lane[LANES]; } vec;
+
+#define EACH_LANE(value) vec out; for (int i = 0; i < LANES; i++) out.lane[i] = (value); return out
+
+INLINE vec splat(float x) { EACH_LANE(x); }
+INLINE vec add(vec a, vec b) { EACH_LANE(a.lane[i] + b.lane[i]); }
+INLINE vec sub(vec a, vec b) { EACH_LANE(a.lane[i] - b.lane[i]); }
+INLINE vec mul(vec a, vec b) { EACH_LANE(a.lane[i] * b.lane[i]); }
+INLINE vec divide(vec a, vec b) { EACH_LANE(a.lane[i] / b.lane[i]); }
+
+INLINE vec if_greater(vec a, vec b, vec yes, vec no) {
+    EACH_LANE(a.lane[i] > b.lane[i] ? yes.lane[i] : no.lane[i]);
+}
+
+INLINE vec shift_into_exponent(vec a) {
+    uint32_t bits[LANES];
+    memcpy(bits, &a, sizeof a);
+    for (int i = 0; i < LANES; i++) bits[i] <<= 23;
+    memcpy(&a, bits, sizeof a);
+    return a;
+}
+
+INLINE float sum_lanes(vec a) {
+    const float *x = a.lane;
+    return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
+}
+
+#endif
+
+INLINE vec load(const float *from) { return *(const vec *)from; }
+INLINE void store(float *to, vec a) { *(vec *)to = a; }
+INLINE vec larger(vec a, vec b) { return if_greater(a, b, a, b); }
+INLINE vec smaller(vec a, vec b) { return if_greater(a, b, b, a); }
+INLINE vec negate(vec a) { return sub(splat(0), a); }
+INLINE vec positive_part(vec a) { return if_greater(a, splat(0), a, splat(0)); }
+
+INLINE float largest_lane(vec a) {
+    float x[LANES];
+    store(x, a);
+    for (int step = LANES / 2; step > 0; step /= 2)
+        for (int i = 0; i < step; i++) x[i] = x[i] > x[i + step] ? x[i] : x[i + step];
+    return x[0];
+}
+
+/* exp(x) for x <= 0, to float32 precision. It stops falling at exp(-30), so that no square is subnormal. */
+INLINE vec exp_of_negative(vec x) {
+    /* Adding this rounds to a whole number, and leaves that number's biased exponent in the low bits. */
+    const vec rounder = splat(12582912.0f + 127);
+    x = larger(x, splat(-30));
+    vec shifted = add(mul(x, splat(1.44269504f)), rounder);
+    vec doublings = sub(shifted, rounder);
+    vec rest = sub(sub(x, mul(doublings, splat(0.693359375f))), mul(doublings, splat(-2.12194440e-4f)));
+    vec square = mul(rest, rest);
+    vec high = add(add(splat(1.f / 24), mul(rest, splat(1.f / 120))), mul(square, splat(1.f / 720)));
+    vec middle = add(add(splat(1.f / 2), mul(rest, splat(1.f / 6))), mul(square, high));
+    return mul(add(add(splat(1), rest), mul(square, middle)), shift_into_exponent(shifted));
+}
+
+/* Runs `call` with W equal to `width`. Common widths become constants, so their loops unroll. */
+#define WITH_WIDTH(width, call)                          \
+    switch (width) {                                     \
+    case 4: { enum { W = 4 }; call; break; }             \
+    case 16: { enum { W = 16 }; call; break; }           \
+    case 32: { enum { W = 32 }; call; break; }           \
+    case 48: { enum { W = 48 }; call; break; }           \
+    default: { const int W = (width) & ~7; call; }       \
+    }
+
+#endif

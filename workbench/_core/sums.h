@@ -1,0 +1,114 @@
+/* Sums over rows of a table of statistics. A width is 4 or a multiple of 8. */
+#ifndef WORKBENCH_SUMS_H
+#define WORKBENCH_SUMS_H
+
+#include "simd.h"
+
+INLINE void add_row(float *restrict sum, const float *restrict row, int width) {
+    for (int j = 0; j < width; j++) sum[j] += row[j];
+}
+
+INLINE void add_four_rows(float *restrict sum, const float *restrict a, const float *restrict b,
+                          const float *restrict c, const float *restrict d, int width) {
+    for (int j = 0; j < width; j++) sum[j] += (a[j] + b[j]) + (c[j] + d[j]);
+}
+
+INLINE void copy_row(float *restrict to, const float *restrict row, int width) {
+    for (int j = 0; j < width; j++) to[j] = row[j] + 0.f; /* the addition keeps this from becoming a call */
+}
+
+INLINE void sum_rows_of(float *restrict sum, const float *restrict table, size_t stride, int width,
+                        const int32_t *rows, int n) {
+    if (n == 0) {
+        memset(sum, 0, width * sizeof(float));
+        return;
+    }
+    copy_row(sum, table + rows[0] * stride, width);
+    int i = 1;
+    for (; i + 4 <= n; i += 4)
+        add_four_rows(sum, table + rows[i] * stride, table + rows[i + 1] * stride,
+                      table + rows[i + 2] * stride, table + rows[i + 3] * stride, width);
+    for (; i < n; i++) add_row(sum, table + rows[i] * stride, width);
+}
+
+/* sum = the first `width` columns of the given rows, added up. */
+KERNEL void sum_rows(float *sum, const float *table, size_t stride, int width, const int32_t *rows, int n) {
+    WITH_WIDTH(width, sum_rows_of(sum, table, stride, W, rows, n))
+}
+
+/* sums[g] = the sum of rows[bounds[g]:bounds[g + 1]], for each group g. */
+KERNEL void sum_row_groups(float *sums, const float *table, int width, const int32_t *rows,
+                           const int32_t *bounds, int n_groups) {
+    WITH_WIDTH(width, for (int g = 0; g < n_groups; g++)
+        sum_rows_of(sums + (size_t)g * W, table, W, W, rows + bounds[g], bounds[g + 1] - bounds[g]))
+}
+
+/* Algorithm 10: adds each of the given rows to the bin that its code names. */
+KERNEL void fill_histogram(float *bins, const float *table, int width, const uint8_t *codes,
+                           const int32_t *rows, int n) {
+    WITH_WIDTH(width, for (int i = 0; i < n; i++) {
+        size_t row = (uint32_t)rows[i];
+        add_row(bins + (size_t)codes[row] * W, table + row * W, W);
+    })
+}
+
+INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const float *restrict bins, int n_bins,
+                        int width, int cumulative, float *restrict running) {
+    int n = 0;
+    memset(running, 0, width * sizeof(float));
+    for (int code = 0; code < n_bins; code++) {
+        const float *bin = bins + (size_t)code * width;
+        if (cumulative) add_row(running, bin, width);
+        copy_row(sums + (size_t)n * width, cumulative ? running : bin, width);
+        codes[n] = code;
+        n += bin[width - 1] > 0;
+    }
+    return n;
+}
+
+/* Lists the bins that hold an example: their codes, and their sums or running sums. Returns how many. */
+KERNEL int pack_bins(float *sums, int32_t *codes, const float *bins, int n_bins, int width, int cumulative,
+                     float *scratch) {
+    if (cumulative) {
+        WITH_WIDTH(width, return pack_bins_of(sums, codes, bins, n_bins, W, 1, scratch))
+    }
+    return pack_bins_of(sums, codes, bins, n_bins, width, 0, scratch);
+}
+
+INLINE void cumulate_of(float *restrict sums, int n, int width, float *restrict carry, float *restrict running) {
+    memset(running, 0, width * sizeof(float));
+    for (int i = 0; i < n; i++) {
+        float *sum = sums + (size_t)i * width;
+        for (int j = 0; j < width; j++) {
+            running[j] += sum[j];
+            sum[j] = running[j] + carry[j];
+        }
+    }
+    add_row(carry, running, width);
+}
+
+/* Turns sums into running sums that start at `carry`, and advances it. The carry is added last, so
+ * that rounding errors grow with the number of calls and not with the number of rows. */
+KERNEL void cumulate(float *sums, int n, int width, float *carry, float *scratch) {
+    WITH_WIDTH(width, cumulate_of(sums, n, W, carry, scratch))
+}
+
+/* The largest of a[:n] and b[:n]. */
+KERNEL float largest(const float *a, const float *b, int n) {
+    vec lanes = splat(-INFINITY);
+    int i = 0;
+    for (; i + LANES <= n; i += LANES) lanes = larger(larger(load(a + i), load(b + i)), lanes);
+    float most = i ? largest_lane(lanes) : -INFINITY;
+    for (; i < n; i++) {
+        float pair = a[i] > b[i] ? a[i] : b[i];
+        most = pair > most ? pair : most;
+    }
+    return most;
+}
+
+/* out = a + factor * b; out may be a or b. */
+KERNEL void add_scaled(float *out, const float *a, float factor, const float *b, size_t n) {
+    for (size_t j = 0; j < n; j++) out[j] = a[j] + factor * b[j];
+}
+
+#endif

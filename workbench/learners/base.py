@@ -1,0 +1,134 @@
+"""What all rule learners share: fitting that can be watched and interrupted, and saving."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from workbench._core.search import available_threads
+from workbench.data.dataset import Dataset
+from workbench.data.estimator import MultiLabelClassifier
+from workbench.files import StrPath
+from workbench.learners.parameters import check_parameters
+from workbench.rules import RuleSet
+
+POLL_SECONDS = 0.05
+QUIET_SECONDS = 2.0  # shorter fits show no progress bar
+
+
+@dataclass
+class Supervisor:
+    """Runs the core on a thread of its own, so that this one can show progress and answer Ctrl-C."""
+
+    name: str
+    progress: bool
+    time_limit: float | None
+    started: float = field(default_factory=time.monotonic)
+    interruption: KeyboardInterrupt | None = None  # to be raised once the model is complete
+
+    def run(
+        self,
+        work: Callable[[], Any],
+        interrupt: Callable[[], None],
+        done: Callable[[], int],
+        total: int | None,
+        unit: str = "rules",
+    ) -> Any:
+        """Return what `work` returns. `interrupt` must make it return soon; `done` counts its progress."""
+        bar = None
+        with ThreadPoolExecutor(1) as worker:
+            try:
+                future = worker.submit(work)
+                while not wait([future], POLL_SECONDS).done:
+                    elapsed = time.monotonic() - self.started
+                    if self.time_limit is not None and elapsed > self.time_limit:
+                        interrupt()
+                    if bar is None and self.progress and elapsed > QUIET_SECONDS:
+                        from tqdm.auto import tqdm
+
+                        bar = tqdm(desc=self.name, total=total, initial=done(), unit=f" {unit}", leave=False)
+                    if bar is not None:
+                        bar.update(done() - bar.n)
+            except BaseException as error:
+                interrupt()
+                if not isinstance(error, KeyboardInterrupt):
+                    raise
+                self.interruption = error
+            finally:
+                if bar is not None:
+                    bar.close()
+        return future.result()
+
+
+class RuleLearner(MultiLabelClassifier):
+    """A learner whose model is `rules_`. Subclasses implement `_learn`."""
+
+    rules_: RuleSet
+    n_jobs: int | None
+    progress: bool
+    random_state: Any
+
+    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the rules.
+
+        Ctrl-C raises KeyboardInterrupt, and leaves the rules learned so far as a usable model.
+
+        Parameters
+        ----------
+        X : Dataset, array, sparse matrix or DataFrame
+        Y : array, sparse matrix or DataFrame of 0 and 1, optional
+            Needed unless X is a Dataset.
+        sample_weight : array, optional
+            A weight of 2 counts an example twice. The default is a Dataset's own weights.
+        """
+        self._check_parameters()
+        supervisor = Supervisor(type(self).__name__, self.progress, getattr(self, "time_limit", None))
+        with self._fitting(X, Y, sample_weight) as data:
+            self._learn(data if data.weights.all() else data.subset(np.flatnonzero(data.weights)), supervisor)
+        if supervisor.interruption:
+            raise supervisor.interruption
+        return self
+
+    def save(self, path: StrPath) -> None:
+        """Write the model as JSON, which `workbench.load_model` reads."""
+        from workbench.learners.model_file import save_model
+
+        check_is_fitted(self)
+        save_model(self, path)
+
+    def _check_parameters(self) -> None:
+        """Subclasses add the combinations that have no meaning."""
+        check_parameters(self)
+
+    def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
+        """Set `rules_` from data whose weights are all positive."""
+        raise NotImplementedError
+
+    def _state(self) -> dict[str, Any]:
+        """Return, as JSON values, what the fitted model holds besides its schema and rules."""
+        return {}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        """Undo `_state`, once `schema_` and `rules_` are set; raise a ValueError if they do not suit it."""
+
+    def _n_threads(self) -> int:
+        return 1 if self.n_jobs is None else max(1, min(effective_n_jobs(self.n_jobs), available_threads()))
+
+    def _draw_seed(self) -> int:
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+def nominal_flags(data: Dataset) -> np.ndarray:
+    return np.array([categories is not None for categories in data.categories])
+
+
+def weight_unit(weights: np.ndarray) -> float:
+    """Return the power of two nearest below the mean weight: dividing by it is exact, and suits float32."""
+    largest = weights.max()
+    return float(np.ldexp(0.5, np.frexp((weights / largest).mean() * largest)[1]))

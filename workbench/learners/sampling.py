@@ -1,0 +1,79 @@
+"""Chooses the held-out examples, and sets up the core's sampling (section 4.3)."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench._core.features import CodedFeatures
+from workbench._core.sampling import Sampler
+from workbench.data.dataset import Dataset
+from workbench.learners.labelsets import distinct_labelsets
+from workbench.learners.parameters import count_of
+
+
+def strata(Y: np.ndarray, kind: str | None) -> np.ndarray:
+    """Number each example's stratum: its labelset, or its rarest relevant label, or the same for all."""
+    if kind == "stratified-labelsets":
+        return distinct_labelsets(Y)[1]
+    if kind == "stratified-labels":
+        rarest_first = Y[:, np.argsort(Y.sum(axis=0), kind="stable")]
+        return np.where(rarest_first.any(axis=1), rarest_first.argmax(axis=1), -1)
+    return np.zeros(len(Y), dtype=int)
+
+
+def hold_out(Y: np.ndarray, share: float, kind: str, seed: int) -> np.ndarray:
+    """Flag a share of the examples, spread evenly over the strata."""
+    if len(Y) < 2:
+        raise ValueError("A holdout set needs at least 2 examples, but there is 1 sample.")
+    rng = np.random.default_rng(seed)
+    by_stratum = np.lexsort((rng.random(len(Y)), strata(Y, kind)))
+    size = min(max(round(share * len(Y)), 1), len(Y) - 1)
+    is_held_out = np.zeros(len(Y), dtype=bool)
+    is_held_out[by_stratum[(np.arange(size) * len(Y) + rng.integers(len(Y))) // size]] = True
+    return is_held_out
+
+
+def make_sampler(
+    features: CodedFeatures,
+    data: Dataset,
+    seed: int,
+    *,
+    training: np.ndarray | None = None,
+    instance_sampling: str | None = None,
+    sample_size: float | None = None,
+    max_features: str | float | None = None,
+    retained_features: Sequence[str | int] = (),
+    max_labels: float | None = None,
+    label_sampling: str = "random",
+) -> Sampler:
+    """Translate the learners' sampling parameters; `training` flags the examples that are not held out."""
+    n_examples, n_features = data.X.shape
+    n_training = n_examples if training is None else int(training.sum())
+    with_replacement = instance_sampling == "with-replacement"
+    share = None
+    if instance_sampling is not None:
+        size = sample_size or (1.0 if with_replacement else 2 / 3)
+        share = min(count_of(size, n_training), n_training) / n_training
+    if isinstance(max_features, str):
+        roots = {"log2": math.log2(max(n_features - 1, 1)) + 1, "sqrt": math.sqrt(n_features)}
+        max_features = int(roots[max_features])
+    return Sampler(
+        features,
+        data.Y.shape[1],
+        seed=seed,
+        training=training,
+        share=share,
+        with_replacement=with_replacement,
+        strata=strata(data.Y, instance_sampling),
+        n_features=None if max_features is None else count_of(max_features, n_features),
+        retained=[_feature_index(feature, data.feature_names) for feature in retained_features],
+        n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),
+        round_robin=label_sampling == "round-robin",
+    )
+
+
+def _feature_index(feature: str | int, names: list[str]) -> int:
+    if feature not in (names if isinstance(feature, str) else range(len(names))):
+        raise ValueError(f"retained_features holds {feature!r}, which is not a feature of the data.")
+    return names.index(feature) if isinstance(feature, str) else int(feature)

@@ -1,0 +1,70 @@
+"""Applies rules to a feature matrix that their schema has encoded (section 4.4)."""
+
+import numpy as np
+
+from workbench._core.matching import Matcher
+from workbench.data.dataset import Matrix
+from workbench.rules.rule_set import RuleSet
+
+PARALLEL_WORK = 2_000_000  # examples times rules below which threads do not pay
+
+
+def covered_examples(rules: RuleSet, X: Matrix) -> np.ndarray:
+    """Return, for each rule, a flag per example that satisfies its body."""
+    words = _coverage_words(rules, X) if rules.additive else _walk_list(rules, X)[0]
+    return _flags(words, X.shape[0])
+
+
+def summed_scores(rules: RuleSet, X: Matrix, n_threads: int = 1) -> np.ndarray:
+    """Return each example's scores under additive rules (6.3)."""
+    is_broad = 2 * rules.coverage > rules.coverage.max(initial=0)
+    n_threads = n_threads if X.shape[0] * len(rules) >= PARALLEL_WORK else 1
+    n_labels = len(rules.schema.label_names)
+    matcher = _matcher(rules, X, np.ones(rules.n_conditions, dtype=bool))
+    return matcher.scores(X, rules.head_starts, rules.labels, rules.scores, n_labels, is_broad, n_threads)
+
+
+def deciding_entries(rules: RuleSet, X: Matrix) -> np.ndarray:
+    """Return, per example and label, which entry of a decision list's heads sets it; -1 if none does.
+
+    An entry is an index into `rules.scores`. This is Algorithm 3.
+    """
+    entries = np.full((len(rules.schema.label_names), X.shape[0]), -1, dtype=np.int32)
+    for entry, words in enumerate(_walk_list(rules, X)[1]):
+        entries[rules.labels[entry], _flags(words, X.shape[0])] = entry
+    return entries.T
+
+
+def _walk_list(rules: RuleSet, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+    """Return the examples that each rule covers, and those that each entry of a head decides, as bits."""
+    covered = _coverage_words(rules, X)
+    decided = np.empty((len(rules.labels), covered.shape[1]), dtype=np.uint64)
+    predicted = np.zeros((len(rules.schema.label_names), 2, covered.shape[1]), dtype=np.uint64)
+    for rule, words in enumerate(covered):
+        body = rules.conditions[rules.body_starts[rule] : rules.body_starts[rule + 1]]
+        for condition in body[body["feature"] >= X.shape[1]]:
+            words &= predicted[condition["feature"] - X.shape[1], int(condition["value"])]
+        for entry in range(rules.head_starts[rule], rules.head_starts[rule + 1]):
+            label = predicted[rules.labels[entry]]
+            decided[entry] = words & ~(label[0] | label[1])
+            label[int(rules.scores[entry])] |= decided[entry]
+    return covered, decided
+
+
+def _coverage_words(rules: RuleSet, X: Matrix) -> np.ndarray:
+    """Match the conditions on features, and leave those on labels to the caller."""
+    return _matcher(rules, X, rules.conditions["feature"] < X.shape[1]).coverage(X)
+
+
+def _matcher(rules: RuleSet, X: Matrix, wanted: np.ndarray) -> Matcher:
+    if X.shape[1] != len(rules.schema.feature_names):
+        raise ValueError(
+            f"X has {X.shape[1]} features, but the rules have {len(rules.schema.feature_names)}."
+        )
+    conditions, starts = rules.conditions[wanted], np.append(0, wanted.cumsum())[rules.body_starts]
+    return Matcher(X.shape[1], starts, conditions["feature"], conditions["comparison"], conditions["value"])
+
+
+def _flags(words: np.ndarray, n_examples: int) -> np.ndarray:
+    as_bytes = words.astype("<u8", copy=False).view(np.uint8)
+    return np.unpackbits(as_bytes, axis=-1, count=n_examples, bitorder="little").view(bool)

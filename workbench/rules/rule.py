@@ -1,0 +1,105 @@
+"""One rule, in the user's own names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+OPERATORS = ("≤", ">", "=", "≠")  # in the order of the core's `Operator`
+SHOWN_SCORES = 8
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A test of one feature, or of a label that an earlier rule has predicted. A missing value fails it.
+
+    Attributes
+    ----------
+    feature : str
+        The name of the feature or label.
+    operator : {"≤", ">", "=", "≠"}
+    value : float or str
+        The threshold or category; 0 or 1 for a label.
+    shown : str
+        The value as it is printed. A threshold has just enough digits to split the training data alike.
+    """
+
+    feature: str
+    operator: str
+    value: float | str
+    shown: str
+    on_label: bool = False
+
+    def __str__(self) -> str:
+        if self.on_label:
+            return self.feature if self.value else f"¬{self.feature}"
+        return f"{self.feature} {self.operator} {self.shown}"
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`head ← body`.
+
+    Attributes
+    ----------
+    body : tuple of Condition
+        All must hold for the rule to cover an example. The default rule has none.
+    head : dict
+        For each label that the rule speaks of: a float to add to its score, or the value 0 or 1.
+    coverage : int
+        The number of training examples that satisfy the body.
+    true_positives, false_positives : float or None
+        In a decision list, the weight of the training labels that this rule decides rightly and wrongly.
+    """
+
+    body: tuple[Condition, ...]
+    head: dict[str, float]
+    coverage: int
+    true_positives: float | None = None
+    false_positives: float | None = None
+
+    @property
+    def body_text(self) -> str:
+        """The conditions, with two bounds on one feature joined into an interval."""
+        upper = {c.feature: c for c in self.body if c.operator == "≤"}
+        lower = {c.feature: c for c in self.body if c.operator == ">"}
+        parts = (
+            f"{lower[c.feature].shown} < {upper[c.feature]}"
+            if c.operator in "≤>" and c.feature in lower and c.feature in upper
+            else str(c)
+            for c in self.body
+        )
+        return " ∧ ".join(dict.fromkeys(parts)) or "∅"
+
+    @property
+    def head_text(self) -> str:
+        """The predictions. Of many scores only the largest are shown."""
+        if all(isinstance(value, int) for value in self.head.values()):
+            return _abridged([name if value else f"¬{name}" for name, value in self.head.items()], 30)
+        scores = list(self.head.items())
+        if len(scores) > SHOWN_SCORES:
+            scores.sort(key=lambda item: -abs(item[1]))
+        return _abridged([f"{name} {score:+.3g}" for name, score in scores], SHOWN_SCORES)
+
+    def __str__(self) -> str:
+        return f"{self.head_text} ← {self.body_text}"
+
+    def __repr__(self) -> str:
+        return f"<Rule {self}>"
+
+
+def _abridged(parts: Sequence[str], most: int) -> str:
+    rest = f", … ({len(parts) - most} more)" if len(parts) > most else ""
+    return ", ".join(parts[:most]) + rest
+
+
+def shortest_threshold(threshold: float, below: float, above: float) -> str:
+    """Round a threshold to the fewest digits that keep it between the neighbouring training values."""
+    for digits in range(1, 17):
+        rounded = float(f"{threshold:.{digits}g}")
+        # Rounding onto `below` would be right too, but "x > 0.5" is plainer for whole numbers than "x > 0".
+        if below < rounded < above:
+            return _plain(rounded)
+    return _plain(threshold)
+
+
+def _plain(number: float) -> str:
+    return repr(number).removesuffix(".0")

@@ -1,0 +1,108 @@
+"""Rules as JSON values. Whatever is read is checked in full, since the core trusts its arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from workbench._core.features import CONDITION, Operator
+from workbench.data.schema import Schema
+from workbench.rules.rule_set import RuleSet
+
+OPERATOR_NAMES = ("<=", ">", "==", "!=")
+
+
+def rules_to_json(rules: RuleSet) -> dict[str, Any]:
+    """Return the rules as columns of plain values; floats survive JSON exactly."""
+    counts = {name: getattr(rules, name) for name in ("coverage", "true_positives", "false_positives")}
+    return {
+        "additive": rules.additive,
+        "body_lengths": np.diff(rules.body_starts).tolist(),
+        "head_lengths": np.diff(rules.head_starts).tolist(),
+        **{name: values.tolist() for name, values in counts.items() if values is not None},
+        "features": rules.conditions["feature"].tolist(),
+        "operators": [OPERATOR_NAMES[comparison] for comparison in rules.conditions["comparison"]],
+        **{name: rules.conditions[name].tolist() for name in ("value", "below", "above")},
+        "labels": rules.labels.tolist(),
+        "scores": rules.scores.tolist(),
+    }
+
+
+def rules_from_json(fields: Any, schema: Schema) -> RuleSet:
+    """Undo `rules_to_json`; anything inconsistent is a ValueError."""
+    additive = fields.get("additive") if isinstance(fields, dict) else None
+    if not isinstance(additive, bool):
+        raise ValueError("the rules do not say whether they are additive")
+    n_labels = len(schema.label_names)
+    coverage = whole_numbers(fields, "coverage")
+    body_starts = np.append(0, whole_numbers(fields, "body_lengths", len(coverage)).cumsum())
+    head_lengths = whole_numbers(fields, "head_lengths", len(coverage), below=n_labels + 1)
+    head_starts = np.append(0, head_lengths.cumsum())
+    labels = whole_numbers(fields, "labels", head_starts[-1], below=n_labels)
+    scores = numbers(fields, "scores", len(labels))
+    if len(np.unique(np.repeat(np.arange(len(coverage)), head_lengths) * n_labels + labels)) < len(labels):
+        raise ValueError("a head names a label twice")
+    if np.abs(scores).max(initial=0) > 1e30 or not (additive or np.isin(scores, (0, 1)).all()):
+        raise ValueError("a head holds a value that no rule can predict")
+    conditions = _conditions(fields, schema, int(body_starts[-1]), 0 if additive else n_labels)
+    counts = (
+        []
+        if additive
+        else [numbers(fields, f"{kind}_positives", len(coverage)) for kind in ("true", "false")]
+    )
+    return RuleSet(
+        schema,
+        additive,
+        body_starts,
+        conditions,
+        head_starts,
+        labels.astype(np.int32),
+        scores,
+        coverage,
+        *counts,
+    )
+
+
+def _conditions(fields: dict[str, Any], schema: Schema, size: int, n_label_features: int) -> np.ndarray:
+    n_categories = np.array([-1 if c is None else len(c) for c in schema.categories] + [2] * n_label_features)
+    features = whole_numbers(fields, "features", size, below=len(n_categories))
+    operators = fields.get("operators")
+    if (
+        not isinstance(operators, list)
+        or len(operators) != size
+        or any(o not in OPERATOR_NAMES for o in operators)
+    ):
+        raise ValueError(f"'operators' must be {size} of {', '.join(OPERATOR_NAMES)}")
+    conditions = np.zeros(size, dtype=CONDITION)
+    conditions["feature"], conditions["comparison"] = features, [OPERATOR_NAMES.index(o) for o in operators]
+    for name in ("value", "below", "above"):
+        conditions[name] = numbers(fields, name, size)
+    value, comparison, limit = conditions["value"], conditions["comparison"], n_categories[features]
+    is_valid = np.where(
+        limit < 0,
+        (comparison < Operator.EQUAL) & (conditions["below"] <= value) & (value <= conditions["above"]),
+        (comparison >= Operator.EQUAL) & (value % 1 == 0) & (value >= 0) & (value < limit),
+    ) & ((features < len(schema.feature_names)) | (comparison == Operator.EQUAL))
+    if not is_valid.all():
+        raise ValueError(f"condition {np.argmin(is_valid)} does not suit its feature")
+    return conditions
+
+
+def numbers(fields: Any, name: str, size: int | None = None) -> np.ndarray:
+    """Return the list `fields[name]` as finite floats, of which there must be `size`."""
+    values = fields.get(name) if isinstance(fields, dict) else None
+    if not isinstance(values, list) or not set(map(type, values)) <= {int, float}:
+        raise ValueError(f"{name!r} must be a list of numbers")
+    if size is not None and len(values) != size:
+        raise ValueError(f"{name!r} has {len(values)} items where {size} are needed")
+    array = np.array(values, dtype=np.float64)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name!r} holds a number that is not finite")
+    return array
+
+
+def whole_numbers(fields: Any, name: str, size: int | None = None, below: int = 2**31) -> np.ndarray:
+    """Like `numbers`, for counts and indices."""
+    array = numbers(fields, name, size)
+    if (wrong := (array % 1 != 0) | (array < 0) | (array >= below)).any():
+        raise ValueError(f"{name!r} holds {array[wrong][0]:g}, which is out of the range 0 to {below - 1}")
+    return array.astype(np.int64)
