@@ -97,6 +97,19 @@ def loss_ratios(
     return pd.DataFrame(ratios, index=grid).rename_axis(columns="dataset")
 
 
+def learners_with_curves(results: "Results", dataset: str, on: On = "predictions") -> list[str]:
+    """Return the learners that have all their folds of a dataset, with predictions or probabilities."""
+    parts = {name: results.select(datasets=[dataset], learners=[name]) for name in results.learners}
+    return [
+        name for name, own in parts.items() if not own.problems() and all(_stores(f, on) for f in own.folds())
+    ]
+
+
+def _stores(fold: Fold, on: On) -> bool:
+    probabilities = fold.scores if fold.scores_are_probabilities else None
+    return fold.truth is not None and (fold.predictions if on == "predictions" else probabilities) is not None
+
+
 def _grid(family: Family, n_labels: int, values: Iterable[float] | None) -> pd.Index:
     if family not in _PARAMETERS:
         raise ValueError(f"family must be 'polynomial' or 'binomial', not {family!r}.")
@@ -130,12 +143,8 @@ def _profile(fold: Fold, on: On) -> owa.ErrorProfile:
     owa.check_on(on)
     known = _profiles.setdefault(fold, {})
     if on not in known:
-        outcome = None
-        if fold.truth is not None:
-            outcome = Outcome(
-                fold.truth, fold.predictions, fold.scores if fold.scores_are_probabilities else None
-            )
-        if outcome is None or not outcome.has(on):
+        if not _stores(fold, on):
             raise ValueError(f"Dependence curves need stored {on}, and there are none for {fold}.")
+        outcome = Outcome(fold.truth, fold.predictions, fold.scores)
         known[on] = owa.error_profile(outcome, on, outcome.weights(None))
     return known[on]

@@ -8,7 +8,13 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from workbench.evaluation.dependence import Family, dependence_curves, dependence_ranking, loss_ratios
+from workbench.evaluation.dependence import (
+    Family,
+    dependence_curves,
+    dependence_ranking,
+    learners_with_curves,
+    loss_ratios,
+)
 from workbench.evaluation.measures.owa import On
 from workbench.evaluation.measures.quantities import Wanted, one_dataset, quantity
 from workbench.plots import style
@@ -30,21 +36,24 @@ def plot_dependence(
     """Draw each learner's loss as alpha or k grows. A flatter curve means more awareness of dependence.
 
     With `at`, that value of alpha or k is marked, and the legend becomes the ranking there. The other
-    parameters are those of `dependence_curves`.
+    parameters are those of `dependence_curves`. A learner that lacks folds is only named in the legend.
     """
-    curves = 100 * dependence_curves(results, dataset, family, on=on)
-    ranking = None if at is None else dependence_ranking(results, dataset, family, at, on)
-    ax = style.axes_with_legend(ax, curves.shape[1])
+    dataset = one_dataset(results, dataset)
+    # With no learner to draw, all are passed on, so that the error says what they lack.
+    drawn = results.select([dataset], learners_with_curves(results, dataset, on) or None)
+    curves = 100 * dependence_curves(drawn, dataset, family, on=on).reindex(columns=results.learners)
+    names = dict(zip(results.learners, style.plain_names(results.learners), strict=True))
+    labels, heading = {name: names[name] for name in drawn.learners}, None
+    if at is not None:
+        ranking = dependence_ranking(drawn, dataset, family, at, on).itertuples()
+        labels = {name: f"{rank:g}) {names[name]}: {100 * loss:.2f}" for name, rank, loss in ranking}
+        heading = f"Ranking at {_SYMBOLS[family]} = {at:.4g}"
+    labels |= {name: f"{names[name]} (missing)" for name in names if name not in labels}
+    ax = style.axes_with_legend(ax, list(labels.values()))
     lines = dict(zip(curves.columns, _draw_curves(ax, curves, family, at), strict=True))
-    names = dict(zip(curves.columns, style.plain_names(curves.columns), strict=True))
-    if ranking is None:
-        style.legend(ax, list(lines.values()), list(names.values()))
-    else:
-        labels = [f"{rank:g}. {names[name]}: {100 * loss:.2f}" for name, rank, loss in ranking.itertuples()]
-        handles = [lines[name] for name in ranking.index]
-        style.legend(ax, handles, labels, f"Ranking at {_SYMBOLS[family]} = {at:.4g}")
+    style.legend(ax, [lines[name] for name in labels], list(labels.values()), heading)
     ax.set_ylabel(style.plain(f"{family.capitalize()} loss{'' if on == 'predictions' else f' of {on}'} (%)"))
-    ax.set_title(style.plain(one_dataset(results, dataset), 40))
+    ax.set_title(style.plain(dataset, 40))
     return ax
 
 
@@ -69,13 +78,14 @@ def plot_ratios(
     else:
         endless = np.isinf(ratios).any()
         labels = [f"{name} (infinite)" if off else name for name, off in zip(names, endless, strict=True)]
-    ax = style.axes_with_legend(ax, len(names))
+    ax = style.axes_with_legend(ax, labels)
     lines = _draw_curves(ax, ratios, family, at)
     ax.axhline(1, color="black", linewidth=1)
     style.legend(ax, lines, labels, None if at is None else f"Ratio at {_SYMBOLS[family]} = {at:.4g}")
 
-    ours, theirs = style.plain_names([first, second])
-    ax.set_ylabel(f"{family.capitalize()} loss of {theirs}\nover that of {ours}")
+    ours, theirs = style.plain_names([first, second], 26)
+    ax.set_ylabel(f"Ratio of {family} losses")
+    ax.set_title(f"{theirs} / {ours}", fontsize="medium")
     low, high = ax.get_ylim()
     ax.set_ylim(low - 0.07 * (high - low), high + 0.07 * (high - low))  # room for the two remarks
     for height, align, text in ((0.99, "top", f"↑ {ours}"), (0.01, "bottom", f"↓ {theirs}")):
@@ -108,8 +118,8 @@ def plot_trajectories(
     if missing := {"learner", "n_rules", across.name, up.name} - set(trajectories.columns):
         raise ValueError(f"The trajectories lack the columns {sorted(missing)}.")
     paths = dict(list(trajectories.groupby("learner", sort=False)))
-    ax = style.axes_with_legend(ax, len(paths) + 1)
     lines, labels = [], style.plain_names(paths)
+    ax = style.axes_with_legend(ax, [*labels, "Bayes-optimal"])
     for position, path in enumerate(paths.values()):
         means = path.groupby("n_rules")[list({across.name, up.name})].mean()
         xs, ys = means[across.name] * across.scale, means[up.name] * up.scale

@@ -52,7 +52,8 @@ def plot_label_cooccurrence(
     data : Dataset
     kind : {"conditional", "correlation", "count"}, default="conditional"
         The share of the row's examples that also have the column's label, which reveals implications;
-        the phi coefficient, which also reveals exclusions; or the number of examples with both.
+        the phi coefficient, which also reveals exclusions (dashes mark values below -0.1);
+        or the number of examples with both.
     max_labels : int, default=30
         How many labels to show.
     ax : Axes, optional
@@ -65,6 +66,8 @@ def plot_label_cooccurrence(
     ax = style.axes(ax, side + 1.2, side)
     colours = matplotlib.colormaps["PuOr" if kind == "correlation" else "Blues"].with_extremes(bad="#BBBBBB")
     image = ax.imshow(values, cmap=colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")
+    if kind == "correlation":  # printed in grey, the two ends of the scale look alike
+        ax.plot(*np.nonzero(values < -0.1), "_", color="black", markersize=4)
     ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=style.plain(meaning))
     if len(order) <= _MAX_NAMED:
         names = style.plain_names([data.label_names[label] for label in order], 20)

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from workbench.evaluation.significance import FriedmanTest
-from workbench.evaluation.significance.wording import p_text, regarding
+from workbench.evaluation.significance.wording import p_text, rank_text, regarding
 from workbench.plots import style
 
 _BAR_SPACING = 0.4  # in rows of text
@@ -36,7 +36,9 @@ def plot_critical_difference(test: FriedmanTest, alpha: float = 0.05, ax: Axes |
 
 def diagram_size(test: FriedmanTest, alpha: float = 0.05) -> tuple[float, float]:
     """Return the width and height in inches at which the diagram's names do not overlap."""
-    return 8.0, 1.3 + 0.25 * _layout(test, alpha)[2]
+    return 6 + 2 * style.text_width(style.plain_names(test.mean_ranks.index)), 1.3 + 0.25 * _layout(
+        test, alpha
+    )[2]
 
 
 def _layout(test: FriedmanTest, alpha: float) -> tuple[list[pd.Series], float, float]:
@@ -49,14 +51,14 @@ def _layout(test: FriedmanTest, alpha: float) -> tuple[list[pd.Series], float, f
 def _draw_learners(ax: Axes, test: FriedmanTest, first_row: float) -> None:
     """The better half is named on the left and the rest on the right, so that no lines cross."""
     means, n_learners = test.mean_ranks.to_numpy(), len(test.mean_ranks)
-    names = style.plain_names(test.mean_ranks.index, 26)
+    names = style.plain_names(test.mean_ranks.index)
     for place, learner in enumerate(np.argsort(means, kind="stable")):
         left, rank = 2 * place < n_learners, means[learner]
         row, edge = (first_row + place, 1) if left else (first_row + n_learners - 1 - place, n_learners)
         ax.plot([rank, rank, edge], [0, row, row], color=style.GREY, linewidth=0.9, clip_on=False)
         ax.plot(rank, 0, "o", color=style.COLOURS[0], markersize=4.5, clip_on=False, zorder=3)
         ax.annotate(
-            f"{names[learner]}  {rank + 1e-9:.2f}" if left else f"{rank + 1e-9:.2f}  {names[learner]}",
+            f"{names[learner]}  {rank_text(rank)}" if left else f"{rank_text(rank)}  {names[learner]}",
             (edge, row),
             xytext=(-5 if left else 5, 0),
             textcoords="offset points",
@@ -81,5 +83,5 @@ def _draw_scale(ax: Axes, n_learners: int, distance: float, alpha: float) -> Non
     if not fits:
         ax.plot(n_learners, 1, ">", color="black", transform=above, clip_on=False)
     ax.set_title(
-        f"Critical distance {distance:.2f} at α = {alpha:g}", loc="left", fontsize="medium", y=1, pad=33
+        f"Critical distance {distance:.3f} at α = {alpha:g}", loc="left", fontsize="medium", y=1, pad=33
     )

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
+from workbench.evaluation.dependence import learners_with_curves
+from workbench.evaluation.fold import Fold
 from workbench.evaluation.measures.quantities import Wanted, chosen_measures, quantity
 from workbench.evaluation.significance import friedman, wilcoxon
 from workbench.evaluation.significance.wording import check_alpha, listing
@@ -102,7 +104,7 @@ def _scores(results: "Results", wanted: list[Wanted] | None) -> Iterator[str]:
     yield _image(figure, "The scores of each learner")
     measure = chosen_measures(results, wanted)[0]
     if set(_complete(results, measure)) & set(_complete(results, "fit_time")):
-        figure = _figure(5.5 + style.legend_width(len(results.learners)), 4)
+        figure = _figure(5.5 + style.legend_width(style.plain_names(results.learners)), 4)
         plot_tradeoff(results, measure, ax=figure.add_subplot())
         yield "<h3>Accuracy against fit time</h3>"
         yield _note("The dotted line joins the learners that no other beats in both.")
@@ -128,27 +130,27 @@ def _significance(results: "Results", wanted: list[Wanted], alpha: float) -> Ite
         figure = _figure(*diagram_size(test, alpha))
         test.plot(alpha, figure.add_subplot())
         pairwise = wilcoxon(table, shown.lower_is_better, title=shown.title)
-        yield test.to_html(alpha)
+        yield test.to_html(alpha, max_rows=None)
         yield _image(figure, f"Critical-difference diagram of {shown.title}")
-        yield _folded("Pair by pair: wins, ties, losses and Wilcoxon's test", pairwise.to_html(alpha, None))
+        yield _folded(
+            "Pair by pair: wins, ties, losses and Wilcoxon's test", pairwise.to_html(alpha, max_rows=None)
+        )
 
 
 def _dependence(results: "Results") -> Iterator[str]:
     yield _note(
         "Both losses run from the Hamming loss on the left to the subset 0/1 loss on the right. "
-        "A flatter curve means more awareness of label dependence. Where two curves cross, the ranking changes."
+        "A flatter curve means more awareness of label dependence. Where curves cross, the ranking changes."
     )
     for dataset in results.datasets:
-        own = results.select(datasets=[dataset])
-        learners = [name for name in own.learners if _has_predictions(own.select(learners=[name]))]
+        learners = learners_with_curves(results, dataset)
         yield f"<h3>{escape(dataset)}</h3>"
-        yield from _left_out(own, learners, "folds or predictions are missing")
+        yield from _left_out(results, learners, "folds or predictions are missing")
         if learners:
-            figure = _figure(9 + style.legend_width(len(learners)), 4)
+            figure = _figure(9 + style.legend_width(style.plain_names(results.learners)), 4)
             left, right = figure.subplots(1, 2, sharey=True)
-            complete = own.select(learners=learners)
-            plot_dependence(complete, family="polynomial", ax=left).set_title("")
-            plot_dependence(complete, family="binomial", ax=right).set_title("")
+            plot_dependence(results, dataset, "polynomial", ax=left).set_title("")
+            plot_dependence(results, dataset, "binomial", ax=right).set_title("")
             left.legend_.remove()
             yield _image(figure, f"Polynomial and binomial loss on {dataset}")
 
@@ -156,15 +158,8 @@ def _dependence(results: "Results") -> Iterator[str]:
 def _set_up(results: "Results") -> Iterator[str]:
     yield "<dl>"
     for dataset in results.datasets:
-        folds = results.folds(dataset)
-        layouts = {
-            f"{len(own)} {'bootstrap iterations' if own[0].bootstrap else 'test sets'}, "
-            f"{len({fold.run for fold in own})} run(s)"
-            for learner in results.learners
-            if (own := results.folds(dataset, learner))
-        }
-        sizes = {f"{fold.truth.shape[1]} labels" for fold in folds if fold.truth is not None}
-        yield _entry(dataset, ["; ".join([*sizes, *sorted(layouts)]) or "no finished folds"])
+        complete = (results.select(dataset, learner) for learner in results.learners)
+        yield _entry(dataset, [_protocol(own.folds()) for own in complete if not own.problems()])
     for learner in results.learners:
         settings = (fold.parameters.items() for fold in results.folds(learner=learner))
         lines = [", ".join(f"{key}={value}" for key, value in items) for items in settings]
@@ -174,13 +169,20 @@ def _set_up(results: "Results") -> Iterator[str]:
     yield "</dl>"
 
 
+def _protocol(folds: list[Fold]) -> str:
+    first, n_runs = folds[0], len({fold.run for fold in folds})
+    facts = {
+        "labels": None if first.truth is None else first.truth.shape[1],
+        "runs": n_runs,
+        "bootstrap iterations per run"
+        if first.bootstrap
+        else "test sets per run": f"{len(folds) / n_runs:g}",
+    }
+    return ", ".join(f"{name}: {value}" for name, value in facts.items() if value is not None)
+
+
 def _complete(results: "Results", measure: Wanted) -> list[str]:
     return results.table(measure, strict=False).dropna(axis="columns").columns.tolist()
-
-
-def _has_predictions(results: "Results") -> bool:
-    stored = (fold.truth is not None and fold.predictions is not None for fold in results.folds())
-    return not results.problems() and all(stored)
 
 
 def _left_out(results: "Results", kept: list[str], reason: str) -> Iterator[str]:

@@ -52,7 +52,7 @@ def plot_overview(
     size = 2 + 2.9 * n_columns + _legend_width(results), 0.3 + n_rows * _panel_height(results)
     figure = figure or style.new_figure(*size)
     figure.set_size_inches(size)
-    figure.set_layout_engine("constrained")
+    figure.set_layout_engine("constrained", wspace=0.05, hspace=0.08)
     panels = np.array([figure.add_subplot(n_rows, n_columns, place + 1) for place in range(len(wanted))])
     for place, (ax, measure) in enumerate(zip(panels, wanted, strict=True)):
         handles, shown = _draw_scores(ax, results, measure), quantity(measure)
@@ -81,12 +81,12 @@ def plot_tradeoff(
     if dataset is not None:
         results = results.select(datasets=[one_dataset(results, dataset)])
     points, shown = _tradeoff_points(results, measure, cost)
-    ax = style.axes_with_legend(ax, len(results.learners))
     handles, labels = [], style.plain_names(results.learners)
+    ax = style.axes_with_legend(ax, labels)
     for position, point in enumerate(points.reindex(results.learners).to_numpy()):
         handles += ax.plot(*point, zorder=3, **style.marker_style(position, 8))
         if np.isnan(point).any():
-            labels[position] += " (no value)"
+            labels[position] += " (missing)"
     ordered = points.sort_values(["cost", "score"], ascending=[True, shown.lower_is_better])
     best_so_far = ordered["score"].cummin() if shown.lower_is_better else ordered["score"].cummax()
     front = ordered[~best_so_far.duplicated()]
@@ -131,7 +131,7 @@ def _draw_scores(ax: Axes, results: "Results", measure: Wanted) -> list[Line2D]:
         if single and values.notna().all():
             folds = results.values(measure, results.datasets[0], learner) * shown.scale
             ax.plot(folds, np.full(len(folds), position), "|", color="#999999", markersize=7)
-    names = style.plain_names(results.learners if single else results.datasets, 26)
+    names = style.plain_names(results.learners if single else results.datasets)
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
@@ -144,7 +144,7 @@ def _draw_scores(ax: Axes, results: "Results", measure: Wanted) -> list[Line2D]:
 
 
 def _legend_width(results: "Results") -> float:
-    return style.legend_width(len(results.learners)) if len(results.datasets) > 1 else 0
+    return style.legend_width(style.plain_names(results.learners)) if len(results.datasets) > 1 else 0
 
 
 def _panel_height(results: "Results") -> float:

@@ -1,5 +1,6 @@
 """What all figures share: series told apart without colour, names kept as text, and saving."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -51,12 +52,17 @@ def axes(ax: Axes | None, width: float = 7.0, height: float = 4.0) -> Axes:
     return new_figure(width, height).add_subplot() if ax is None else ax
 
 
-def axes_with_legend(ax: Axes | None, n_entries: int) -> Axes:
-    return axes(ax, 5.5 + legend_width(n_entries), 4.0)
+def axes_with_legend(ax: Axes | None, labels: Sequence[str]) -> Axes:
+    return axes(ax, 5.5 + legend_width(labels), 4.0)
 
 
-def legend_width(n_entries: int) -> float:
-    return 2.5 * _legend_columns(n_entries)
+def legend_width(labels: Sequence[str]) -> float:
+    return (0.7 + text_width(labels)) * _legend_columns(len(labels))
+
+
+def text_width(labels: Sequence[str]) -> float:
+    """Estimate the inches that the longest of these labels takes."""
+    return 0.075 * max(map(len, labels), default=0)
 
 
 def frame(ax: Axes, grid: Literal["x", "y", "both"] = "both") -> None:
@@ -69,7 +75,7 @@ def log_scale(ax: Axes, axis: Axis, values: Iterable[float]) -> None:
     """Use a logarithmic axis, labelled with ordinary numbers even if it spans less than a decade."""
     (ax.set_xscale if axis is ax.xaxis else ax.set_yscale)("log")
     decades = np.ptp(np.log10([value for value in values if 0 < value < np.inf] or [1]))
-    axis.set_major_locator(LogLocator(subs=(1,) if decades > 2 else (1, 2, 5)))
+    axis.set_major_locator(LogLocator(subs=(1,) if decades > 2 else (1, 3) if decades > 1 else (1, 2, 5)))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_formatter(NullFormatter())
 
@@ -83,8 +89,14 @@ def plain(text: object, limit: int = 60) -> str:
 
 
 def plain_names(names: Iterable[object], limit: int = 30) -> list[str]:
-    """Names that shortening makes equal are numbered by their position."""
-    short = [plain(name, limit) for name in names]
+    """Apply `plain`, but keep names apart: by the words in which they differ, or else by their position."""
+    texts = [str(name) for name in names]
+    short = [plain(text, limit) for text in texts]
+    for clash in [name for name, count in Counter(short).items() if count > 1]:
+        words = {place: re.findall(r"[^\s,()]+", texts[place]) for place, s in enumerate(short) if s == clash}
+        shared = set.intersection(*map(set, words.values()))
+        for place, own in words.items():
+            short[place] = plain("…".join([*own[:1], *(w for w in own[1:] if w not in shared)]), limit)
     counts = Counter(short)
     return [name if counts[name] == 1 else f"{name} [{number}]" for number, name in enumerate(short, 1)]
 

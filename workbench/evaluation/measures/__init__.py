@@ -116,7 +116,7 @@ def per_label(
         "jaccard": bipartition.jaccard,
     }
     for name, metric in metrics.items():
-        columns[name] = np.where(cells > 0, bipartition.apply(metric, counts), np.nan)
+        columns[name] = np.where(cells > 0, metric(counts), np.nan)
     if scores is not None:
         columns["auroc"] = ranking.auroc_per_label(outcome, weights)
     own_names = getattr(Y, "label_names", getattr(Y, "columns", range(len(cells))))

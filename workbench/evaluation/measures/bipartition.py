@@ -43,11 +43,7 @@ def f_beta(counts: Counts, beta: float = 1.0) -> np.ndarray:
     return ratio(counts.tp, counts.tp + share * counts.fp + (1 - share) * counts.fn, 0.0)
 
 
-def apply(metric: Metric, counts: Counts, empty: float = 1.0) -> np.ndarray:
-    """Score each confusion matrix; `empty` is for those where nothing is relevant and nothing predicted."""
-    return np.where(counts.tp + counts.fp + counts.fn > 0, metric(counts), empty)
-
-
 def averaged(metric: Metric, average: Average, empty: float, outcome: Outcome, weights: np.ndarray) -> float:
     counts, weights = outcome.counts(average, weights)
-    return defined_mean(apply(metric, counts, empty), weights)
+    is_empty = counts.tp + counts.fp + counts.fn == 0  # nothing is relevant and nothing predicted
+    return defined_mean(np.where(is_empty, empty, metric(counts)), weights)

@@ -70,6 +70,9 @@ class Measure:
         value = self(X if Y is None else Y, said, sample_weight=sample_weight)
         return -value if self.lower_is_better else value
 
+    def _accept_sample_weight(self) -> bool:  # a weighted search asks this of each scorer in a dict
+        return True
+
     @property
     def __name__(self) -> str:  # scikit-learn's make_scorer prints it
         return self.name

@@ -106,6 +106,11 @@ class Outcome:
     def per_example(self) -> Counts:
         return Counts(*(cells.sum(axis=1, dtype=np.float64) for cells in self._per_cell))
 
+    @cached_property
+    def _by_label(self) -> list[sparse.csr_array]:
+        """TP, FP and FN are rare cells, so a weighted sum over sparse rows is the quick one."""
+        return [sparse.csr_array(cells.T, dtype=np.float64) for cells in self._per_cell[:3]]
+
     def counts(self, average: Average, weights: np.ndarray) -> tuple[Counts, np.ndarray]:
         """Aggregate as in (3.11) to (3.13). Also returns what each confusion matrix weighs in the mean."""
         if average == "example":
@@ -113,7 +118,9 @@ class Outcome:
         if average == "micro":
             counts = Counts(*(np.atleast_1d(weights @ count) for count in self.per_example))
         else:
-            counts = Counts(*(weights @ cells for cells in self._per_cell))
+            tp, fp, fn = (cells @ weights for cells in self._by_label)
+            cells = np.full(len(tp), weights.sum()) if self.known.all() else weights @ self.known
+            counts = Counts(tp, fp, fn, cells)
         return counts, (counts.cells > 0).astype(np.float64)
 
 

@@ -11,7 +11,14 @@ from scipy import stats
 
 from workbench.evaluation.significance.null_distribution import N_SHUFFLES, counted_p_value, smallest_p_value
 from workbench.evaluation.significance.ranking import ranks, testable
-from workbench.evaluation.significance.wording import Verdict, check_alpha, listing, p_text, regarding
+from workbench.evaluation.significance.wording import (
+    Verdict,
+    check_alpha,
+    listing,
+    p_text,
+    rank_text,
+    regarding,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -160,7 +167,7 @@ class FriedmanTest(Verdict):
         beaten = {name: listing(rows["worse"].tolist()) for name, rows in pairs.groupby("better")}
         columns = {
             "Learner": order.index,
-            "Mean rank": order.map("{:.2f}".format).to_numpy(),
+            "Mean rank": order.map(rank_text).to_numpy(),
             "Significantly ahead of": [beaten.get(name, "–") for name in order.index],
         }
         note = (

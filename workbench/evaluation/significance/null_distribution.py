@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 N_SHUFFLES = 49_999
-_MAX_ENUMERATED = 500_000  # vectors of rank sums; beyond this, shuffling is quicker
+_MAX_ENUMERATED = 300_000  # vectors of rank sums; beyond this, shuffling is quicker
 
 Rows = tuple[tuple[int, ...], ...]
 

@@ -34,7 +34,7 @@ def checked(table: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(table)
     if table.empty:
         raise ValueError("The table is empty: it needs a row per dataset and a column per learner.")
-    if {"fold", "run"} & {*table.index.names, *table.columns} or not table.index.is_unique:
+    if {"fold", "run"} & {*table.index.names} or "fold" in table.columns or not table.index.is_unique:
         raise ValueError(
             "Learners are ranked over datasets, never over folds, which are not independent. "
             "Give one row per dataset, as `results.table(measure)` does."

@@ -58,6 +58,10 @@ def listing(items: Sequence[object], limit: int = 5, separator: str = ", ") -> s
     return words[0] if len(words) == 1 else f"{separator.join(words[:-1])} and {words[-1]}"
 
 
+def rank_text(mean_rank: float) -> str:
+    return f"{mean_rank + 1e-9:.2f}"  # mean ranks often end in 5, and papers round 4.125 up
+
+
 def p_text(p_value: float, alpha: float = 0.05) -> str:
     """Round to two digits, or to as many as it takes to stay on the same side of `alpha`."""
     texts = (f"{p_value:.{digits}g}" for digits in range(2, 18))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from workbench.evaluation.measures.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
 from workbench.evaluation.significance.ranking import checked, ranks
+from workbench.evaluation.significance.wording import rank_text
 from workbench.evaluation.tables.table import Cell, Row, Section, Table
 
 if TYPE_CHECKING:
@@ -116,8 +117,7 @@ def _section(
     ]
     if len(means) > 1:
         overall = ranked.mean(skipna=False)
-        # The nudge rounds 4.125 up, as papers do. Mean ranks often end in 5.
-        cells = [_GAP if np.isnan(r) else Cell(f"{r + 1e-9:.2f}", best=r == overall.min()) for r in overall]
+        cells = [_GAP if np.isnan(r) else Cell(rank_text(r), best=r == overall.min()) for r in overall]
         rows.append(Row("Mean rank", cells, is_summary=True))
     numbers = [pd.DataFrame({"measure": shown.name, "dataset": means.index}, index=means.index), means]
     if spread is not None:

@@ -81,19 +81,22 @@ class Table:
 
     def to_latex(self, path: StrPath | None = None) -> str:
         """Return a `tabular`, which needs `\\usepackage{booktabs}`."""
-        # Each value takes two columns, so that the numbers line up whatever the width of their ranks.
-        n_values = len(self.header) - 1
+        # A rank has a column of its own, so that the numbers line up whatever its width.
+        ranked = any(cell.rank for section in self.sections for row in section.rows for cell in row.cells)
+        span, n_values = 1 + ranked, len(self.header) - 1
         corner, *names = map(escaping.latex, self.header)
+        if ranked:
+            names = [rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in names]
         lines = [
-            r"\begin{tabular}{l" + r"r@{\,}l" * n_values + "}",
+            r"\begin{tabular}{l" + (r"r@{\enspace}l" if ranked else "r") * n_values + "}",
             r"\toprule",
-            " & ".join([corner, *(rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in names)]) + r" \\",
+            " & ".join([corner, *names]) + r" \\",
         ]
         for section in self.sections:
             if section.title:
                 title = rf"\textit{{{escaping.latex(section.title)}}}"
-                lines += [r"\midrule", rf"\multicolumn{{{2 * n_values + 1}}}{{c}}{{{title}}} \\"]
-            lines += [r"\midrule", *map(_latex_row, section.rows)]
+                lines += [r"\midrule", rf"\multicolumn{{{span * n_values + 1}}}{{c}}{{{title}}} \\"]
+            lines += [r"\midrule", *(_latex_row(row, ranked) for row in section.rows)]
         lines += [r"\bottomrule", r"\end{tabular}"]
         lines += [rf"\par{{\footnotesize {escaping.latex(note)}}}" for note in self.notes]
         return _written("\n".join(lines) + "\n", path)
@@ -132,7 +135,7 @@ class Table:
         for section in sections:
             lines.append("<tbody>")
             if section.title:
-                span = f'colspan="{len(self.header)}" style="text-align:center"'
+                span = f'colspan="{len(self.header)}" style="text-align:left"'
                 lines.append(f"<tr><th {span}>{escape(section.title)}</th></tr>")
             lines += [*map(_html_row, section.rows), "</tbody>"]
         below = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
@@ -145,21 +148,20 @@ def _html_row(row: Row) -> str:
     cells = [f'<td style="text-align:left">{escape(row.name)}</td>']
     for cell in row.cells:
         text = f"<b>{cell.text}</b>" if cell.best else cell.text
-        if cell.rank:
+        if cell.rank or row.is_summary:
             text += f' <small style="{_RANK_STYLE}">{cell.rank}</small>'
         cells.append(f'<td style="text-align:right;white-space:nowrap">{text}</td>')
     style = ' style="border-top:1px solid #999;font-style:italic"' if row.is_summary else ""
     return f"<tr{style}>{''.join(cells)}</tr>"
 
 
-def _latex_row(row: Row) -> str:
+def _latex_row(row: Row, ranked: bool) -> str:
     cells = [escaping.latex(row.name)]
     for cell in row.cells:
         text = escaping.latex(cell.text)
-        cells += [
-            rf"\textbf{{{text}}}" if cell.best else text,
-            rf"{{\scriptsize {cell.rank}}}" if cell.rank else "",
-        ]
+        cells.append(rf"\textbf{{{text}}}" if cell.best else text)
+        if ranked:
+            cells.append(rf"{{\scriptsize\itshape {cell.rank}}}" if cell.rank else "")
     return ("\\addlinespace\n" if row.is_summary else "") + " & ".join(cells) + r" \\"
 
 
