@@ -13,6 +13,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from workbench.data.dataset import Matrix
 from workbench.data.matrices import weight_vector
 
+_OWN_COPY = {
+    "copy": True,
+    "dtype": np.float64,
+    "order": "F",
+    "accept_sparse": "csc",
+    "ensure_all_finite": "allow-nan",
+}
+
 
 class PrunedTree(ClassifierMixin, BaseEstimator):
     """A decision tree grown by information gain and cut back by C4.5's pessimistic error estimate.
@@ -57,11 +65,13 @@ class PrunedTree(ClassifierMixin, BaseEstimator):
         """Grow and prune the tree. A weight counts as that many examples, once the mean is at least 1."""
         if not (0 < self.confidence <= 0.5 and min(self.min_leaf, self.split_cost) >= 0 and self.n_bins >= 2):
             raise ValueError("Choose 0 < confidence <= 0.5, min_leaf >= 0, split_cost >= 0 and n_bins >= 2.")
-        X = self._copy(X, reset=True)
+        X, y = validate_data(self, X, y, **_OWN_COPY)
         weights = weight_vector(sample_weight, X.shape[0])
         if not weights.any():
             raise ValueError("All weights are zero: at least one example needs a positive weight.")
-        weights = weights / min(1, weights[weights > 0].mean())
+        if not weights.all():
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        weights = weights / min(1, weights.mean())
         self.edges_ = {feature: _edges(values, self.n_bins) for feature, values in _numeric_columns(X)}
         n_splits = X.shape[1] + sum(len(edges) - 1 for edges in self.edges_.values() if len(edges))
         self.grown_ = DecisionTreeClassifier(
@@ -77,17 +87,13 @@ class PrunedTree(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the class shares in each example's leaf."""
         check_is_fitted(self)
-        leaves = self.grown_.apply(self._binned(self._copy(X, reset=False)))
+        leaves = self.grown_.apply(self._binned(validate_data(self, X, reset=False, **_OWN_COPY)))
         return self.grown_.tree_.value[self.deciding_node_[leaves], 0]
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the commonest class in each example's leaf."""
         shares = self.predict_proba(X)
         return self.classes_[shares.argmax(axis=1)]
-
-    def _copy(self, X: Any, reset: bool) -> Matrix:
-        options = {"accept_sparse": "csc", "order": "F", "dtype": np.float64, "copy": True}
-        return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", **options)
 
     def _binned(self, X: Matrix) -> Matrix:
         """Overwrite values with bin numbers, which sort much faster. 0 stays 0, so sparse data stays so."""

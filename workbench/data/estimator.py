@@ -28,7 +28,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     n_features_in_ : int
     feature_names_in_ : array of str
         Present if the training data named its features.
-    classes_ : list of arrays
+    classes_ : array of shape (n_labels, 2)
         `[0, 1]` for each label.
     """
 
@@ -42,10 +42,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def score(self, X: Any, Y: Any = None, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the subset accuracy: the weighted share of examples whose labels are all predicted right."""
         predictions = self.predict(X)
-        truth, names = read_labels(X, Y)
+        truth, names = read_labels(X, y)
         if names and self.schema_.label_names != column_names(range(predictions.shape[1]), "y"):
             truth = self.schema_.align_labels(truth, names)
         if truth.shape != predictions.shape:
@@ -81,8 +81,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
         self.n_features_in_ = len(schema.feature_names)
-        # With one array per label, scikit-learn's scorers never take two labels for two classes.
-        self.classes_ = [np.array([0, 1]) for _ in schema.label_names]
+        # With a row per label, scikit-learn's scorers never take two labels for two classes.
+        self.classes_ = np.tile([0, 1], (len(schema.label_names), 1))
         if schema.named:
             self.feature_names_in_ = np.array(schema.feature_names, dtype=object)
         else:

@@ -134,6 +134,11 @@ def option_words(options: Options, reserved: str = "") -> list[str]:
     return words
 
 
+def honouring_weights(classifier: str, options: list[str]) -> tuple[str, list[str]]:
+    """Wrap a Weka classifier that might ignore weights: it then gets a sample drawn by them."""
+    return "weka.classifiers.meta.WeightedInstancesHandlerWrapper", ["-W", classifier, "--", *options]
+
+
 @cache
 def _classifiers(jar: Path) -> list[str]:
     try:

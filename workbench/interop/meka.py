@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.data.dataset import Dataset
 from workbench.data.estimator import MultiLabelClassifier
-from workbench.interop.java import Java, JavaError, Options, java_session, option_words
+from workbench.interop.java import Java, JavaError, Options, honouring_weights, java_session, option_words
 from workbench.interop.meka_output import parse_output
 
 _RESERVED = (
@@ -66,7 +66,7 @@ class Meka(MultiLabelClassifier):
             raise ValueError(f"threshold must be a number from 0 to 1, not {self.threshold!r}.")
         with self._fitting(X, Y, sample_weight) as data, java_session("meka", self.timeout) as java:
             self.class_name_ = java.full_name(self.classifier, "meka.classifiers.multilabel")
-            options, model = self._options(java), java.folder / "model"
+            options, model = self._options(java, weighted=(data.weights != 1).any()), java.folder / "model"
             train = java.write(data.subset(np.flatnonzero(data.weights)), "train")
             # MEKA describes a model only after a test, so it gets one training row.
             probe = java.write(data.subset([data.weights.argmax()]), "probe")
@@ -108,7 +108,7 @@ class Meka(MultiLabelClassifier):
             raise JavaError(f"{self.class_name_} did not score every label of the {len(blank)} examples.")
         return np.clip(scores if self.voters_ is None else scores / np.maximum(self.voters_, 1), 0, 1)
 
-    def _options(self, java: Java) -> list[str]:
+    def _options(self, java: Java, weighted: bool) -> list[str]:
         words, base_words = option_words(self.options, _RESERVED), option_words(self.base_options)
         if (self.base is not None or base_words) and ("-W" in words or "--" in words):
             raise ValueError("Name the base learner either with `base` or with -W in `options`, not both.")
@@ -116,7 +116,10 @@ class Meka(MultiLabelClassifier):
             raise ValueError("base_options needs a `base`.")
         if self.base is not None:
             package = "meka.classifiers.multilabel" if ".meta." in self.class_name_ else "weka.classifiers"
-            words += ["-W", java.full_name(self.base, package), "--", *base_words]
+            base = java.full_name(self.base, package)
+            if weighted and base.startswith("weka."):
+                base, base_words = honouring_weights(base, base_words)
+            words += ["-W", base, "--", *base_words]
         if any(re.search(r"\.RAkEL\b", word) for word in words):
             raise ValueError("RAkEL gives vote counts, which a meta method would take for probabilities.")
         return words

@@ -30,7 +30,7 @@ def _hamming_loss(outcome: Outcome, weights: np.ndarray) -> float:
 def _harmonic(outcome: Outcome, weights: np.ndarray) -> float:
     tp, fp, fn, cells = outcome.per_example
     hits, rejections = ratio(tp, tp + fn), 1 - ratio(fp, cells - tp - fn)
-    means = ratio(2 * hits * rejections, hits + rejections, otherwise=0)
+    means = ratio(2 * hits * rejections, hits + rejections, otherwise=0.0)
     return defined_mean(np.where(np.isnan(hits + rejections), np.nan, means), weights)
 
 
@@ -81,7 +81,7 @@ def _average_precision(outcome: Outcome, weights: np.ndarray) -> float:
         return rankdata(np.where(among, -outcome.scores, np.inf), "max", axis=1)
 
     precisions = outcome.relevant * at_least_as_high(outcome.relevant) / at_least_as_high(outcome.known)
-    return _row_mean(ratio(precisions.sum(axis=1), outcome.relevant.sum(axis=1), 1), outcome, weights)
+    return _row_mean(ratio(precisions.sum(axis=1), outcome.relevant.sum(axis=1), 1.0), outcome, weights)
 
 
 def _log_loss(axis: int, outcome: Outcome, weights: np.ndarray) -> float:

@@ -41,7 +41,7 @@ def read_meka(
     learner, dataset : str, optional
         By default the names in the report, such as "BR(J48)".
     threshold : float, optional
-        By default MEKA's predictions are kept. Give 0.5 for a fair comparison if MEKA tuned its threshold
+        By default MEKA's results are kept. Give 0.5 for a fair comparison if MEKA tuned its threshold
         on the test scores, as it does unless told otherwise. RAkEL's votes are then taken as shares.
     """
     if threshold is not None and (isinstance(threshold, str) or not 0 <= threshold <= 1):
@@ -96,7 +96,7 @@ def _read_folder(folder: Path, run: int, threshold: float | None) -> tuple[list[
         if not scores.is_file() and (pooled or not report.is_file()):
             continue
         output = _read(report) if report.is_file() else MekaOutput({}, {}, "")
-        if pooled:  # only the pooled report has the threshold
+        if pooled:  # only the pooled report is sure to have the threshold
             output = replace(output, info=pooled.info | output.info)
         if scores.is_file():
             output = _with_scores(output, scores)
@@ -138,14 +138,14 @@ def _fold(output: MekaOutput, path: Path, run: int, number: int, threshold: floa
     scores, voters, sizes = output.scores, output.voters, output.numbers
     if scores is not None and (output.truth is None or scores.shape != output.truth.shape):
         raise DataError("its true labels and its scores differ in number.", path)
-    if scores is not None and voters is not None:
-        scores = scores / np.maximum(voters, 1)
     if threshold is None:
         predictions = _as_meka_predicted(output, path)
     elif scores is None:
         raise DataError("it holds no scores to apply a threshold to. Run MEKA with -verbosity 11.", path)
     else:
+        scores = scores if voters is None else scores / np.maximum(voters, 1)
         predictions = (scores >= threshold).astype(np.int32)
+    are_votes = voters is not None and threshold is None
     n_train, n_test = (sizes.get(f"Number of {side} instances") for side in ("training", "test"))
     is_pooled = output.info.get("Type") == "ML-CV"
     return Fold(
@@ -156,12 +156,13 @@ def _fold(output: MekaOutput, path: Path, run: int, number: int, threshold: floa
         truth=output.truth,
         predictions=predictions,
         scores=scores,
-        scores_are_probabilities=scores is None or bool(scores.min() >= 0 and scores.max() <= 1),
+        scores_are_probabilities=not are_votes
+        and (scores is None or bool(scores.min() >= 0 and scores.max() <= 1)),
         n_train=None if n_train is None or is_pooled else int(n_train),
         n_test=None if n_test is None or output.truth is not None else int(n_test),
         fit_time=sizes.get("Build Time"),
         predict_time=sizes.get("Test Time"),
-        recorded=_recorded(sizes) if output.truth is None else {},
+        recorded=_recorded(sizes) if threshold is None else {},
         parameters={key: output.info[key] for key in ("Classifier", "Options") if key in output.info},
     )
 

@@ -12,7 +12,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.estimator import MultiLabelClassifier
 from workbench.data.matrices import float_matrix, weight_vector
 from workbench.data.schema import Schema
-from workbench.interop.java import JavaError, Options, java_session, option_words
+from workbench.interop.java import JavaError, Options, honouring_weights, java_session, option_words
 
 _RESERVED = "-t -T -d -l -c -x -h -split-percentage -classifications"
 _DISTRIBUTIONS = "weka.classifiers.evaluation.output.prediction.CSV -distribution -decimals 17"
@@ -21,8 +21,8 @@ _DISTRIBUTIONS = "weka.classifiers.evaluation.output.prediction.CSV -distributio
 class Weka(MultiLabelClassifier):
     """A Weka classifier: one model per label, or the base learner of a baseline.
 
-    Either way, Weka gets nominal features as nominal attributes, and missing values and weights as they are.
-    It needs Java and the jars that `workbench jars` fetches.
+    Either way, Weka gets nominal features as nominal attributes, and missing values as they are. A classifier
+    that cannot use weights gets a sample drawn by them. It needs Java and the jars that `workbench jars` fetches.
 
     Parameters
     ----------
@@ -97,10 +97,13 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> Self:
         self.classes_, indices = np.unique(y, return_inverse=True)
+        self.main_, options = self.classifier, self.options
+        if sample_weight is not None:
+            self.main_, options = honouring_weights(self.main_, options)
         with java_session("weka", self.timeout) as java:
             train, model = java.write(self._table(X, indices, sample_weight), "train"), java.folder / "model"
-            arguments = ["-t", str(train), "-c", "1", "-no-cv", "-v", "-d", str(model), *self.options]
-            output = java.run("weka.Run", "-no-scan", self.classifier, *arguments, creates=model)
+            arguments = ["-t", str(train), "-c", "1", "-no-cv", "-v", "-d", str(model), *options]
+            output = java.run("weka.Run", "-no-scan", self.main_, *arguments, creates=model)
             self.serialized_ = model.read_bytes()
         self.description_ = output.partition(" ===\n")[2].partition("\nTime taken")[0].strip()
         return self
@@ -113,7 +116,7 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
             )
             model.write_bytes(self.serialized_)
             arguments = ["-l", str(model), "-T", str(test), "-c", "1", "-classifications", _DISTRIBUTIONS]
-            output = java.run("weka.Run", "-no-scan", self.classifier, *arguments, prints="inst#")
+            output = java.run("weka.Run", "-no-scan", self.main_, *arguments, prints="inst#")
         lines = [line for line in output.partition("inst#")[2].splitlines()[1:] if line]
         shares = [line.replace("*", "").split(",")[4:] for line in lines]
         if len(shares) != X.shape[0] or any(len(row) != len(self.classes_) or "?" in row for row in shares):

@@ -1,0 +1,115 @@
+"""Finding, fetching and running the programs, against stand-ins for Java and Maven."""
+
+import argparse
+import os
+import tempfile
+import zipfile
+
+import pytest
+
+from workbench.cli import jars as jars_command
+from workbench.interop import JavaError, Meka, Weka, fetch_jars
+from workbench.interop.jars import cache_folder, find_jars
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-ins are shell scripts")
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Start from a machine with no program and no jar; the function puts a script on the PATH."""
+    for folder in ("bin", "temp"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("WORKBENCH_JARS", raising=False)
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temp"))
+
+    def install(name, script):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+
+    return install
+
+
+@pytest.fixture
+def installation(install, tmp_path, monkeypatch):
+    (tmp_path / "meka/lib").mkdir(parents=True)
+    for name, member in (("meka", "multilabel/BR"), ("weka", "trees/J48")):
+        with zipfile.ZipFile(tmp_path / f"meka/lib/{name}-1.jar", "w") as jar:
+            jar.writestr(f"{name}/classifiers/{member}.class", "")
+    monkeypatch.setenv("WORKBENCH_JARS", str(tmp_path / "meka"))
+
+
+@pytest.mark.parametrize("model", [Meka(), Weka()])
+def test_what_is_lacking_is_named(install, garden, model, monkeypatch, tmp_path):
+    with pytest.raises(FileNotFoundError, match="apt install default-jre"):
+        model.fit(garden[0])
+    install("java", "")
+    with pytest.raises(FileNotFoundError, match="`workbench jars`"):
+        model.fit(garden[0])
+    monkeypatch.setenv("WORKBENCH_JARS", str(tmp_path))
+    with pytest.raises(FileNotFoundError, match="WORKBENCH_JARS is"):
+        model.fit(garden[0])
+
+
+@pytest.mark.parametrize("kind", [Meka, Weka])
+def test_failure_with_status_0_and_a_hang_are_noticed(install, installation, garden, tmp_path, kind):
+    install("java", "echo 'java.io.IOException: bad line' >&2; echo 'Evaluation Options: ...'")
+    with pytest.raises(JavaError, match=r"failed: java.io.IOException: bad line$"):
+        kind().fit(garden[0])
+    install("java", "exec sleep 60")
+    with pytest.raises(TimeoutError, match="Raise `timeout`"):
+        kind(timeout=0.1).fit(garden[0])
+    assert not list((tmp_path / "temp").iterdir())
+
+
+def test_options_reach_java_as_they_are(install, installation, garden, tmp_path):
+    install("java", f"printf '%s\\n' \"$@\" > '{tmp_path}/arguments'")
+    with pytest.raises(JavaError):
+        Meka("br", "J48", base_options=["-K", "a b; $(c)", 2]).fit(garden[0])
+    arguments = (tmp_path / "arguments").read_text().splitlines()
+    assert arguments[-8:] == [
+        "-threshold",
+        "0.5",
+        "-W",
+        "weka.classifiers.trees.J48",
+        "--",
+        "-K",
+        "a b; $(c)",
+        "2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        (Weka("J84"), "Did you mean 'J48'"),
+        (Weka("J48 -U"), "options separately"),
+        (Weka("J48", "-x 10"), "-x steers the evaluation"),
+        (Meka(options="-threshold PCut1"), "-threshold steers the evaluation"),
+        (Meka(threshold="PCut1"), "a number from 0 to 1"),
+        (Meka(base="J48", options="-W weka.classifiers.rules.JRip"), "not both"),
+        (Meka(base_options="-U"), "needs a `base`"),
+        (Meka(base="meka.classifiers.multilabel.RAkEL"), "vote counts"),
+        (Meka(timeout=0), "positive number"),
+    ],
+)
+def test_bad_settings_are_refused(install, installation, garden, model, message):
+    install("java", "")
+    with pytest.raises(ValueError, match=message):
+        model.fit(garden[0])
+
+
+def test_jars_are_fetched_once_and_whole(install, capsys):
+    with pytest.raises(FileNotFoundError, match="needs Maven"):
+        fetch_jars("meka")
+    install("mvn", "mkdir lib; touch lib/half.jar; echo '[ERROR] no network'; exit 1")
+    with pytest.raises(OSError, match="no network"):
+        fetch_jars("meka")
+    assert not list(cache_folder("meka").parent.iterdir())
+    install("mvn", "grep -q net.sf.meka pom.xml && mkdir lib && touch lib/meka.jar")
+    assert jars_command.run(argparse.Namespace(program="meka")) == 0
+    assert str(cache_folder("meka")) in capsys.readouterr().out
+    install("mvn", "exit 1")
+    assert find_jars("meka") == find_jars("weka") == [fetch_jars("meka") / "meka.jar"]
