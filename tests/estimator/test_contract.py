@@ -21,6 +21,8 @@ import workbench as wb
 from workbench.data import matrices, schema
 
 ESTIMATORS = {
+    "boomer": lambda: wb.Boomer(n_rules=40, random_state=0),
+    "boomer-example-wise": lambda: wb.Boomer(loss="example-wise", n_rules=40, random_state=0),
     "br": lambda: wb.baselines.BinaryRelevance(),
     "lp": lambda: wb.baselines.LabelPowerset(),
     "cc": lambda: wb.baselines.ClassifierChain(order="random"),

@@ -58,6 +58,7 @@ def test_keys_in_any_case_and_no_fold_column(tmp_path):
         (lambda text: text + text.splitlines()[1], "result 19 repeats"),
         (lambda text: text.replace("water,2,1", "water,?,1"), "Key_Run must be a whole number"),
         (lambda text: text.replace(",60.0,", ",sixty,", 1), "'sixty' in result 1"),
+        (lambda text: text.replace(",60.0,", ",Infinity,", 1), "'Infinity' in result 1"),
         (lambda text: re.sub(r"water,2,3,\S*ZeroR.*\n", "", text), "only 5 of 6 folds"),
     ],
 )

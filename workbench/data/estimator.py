@@ -28,8 +28,9 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     n_features_in_ : int
     feature_names_in_ : array of str
         Present if the training data named its features.
-    classes_ : array of shape (n_labels, 2)
-        `[0, 1]` for each label.
+    classes_ : array
+        The positions of the labels, as in scikit-learn. Its scorers would take one or two positions for
+        the classes of a single target, so in that case each label has a row `[0, 1]` instead.
     """
 
     def __sklearn_tags__(self) -> Tags:
@@ -81,8 +82,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, schema: Schema) -> None:
         self.schema_ = schema
         self.n_features_in_ = len(schema.feature_names)
-        # With a row per label, scikit-learn's scorers never take two labels for two classes.
-        self.classes_ = np.tile([0, 1], (len(schema.label_names), 1))
+        n_labels = len(schema.label_names)
+        self.classes_ = np.arange(n_labels) if n_labels > 2 else np.tile([0, 1], (n_labels, 1))
         if schema.named:
             self.feature_names_in_ = np.array(schema.feature_names, dtype=object)
         else:

@@ -117,7 +117,9 @@ def _values(table: pd.DataFrame, path: Path) -> pd.DataFrame:
         if str(name).lower().startswith("key_") or str(name).lower() in ("date_time", "summary"):
             continue
         numbers = column.astype(object).map(_number, na_action="ignore").astype(float)
-        if (wrong := numbers.isna() & column.notna() & (column != "NaN")).any() and numbers.notna().any():
+        wrong = numbers.isna() & column.notna() & ~column.isin(["NaN", "?"])
+        wrong |= np.isinf(numbers) & (str(name).lower() in _FIELDS)
+        if wrong.any() and numbers.notna().any():
             raise DataError(f"{name} is {column[wrong].iloc[0]!r} in result {wrong.argmax() + 1}.", path)
         if numbers.notna().any():
             values[str(name)] = numbers

@@ -22,7 +22,9 @@ class Weka(MultiLabelClassifier):
     """A Weka classifier: one model per label, or the base learner of a baseline.
 
     Either way, Weka gets nominal features as nominal attributes, and missing values as they are. A classifier
-    that cannot use weights gets a sample drawn by them. It needs Java and the jars that `workbench jars` fetches.
+    that cannot use weights gets a sample drawn by them.
+
+    It needs Java and the jars that `workbench jars` fetches.
 
     Parameters
     ----------
