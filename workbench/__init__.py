@@ -16,6 +16,7 @@ _HOMES = {
     "Results": "workbench.evaluation.results",
     "RuleSelection": "workbench.learners.rule_selection",
     "SeCo": "workbench.learners.seco",
+    "Workbench": "workbench.widgets",
     "compare": "workbench.evaluation.comparison",
     "friedman": "workbench.evaluation.significance",
     "load": "workbench.data",
@@ -28,6 +29,7 @@ _MODULES = {
     "interop": "workbench.interop",
     "measures": "workbench.evaluation.measures",
     "plots": "workbench.plots",
+    "widgets": "workbench.widgets",
 }
 __all__ = sorted([*_HOMES, *_MODULES])
 

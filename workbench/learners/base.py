@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
 from workbench._core.search import available_threads
@@ -16,7 +16,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.estimator import MultiLabelClassifier
 from workbench.files import StrPath
 from workbench.learners.parameters import check_parameters
-from workbench.rules import RuleSet
+from workbench.rules import RuleSet, display, explanation
 
 POLL_SECONDS = 0.05
 QUIET_SECONDS = 2.0  # shorter fits show no progress bar
@@ -95,12 +95,27 @@ class RuleLearner(MultiLabelClassifier):
             raise supervisor.interruption
         return self
 
+    def explain(self, data: Any, row: int = 0) -> explanation.ListExplanation | explanation.ScoreExplanation:
+        """Say why the example at position `row` of `data` gets its labels.
+
+        For a decision list the answer names the rule that decided each label. For additive rules it has
+        the `contributions` of the covering rules, also `by_feature()`, and `plot(label)` draws them.
+        """
+        check_is_fitted(self)
+        return explanation.explain(self, data, row)
+
     def save(self, path: StrPath) -> None:
         """Write the model as JSON, which `workbench.load_model` reads."""
         from workbench.learners.model_file import save_model
 
         check_is_fitted(self)
         save_model(self, path)
+
+    def _repr_html_(self) -> str:
+        return display.model_html(self) if self.__sklearn_is_fitted__() else estimator_html_repr(self)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        return {"text/plain": repr(self), "text/html": self._repr_html_()}
 
     def _check_parameters(self) -> None:
         """Subclasses add the combinations that have no meaning."""

@@ -7,19 +7,23 @@ from workbench.plots.curves import plot_dependence, plot_ratios, plot_trajectori
 from workbench.plots.labels import plot_label_cooccurrence, plot_label_frequencies
 from workbench.plots.ranks import plot_critical_difference
 from workbench.plots.report import report_html, write_report
+from workbench.plots.rules import plot_feature_importance, plot_label_dependencies, plot_waterfall
 from workbench.plots.scores import plot_overview, plot_scores, plot_tradeoff
 from workbench.plots.style import save_figure
 
 __all__ = [
     "plot_critical_difference",
     "plot_dependence",
+    "plot_feature_importance",
     "plot_label_cooccurrence",
+    "plot_label_dependencies",
     "plot_label_frequencies",
     "plot_overview",
     "plot_ratios",
     "plot_scores",
     "plot_tradeoff",
     "plot_trajectories",
+    "plot_waterfall",
     "report_html",
     "save_figure",
     "write_report",

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.data.schema import Schema
 from workbench.rules.rule import OPERATORS, Condition, Rule, shortest_threshold
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SHOWN_RULES = 20
 
@@ -87,6 +90,53 @@ class RuleSet(Sequence[Rule]):
             scores=self.scores[in_heads],
             **counts,
         )
+
+    def to_frame(self, data: Any = None) -> "pd.DataFrame":
+        """Return a row per rule: head, body, conditions, coverage, precision, labels and features.
+
+        Coverage and precision are those of training, or are measured on the Dataset `data`. In a decision
+        list, precision is the share of the labels a rule decides that it decides rightly. For additive
+        rules it is the share of a rule's scores that point the right way, and it needs `data`.
+        """
+        from workbench.rules.overview import rule_table
+
+        return rule_table(self, data)
+
+    def covered(self, data: Any, rule: int) -> np.ndarray:
+        """Return the rows of `data` that satisfy the body of the rule at this position."""
+        from workbench.rules.overview import covered_rows
+
+        return covered_rows(self, data, rule)
+
+    def feature_importance(self) -> "pd.DataFrame":
+        """Return a row per feature, the most important first, and a column per label that sums to 1.
+
+        A rule of a decision list counts by the training examples that it decides. An additive rule that
+        covers a share p of them counts p (1 - p) times the size of its score. That is divided equally among
+        what the body tests. A label whose rules test no feature has only zeros.
+        """
+        from workbench.rules.overview import feature_importance
+
+        return feature_importance(self)
+
+    def label_dependencies(self, source: Literal["heads", "conditions"] = "heads") -> "pd.DataFrame":
+        """Return, for each pair of labels, a value from -1 (opposite) over 0 (no tie) to 1 (alike).
+
+        Parameters
+        ----------
+        source : {"heads", "conditions"}, default="heads"
+            "heads" is the cosine between two labels' predictions over the rules. "conditions" is the signed
+            share of the column's rules that test the row's label. Rules count by their examples, as in
+            `feature_importance`, and the default rule is left out.
+        """
+        from workbench.rules.overview import label_dependencies
+
+        return label_dependencies(self, source)
+
+    def _repr_html_(self) -> str:
+        from workbench.rules.display import rules_html
+
+        return rules_html(self)
 
     def __len__(self) -> int:
         return len(self.coverage)
