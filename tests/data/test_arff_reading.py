@@ -14,6 +14,7 @@ from scipy import sparse
 import workbench as wb
 from workbench.data import arff_header, arff_reader, arff_rows, list_columns, text
 from workbench.data.dataset import dense
+from workbench.data.schema import Schema
 
 EXPECTED = json.loads((Path(__file__).parent / "arff_cases" / "expected.json").read_text(encoding="utf-8"))
 ATTRIBUTES = (
@@ -201,6 +202,12 @@ def test_a_test_file_is_aligned_by_name(write):
     assert unlabelled.Y.shape == (1, 2) and np.isnan(unlabelled.Y).all()
     with pytest.raises(ValueError, match=r"d\.arff.*missing: 'height'"):
         wb.load(write("d.arff", header.replace("height", "width") + "@data\nclay,1\n"), like=train)
+
+
+def test_a_test_file_for_a_model_that_was_fitted_on_arrays(write):
+    schema = Schema(["x0", "x1"], [None, None], ["y0", "y1"], named=False)
+    test = wb.load(write("a.arff", HEADER + "1,0,5,sand\n"), like=schema)
+    assert (test.X.tolist(), test.Y.tolist()) == ([[5, 1]], [[1, 0]])
 
 
 def test_columns_are_listed_before_labels_are_chosen(write):

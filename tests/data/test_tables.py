@@ -113,6 +113,12 @@ def test_a_column_of_tags(write, cells):
     np.testing.assert_array_equal(data.Y, [[1, 1], [0, 0], [np.nan, np.nan], [0, 1]])
 
 
+@pytest.mark.parametrize("title", ["", "Beds, 2024\n"])
+def test_commas_in_numbers_and_tags_do_not_outvote_the_header(write, title):
+    data = wb.load(write("a.csv", title + "h;tags\n" + "0,5;a,b,c\n" * 30), labels=-1)
+    assert (data.n_examples, data.feature_names, data.label_names) == (30, ["h"], ["a", "b", "c"])
+
+
 def test_an_unclear_tag_separator_is_asked_for(write):
     path = write("a.csv", "h,tags\n1,a b\n2,b\n")
     with pytest.raises(ValueError, match=r"line 2.*tag_separator"):

@@ -18,19 +18,22 @@ from workbench.data.labels import (
     label_positions,
     xml_path,
 )
+from workbench.data.schema import Schema
 from workbench.data.text import DataError, unpacked_name
 
 _UNKNOWN = -1
 
 
 def read_arff(
-    path: Path, labels: Labels | None = None, progress: bool = True, trained: Sequence[str] | None = None
+    path: Path, labels: Labels | None = None, progress: bool = True, like: Schema | None = None
 ) -> Dataset:
-    """Read a file. A test file has either the labels that a model was `trained` on, or none of them."""
+    """Read a file. A test file has either the labels that a model was trained on, or none of them."""
     with open_arff(path, progress) as reader:
         names = [attribute.name for attribute in reader.header.attributes]
-        if labels is None and trained is not None:
-            labels = trained if set(trained) & set(names) else []
+        if labels is None and like and set(like.label_names) & set(names):
+            labels = like.label_names
+        elif labels is None and like and (like.named or len(names) == len(like.feature_names)):
+            labels = []
         if labels is not None:
             return _read(reader, label_positions(labels, names, path))
         if positions := declared_labels(path, reader.header.relation, names):
@@ -112,18 +115,15 @@ class _LabelDecoder:
         return meanings[0] == 1
 
     def decode(self, block: Block, positions: list[int]) -> np.ndarray:
-        values = block.values[:, positions]
-        codes = np.empty(values.shape, dtype=np.int8)
-        step = max(1, 10**6 // max(1, len(positions)))  # a sparse block may span many label cells
-        for start in range(0, len(codes), step):
-            part = dense(values[start : start + step])
-            missing = np.isnan(part)
-            for row, column in np.argwhere((part != 0) & (part != 1) & ~missing)[:1]:
-                raise DataError(
-                    f"label {self._labels[column].name!r} has the value {part[row, column]:g}; labels "
-                    "must be 0 or 1. Either this is multi-target data or the attribute is no label.",
-                    self._path,
-                    block.lines[start + row],
-                )
-            codes[start : start + step] = np.where(missing, _UNKNOWN, (part == 1) != self._inverted)
+        cells = sparse.coo_array(block.values[:, positions])  # those that are not 0
+        missing = np.isnan(cells.data)
+        for cell in np.flatnonzero((cells.data != 1) & ~missing)[:1]:
+            raise DataError(
+                f"label {self._labels[cells.col[cell]].name!r} has the value {cells.data[cell]:g}; labels "
+                "must be 0 or 1. Either this is multi-target data or the attribute is no label.",
+                self._path,
+                block.lines[cells.row[cell]],
+            )
+        codes = np.tile(self._inverted.astype(np.int8), (cells.shape[0], 1))
+        codes[cells.row, cells.col] = np.where(missing, _UNKNOWN, ~self._inverted[cells.col])
         return codes

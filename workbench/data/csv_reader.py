@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import numpy as np
@@ -48,8 +48,19 @@ def _detect_separator(top: list[str]) -> str:
     filled = [line for line in top if line.strip(' ,;|"\t\n')]
     n_lines = max(3, _SAMPLE_CHARACTERS // max(map(len, filled), default=1))
     sample = "".join(line[:_SAMPLE_CHARACTERS].rstrip("\n") + "\n" for line in filled[-n_lines:])
-    dialect = Detector().detect(sample.replace("\0", ""), delimiters=_SEPARATORS) if sample else None
-    return dialect.delimiter if dialect and dialect.delimiter in _SEPARATORS else ","
+    # The library goes by the majority of rows, and would take the header above 0,5;a,b,c for a title.
+    runs = {mark: _even_run(filled, mark) for mark in _SEPARATORS}
+    longest = max(runs.values())
+    marks = [mark for mark in runs if runs[mark] == longest or 2 * longest < len(filled)]
+    dialect = Detector().detect(sample.replace("\0", ""), delimiters=marks) if sample else None
+    return dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
+
+
+def _even_run(lines: list[str], mark: str) -> int:
+    """Count the lines, from the last one upwards, that the mark splits into equally many cells."""
+    counts = (re.sub(r'"[^"]*"', "", line).count(mark) for line in reversed(lines))
+    count, run = next(groupby(counts), (0, ()))
+    return len(list(run)) if count else 0
 
 
 def _records(lines: Iterator[str], separator: str, path: Path) -> Iterator[Record]:

@@ -169,7 +169,7 @@ def _read_file(
 ) -> Dataset:
     if not _is_table(path):
         _refuse(options, path)
-        return read_arff(path, labels, progress, like.label_names if like else None)
+        return read_arff(path, labels, progress, like)
     expected = listed(labels) or (like.feature_names if like else [])
     table = read_csv(path, options.separator, expected, progress)
     return replace(read_table(table, labels, options, like), name=unpacked_name(path).stem)
@@ -178,7 +178,10 @@ def _read_file(
 def _aligned(data: Dataset, like: Schema, source: object) -> Dataset:
     """Put everything in the order of the training data. New categories follow the known ones."""
     try:
-        if data.n_labels:
+        made_up = not like.named and set(data.label_names).isdisjoint(like.label_names)
+        if made_up and data.n_labels == len(like.label_names):
+            Y = data.Y  # a model fitted on arrays knows only positions
+        elif data.n_labels:
             Y = like.align_labels(data.Y, data.label_names)
         else:
             Y = np.full((data.n_examples, len(like.label_names)), np.nan)

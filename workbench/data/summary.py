@@ -11,6 +11,7 @@ from workbench.data.dataset import Dataset, dense
 
 _NAMES_SHOWN = 8
 _NAME_LENGTH = 40
+_HEAD_STYLE = "text-align:right;vertical-align:top;padding-right:0.8em;white-space:nowrap"
 
 
 def label_statistics(data: Dataset) -> pd.DataFrame:
@@ -82,8 +83,7 @@ def to_html(data: Dataset) -> str:
     if (data.weights != 1).any():
         rows["Weights"] = f"{data.weights.min():g} to {data.weights.max():g}"
     body = "".join(
-        f'<tr><th style="text-align:right;vertical-align:top;white-space:nowrap">{head}</th>'
-        f'<td style="text-align:left">{text}</td></tr>'
+        f'<tr><th style="{_HEAD_STYLE}">{head}</th><td style="text-align:left">{text}</td></tr>'
         for head, text in rows.items()
     )
     # The classes keep MathJax from typesetting names that hold dollar signs.
