@@ -200,19 +200,30 @@ cdef class BoostingStatistics(Statistics):
         if slope <= 0 or self.gradients.loss_change(self.as_step(head, -1), rows, cover.size) >= 0:
             return
         self.withdraw(head, cover, position)
-        for k in range(MAX_HALVINGS):
-            scaled(head, self.n_labels, 0.5 if k < MAX_HALVINGS - 1 else 0)
-            if self.gradients.loss_change(self.as_step(head, 1), rows, cover.size) <= 0:
+        self.gradients.move(self.as_step(scaled(head, self.n_labels, self.best_length(head, cover)), 1), rows,
+                            cover.size)
+
+    cdef float best_length(self, const float* head, Cover cover) noexcept nogil:
+        """The one of 1/2, 1/4, ... times the head that lowers the loss most; 0 if none does."""
+        cdef float length = 1, best = 0
+        cdef double change, least_change = 0
+        cdef int _halving
+        for _halving in range(MAX_HALVINGS):
+            length /= 2
+            change = self.gradients.loss_change(self.as_step(head, length), cover.rows(), cover.size)
+            if change < least_change:
+                best, least_change = length, change
+            elif best:
                 break
-        self.gradients.move(&self.step[0], rows, cover.size)
+        return best
 
     cdef void withdraw(self, const float* head, Cover cover, int position) noexcept nogil:
         self.gradients.move(self.as_step(head, -1), cover.rows(), cover.size)
 
-    cdef const float* as_step(self, const float* head, float sign) noexcept nogil:
+    cdef const float* as_step(self, const float* head, float factor) noexcept nogil:
         cdef int k
         for k in range(self.n_labels):
-            self.step[k] = 0 if isnan(head[k]) else sign * head[k]
+            self.step[k] = 0 if isnan(head[k]) else factor * head[k]
         return &self.step[0]
 
 

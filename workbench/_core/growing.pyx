@@ -20,11 +20,14 @@ cdef enum:
 
 
 cdef class Grower:
-    """Grows rules. Once a body has `max_head_refinements` conditions its head is retained; None is never."""
+    """Grows rules. Once a body has `max_head_refinements` conditions its head is retained; None is never.
+
+    A further condition on a feature of more than two codes must raise the quality by more than the share `min_gain`.
+    """
 
     def __init__(self, Search search, Sampler sampler, *, max_conditions=None, max_head_refinements=1,
-                 int beam_width=1, bint resample_in_beam=False, bint allow_empty_body=False):
-        self.search, self.sampler = search, sampler
+                 float min_gain=0, int beam_width=1, bint resample_in_beam=False, bint allow_empty_body=False):
+        self.search, self.sampler, self.min_gain = search, sampler, min_gain
         self.statistics, self.features = search.statistics, search.features
         cdef int n_rows = self.features.n_rows  # each condition removes an example
         self.max_conditions = min(max_conditions or n_rows, n_rows)
@@ -44,9 +47,10 @@ cdef class Grower:
     cdef void restart(self) noexcept nogil:
         self.cover.reset(self.sampler.sample)
         self.n_conditions, self.head_is_retained, self.size_when_summed = 0, False, self.cover.size
-        cdef bint is_summed = self.statistics.begin(
-            self.sampler.sample, self.sampler.counts, NULL if self.fixed_head else self.sampler.labels,
-            &self.total[0])
+        cdef const uint8_t* labels = self.sampler.labels
+        if self.fixed_head:
+            labels = NULL
+        cdef bint is_summed = self.statistics.begin(self.sampler.sample, self.sampler.counts, labels, &self.total[0])
         if self.fixed_head:
             memcpy(&self.head[0], self.fixed_head, self.statistics.n_labels * sizeof(float))
             self.head_is_retained = True
@@ -78,8 +82,8 @@ cdef class Grower:
         cdef const Refinement* best
         cdef Condition condition
         while self.n_conditions < self.max_conditions:
-            best = best_of(&self.refinements[0], find_refinements(self, True))
-            if not best or not improves(best.quality, self.quality):
+            best = best_of(self, find_refinements(self, True))
+            if not best:
                 return
             condition = spell_out(self, best)
             self.extend(&condition)
@@ -102,16 +106,25 @@ cdef void sum_afresh(Grower grower) noexcept nogil:
     grower.size_when_summed = grower.cover.size
 
 
+cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept nogil:
+    # Among many thresholds one nearly always gains a little by chance.
+    cdef bint has_choice = grower.features.features[found.feature].n_codes > 2 and grower.quality > 0
+    return found.coverage > 0 and improves(found.quality, grower.quality * (1 + grower.min_gain * has_choice))
+
+
 cdef inline Condition spell_out(Grower grower, const Refinement* found) noexcept nogil:
     return grower.features.condition(found.feature, found.comparison, found.lower, found.upper)
 
 
-cdef const Refinement* best_of(const Refinement* refinements, int n) noexcept nogil:
+cdef const Refinement* best_of(Grower grower, int n) noexcept nogil:
+    """The best of the first n refinements that improve the rule, or NULL."""
     cdef const Refinement* best = NULL
+    cdef const Refinement* found
     cdef int i
     for i in range(n):
-        if refinements[i].coverage and (not best or beats(refinements[i].quality, refinements[i].coverage, best)):
-            best = &refinements[i]
+        found = &grower.refinements[i]
+        if is_worthwhile(grower, found) and (not best or beats(found.quality, found.coverage, best)):
+            best = found
     return best
 
 
@@ -129,7 +142,7 @@ cdef int find_refinements(Grower grower, bint resample) noexcept nogil:
             grower.sampler.draw_features()
         n = grower.sampler.n_features
         grower.search.refine(grower.cover, &grower.total[0], &grower.sampler.features[0], n, found)
-        if grower.n_conditions or n == grower.sampler.pool.shape[0] or best_of(found, n):
+        if grower.n_conditions or n == grower.sampler.pool.shape[0] or best_of(grower, n):
             break
     return n
 
@@ -152,7 +165,7 @@ cdef void search_beams(Grower grower) noexcept nogil:
             if length:
                 replay(grower, &grower.beams[length % 2, beam, 0], length)
             for i in range(find_refinements(grower, beam == 0 or grower.resample_in_beam)):
-                if grower.refinements[i].coverage and improves(grower.refinements[i].quality, grower.quality):
+                if is_worthwhile(grower, &grower.refinements[i]):
                     n_finalists = admit(grower, &grower.refinements[i], beam, n_finalists)
         if n_finalists == 0:
             break

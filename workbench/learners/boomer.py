@@ -66,7 +66,7 @@ class Boomer(RuleLearner):
     head_threshold : float, default=0.1
         A partial head then takes each label that gains at least this share of what the best label gains.
     feature_bins : int, float or None, default=None
-        Section 7.2: bins per feature, or a share of its distinct values. None is 48 for the fast search, and
+        Section 7.2: bins per feature, or a share of its distinct values. None is 32 for the fast search, and
         no binning for the exact one.
     feature_binning : {"quantile", "equal-frequency", "equal-width"}, default="quantile"
         The last two are the thesis's. "quantile" is equal-frequency binning in which a very common value
@@ -88,6 +88,9 @@ class Boomer(RuleLearner):
         The longest body.
     min_coverage : int or float, default=1
         The fewest examples of its sample that a rule must cover.
+    min_gain : float or None, default=None
+        The share by which a further condition must improve a rule, unless its feature is binary. None is 0
+        for the exact search. For the fast one it is 50 / the number of examples, and at most 0.05.
     max_head_refinements : int or None, default=1
         The labels of a single or partial head are settled after this many conditions; None is never.
     recalculate_heads : bool, default=True
@@ -170,6 +173,7 @@ class Boomer(RuleLearner):
         label_sampling: Literal["random", "round-robin"] = "random",
         max_conditions: Count | None = None,
         min_coverage: Count | Share = 1,
+        min_gain: NonNegative | None = None,
         max_head_refinements: Count | None = 1,
         recalculate_heads: bool = True,
         beam_width: BeamWidth = 1,
@@ -213,6 +217,7 @@ class Boomer(RuleLearner):
         self.label_sampling = label_sampling
         self.max_conditions = max_conditions
         self.min_coverage = min_coverage
+        self.min_gain = min_gain
         self.max_head_refinements = max_head_refinements
         self.recalculate_heads = recalculate_heads
         self.beam_width = beam_width

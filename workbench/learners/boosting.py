@@ -25,7 +25,7 @@ from workbench.rules.application import summed_scores
 if TYPE_CHECKING:
     from workbench.learners.boomer import Boomer
 
-FAST_BINS = 48
+FAST_BINS = 32
 LEAST_L2 = 1e-6  # stands in for zero, so that a vanishing Hessian divides nothing by nothing
 LARGEST_PENALTY = 1e30
 
@@ -85,11 +85,8 @@ def _statistics(model: "Boomer", data: Dataset, is_training: np.ndarray) -> Boos
     # Dividing the weights and the penalties by one number leaves the rules as they are.
     unit = weight_unit(data.weights)
     weights = np.maximum(data.weights / unit, 1e-30)
-    head_size = (
-        1
-        if model.head == "single"
-        else model.head_size and min(count_of(model.head_size, n_labels), n_labels)
-    )
+    size = 1 if model.head == "single" else model.head_size
+    head_size = None if size is None else min(count_of(size, n_labels), n_labels)
     return BoostingStatistics(
         Gradients(SurrogateLoss(model.loss), data.Y, weights * is_training, model._n_threads()),
         data.Y,
@@ -112,6 +109,13 @@ def _label_bins(bins: float | None, n_labels: int) -> tuple[int, int]:
         return 0, 0
     total = int(bins) if isinstance(bins, Integral) else 2 * count_of(bins, n_labels)
     return min(total - total // 2, n_labels), min(total // 2, n_labels)
+
+
+def _min_gain(model: "Boomer", data: Dataset) -> float:
+    if model.min_gain is not None or model.search == "exact":
+        return model.min_gain or 0
+    # What a threshold gains by chance stays the same as examples are added, while a rule's quality grows.
+    return 50 / max(np.minimum(data.weights, 1e30).sum(), 1000)
 
 
 def _inducer(
@@ -138,6 +142,7 @@ def _inducer(
         sampler,
         max_conditions=model.max_conditions,
         max_head_refinements=model.max_head_refinements,
+        min_gain=_min_gain(model, data),
         beam_width=model.beam_width,
         resample_in_beam=model.resample_in_beam,
     )

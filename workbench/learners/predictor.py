@@ -41,7 +41,7 @@ class Predictor:
             predictions = self._from_joint(lambda joint, known: known[joint.argmax(axis=1)], scores)
         else:
             predictions = self._from_joint(sets.maximise_f1, scores)
-        return predictions.astype(np.int32)
+        return predictions.astype(np.int64)
 
     def marginals(self, scores: np.ndarray, method: str) -> np.ndarray:
         """Return each label's probability, from its own score or from those of the labelsets."""

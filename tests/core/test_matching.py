@@ -1,0 +1,70 @@
+import operator
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+
+from workbench._core.features import CONDITION
+from workbench.data.schema import Schema
+from workbench.rules import RuleSet
+from workbench.rules.application import covered_examples, deciding_entries, summed_scores
+
+TESTS = (operator.le, operator.gt, operator.eq, operator.ne)
+FORMS = (np.array, np.asfortranarray, np.float32, sparse.csr_array)
+
+
+def random_case(rng, n_rows, n_labels, additive):
+    X = rng.choice([-1.5, -1, 0, 0, 0, 1, 2, np.nan], size=(n_rows, 4))
+    lengths = rng.integers(4, size=rng.integers(12))
+    conditions = np.zeros(lengths.sum(), dtype=CONDITION)
+    conditions["feature"] = rng.integers(4 if additive else 4 + n_labels, size=len(conditions))
+    conditions["comparison"] = rng.integers(4, size=len(conditions))
+    conditions["value"] = rng.choice([-1, -0.5, 0, 1, 5], size=len(conditions))
+    on_label = conditions["feature"] >= 4
+    conditions["comparison"][on_label], conditions["value"][on_label] = (
+        2,
+        rng.integers(2, size=on_label.sum()),
+    )
+    shape = len(lengths), n_labels
+    heads = rng.normal(size=shape) if additive else rng.integers(2, size=shape).astype(float)
+    heads[rng.random(shape) < rng.choice([0, 0.5, 0.9])] = np.nan
+    schema = Schema(list("abcd"), [None] * 4, [f"y{k}" for k in range(n_labels)])
+    coverage = rng.integers(100, size=len(lengths))
+    return X, RuleSet.from_core(schema, additive, conditions, np.append(0, lengths.cumsum()), heads, coverage)
+
+
+def satisfies(rules, rule, values):
+    body = rules.conditions[rules.body_starts[rule] : rules.body_starts[rule + 1]]
+    return all(
+        not np.isnan(values[c["feature"]]) and TESTS[c["comparison"]](values[c["feature"]], c["value"])
+        for c in body
+    )
+
+
+cases = given(
+    st.integers(0, 10**6), st.sampled_from([1, 63, 64, 130]), st.integers(1, 18), st.sampled_from(FORMS)
+)
+
+
+@cases
+def test_scores_are_the_sum_of_the_covering_heads(seed, n_rows, n_labels, form):
+    X, rules = random_case(np.random.default_rng(seed), n_rows, n_labels, additive=True)
+    covered = np.array([satisfies(rules, rule, x) for rule in range(len(rules)) for x in X]).reshape(
+        -1, n_rows
+    )
+    np.testing.assert_array_equal(covered_examples(rules, form(X)), covered)
+    np.testing.assert_allclose(
+        summed_scores(rules, form(X)), covered.T @ np.nan_to_num(rules.heads()), atol=1e-12
+    )
+
+
+@cases
+def test_a_decision_list_follows_algorithm_3(seed, n_rows, n_labels, form):
+    X, rules = random_case(np.random.default_rng(seed), n_rows, n_labels, additive=False)
+    expected = np.full((n_rows, n_labels), np.nan)
+    for x, predicted in zip(X, expected, strict=True):
+        for rule, head in enumerate(rules.heads()):
+            if satisfies(rules, rule, np.append(x, predicted)):
+                predicted[np.isnan(predicted)] = head[np.isnan(predicted)]
+    np.testing.assert_array_equal(np.append(rules.scores, np.nan)[deciding_entries(rules, form(X))], expected)

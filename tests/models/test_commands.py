@@ -1,0 +1,71 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import workbench as wb
+from workbench.cli import main
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder_with_the_weather_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for split in ("train", "test"):
+        wb.load("weather", split=split).to_arff(f"{split}.arff")
+
+
+def test_fit_then_predict_a_file_whose_labels_are_unknown(capsys):
+    assert main(["fit", "train.arff", "--set", "n_rules=20", "loss=example-wise", "damping=false"]) == 0
+    assert "Wrote 20 rules" in capsys.readouterr().out
+    model = wb.Boomer("example-wise", n_rules=20, damping=False, random_state=0).fit(wb.load("train.arff"))
+    test = wb.load("test.arff")
+    assert np.isnan(test.Y).all()
+
+    assert main(["predict", "model.json", "test.arff"]) == 0
+    printed = capsys.readouterr()
+    assert not printed.err
+    table = pd.read_csv(io.StringIO(printed.out))
+    assert list(table) == test.label_names
+    np.testing.assert_array_equal(table, model.predict(test))
+
+    assert main(["predict", "model.json", "test.arff", "-o", "out.arff"]) == 0
+    np.testing.assert_array_equal(wb.load("out.arff").Y, model.predict(test))
+    assert main(["predict", "model.json", "test.arff", "-o", "out.csv", "--probabilities"]) == 0
+    np.testing.assert_allclose(pd.read_csv("out.csv"), model.predict_proba(test))
+
+
+def test_known_labels_are_scored(capsys):
+    main(["fit", "train.arff", "--learner", "boomer"])
+    main(["predict", "model.json", "train.arff"])
+    assert "Hamming loss: 0.00%" in capsys.readouterr().err
+
+
+def test_a_group_of_options_is_turned_on_by_naming_one():
+    assert main(["fit", "train.arff", "--set", "early_stopping.patience=20"]) == 0
+    assert wb.load_model("model.json").early_stopping == wb.EarlyStopping(patience=20)
+
+
+def test_names_stay_text_in_a_spreadsheet(capsys):
+    pd.DataFrame({"id": ["=1+1", "b"] * 4, "x": range(8), "=y": [0, 1] * 4}).to_csv("mine.csv", index=False)
+    main(["fit", "mine.csv", "--labels", "=y", "--ids", "id"])
+    capsys.readouterr()
+    assert main(["predict", "model.json", "mine.csv"]) == 0
+    assert capsys.readouterr().out.startswith("id,'=y\n'=1+1,")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["fit", "train.arff", "-o", "test.arff"], "exists"),
+        (["fit", "train.arff", "--set", "rules=3"], "no parameter 'rules'"),
+        (["fit", "train.arff", "--set", "n_rules=many"], "n_rules must be"),
+        (["fit", "test.arff"], "missing"),
+        (["predict", "train.arff", "test.arff"], "not a model file"),
+    ],
+)
+def test_mistakes_are_one_line_and_write_nothing(capsys, tmp_path, arguments, message):
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert main(arguments) == 1
+    assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,0 +1,86 @@
+"""Learn rules from a dataset, and save the model."""
+
+import argparse
+import ast
+from pathlib import Path
+from typing import Any
+
+import workbench as wb
+from workbench.cli.convert import add_reading_arguments, reading_options
+
+LEARNERS = {"boomer": "Boomer", "seco": "SeCo", "rule-selection": "RuleSelection"}
+RULES_SHOWN = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", help="a dataset's name, or an ARFF, CSV or TSV file")
+    add("--output", "-o", type=Path, default=Path("model.json"), metavar="FILE", help="(default: model.json)")
+    add("--learner", type=str.lower, choices=LEARNERS, default="boomer", help="(default: boomer)")
+    add(
+        "--set",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=VALUE",
+        help="the learner's parameters, such as loss=example-wise n_rules=500 early_stopping.patience=50",
+    )
+    add("--split", choices=["train", "test"], help="one side of the standard split")
+    add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
+    add("--jobs", "-j", type=int, default=-1, metavar="N", help="threads (default: one per core)")
+    add("--force", action="store_true", help="replace an existing file")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    output = args.output.expanduser()
+    if output.exists() and not args.force:
+        raise ValueError(f"{output} exists. Pass --force to replace it.")
+    output.parent.mkdir(parents=True, exist_ok=True)  # a bad path should not wait for the fit
+    model = getattr(wb, LEARNERS[args.learner])(random_state=args.seed, n_jobs=args.jobs)
+    for setting in args.set:
+        name, equals, text = setting.partition("=")
+        if not equals:
+            raise ValueError(f"--set takes NAME=VALUE, not {setting!r}.")
+        _assign(model, name.replace("-", "_").replace("__", ".").split("."), _value(text))
+    data = wb.load(args.source, args.split, **reading_options(args))
+    try:
+        model.fit(data)
+    finally:
+        if hasattr(model, "schema_"):  # also after Ctrl-C
+            model.save(output)
+            print(*model.rules_[:RULES_SHOWN], sep="\n")
+            print(
+                f"Wrote {len(model.rules_):,} rules with {model.rules_.n_conditions:,} conditions to {output}"
+            )
+    return 0
+
+
+def _value(text: str) -> Any:
+    try:
+        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return text
+
+
+def _assign(owner: Any, path: list[str], value: Any) -> None:
+    """Set a parameter; naming one inside a group of options that is off turns the group on."""
+    from typing import get_args
+
+    from workbench.learners.parameters import Options, parameter_types
+
+    name, types = path[0], parameter_types(type(owner))
+    if name not in types:
+        raise ValueError(f"{type(owner).__name__} has no parameter {name!r}. It has {', '.join(types)}.")
+    if len(path) == 1:
+        setattr(owner, name, value)
+        return
+    if not isinstance(getattr(owner, name), Options):
+        groups = [
+            kind for kind in get_args(types[name]) if isinstance(kind, type) and issubclass(kind, Options)
+        ]
+        groups = [kind for kind in groups if path[1] in parameter_types(kind)] or groups
+        if not groups:
+            raise ValueError(f"{name} is not a group of options.")
+        setattr(owner, name, groups[0]())
+    _assign(getattr(owner, name), path[1:], value)

@@ -1,0 +1,71 @@
+"""Apply a saved model to a dataset, whose labels may be unknown."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import workbench as wb
+from workbench.cli.convert import add_reading_arguments, reading_options
+
+if TYPE_CHECKING:
+    from workbench.data import Dataset
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", type=Path, help="a file that 'workbench fit' or model.save wrote")
+    add("source", help="a dataset's name, or an ARFF, CSV or TSV file")
+    add(
+        "--output", "-o", type=Path, metavar="FILE", help=".csv, or .arff in MEKA's form (default: print CSV)"
+    )
+    add("--probabilities", action="store_true", help="write probabilities in place of 0 and 1")
+    add("--split", choices=["train", "test"], help="one side of the standard split")
+    add("--force", action="store_true", help="replace an existing file")
+    add_reading_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    from workbench.files import write_text
+
+    output = args.output and args.output.expanduser()
+    if output and output.suffix.lower() not in (".csv", ".arff"):
+        raise ValueError(f"{output} must end in .csv or .arff.")
+    if output and output.exists() and not args.force:
+        raise ValueError(f"{output} exists. Pass --force to replace it.")
+    model = wb.load_model(args.model)
+    data = wb.load(args.source, args.split, like=model.schema_, **reading_options(args))
+    predictions = model.predict(data)
+    values = model.predict_proba(data) if args.probabilities else predictions
+    if not output:
+        print(_csv(data, values), end="")
+    elif output.suffix.lower() == ".csv":
+        write_text(output, _csv(data, values))
+    elif args.probabilities:
+        wb.interop.write_scores(data, values, output)
+    else:
+        wb.interop.write_predictions(data, values, output)
+    if output:
+        print(f"Wrote the predictions for {data.n_examples:,} examples to {output}")
+    _print_measures(data, predictions)
+    return 0
+
+
+def _csv(data: "Dataset", values: Any) -> str:
+    import pandas as pd
+
+    from workbench.evaluation.tables.escaping import spreadsheet
+
+    ids = pd.DataFrame(data.ids, index=range(len(values))).map(spreadsheet)
+    table = pd.concat([ids, pd.DataFrame(values, columns=data.label_names)], axis="columns")
+    return table.rename(columns=spreadsheet).to_csv(index=False, lineterminator="\n")
+
+
+def _print_measures(data: "Dataset", predictions: Any) -> None:
+    import numpy as np
+
+    if np.isnan(data.Y).all():
+        return
+    for measure in map(wb.measures.get, ("hamming_loss", "subset_01_loss", "micro_f1")):
+        value = measure(data.Y, predictions, sample_weight=data.weights)
+        print(f"{measure.title}: {value:.2%}", file=sys.stderr)  # apart from the printed table
