@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from workbench._core.decisions import decide
 from workbench._core.matching import Matcher
-from workbench.data.dataset import Matrix
+from workbench.data.dataset import Dataset, Matrix
 from workbench.rules.rule_set import RuleSet
 
 PARALLEL_WORK = 2_000_000  # examples times rules below which threads do not pay
@@ -29,26 +30,36 @@ def deciding_entries(rules: RuleSet, X: Matrix) -> np.ndarray:
 
     An entry is an index into `rules.scores`. This is Algorithm 3.
     """
-    entries = np.full((len(rules.schema.label_names), X.shape[0]), -1, dtype=np.int32)
-    for entry, words in enumerate(_walk_list(rules, X)[1]):
-        entries[rules.labels[entry], _flags(words, X.shape[0])] = entry
-    return entries.T
+    return _walk_list(rules, X)[1]
 
 
-def _walk_list(rules: RuleSet, X: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Return the examples that each rule covers, and those that each entry of a head decides, as bits."""
-    covered = _coverage_words(rules, X)
-    decided = np.empty((len(rules.labels), covered.shape[1]), dtype=np.uint64)
-    predicted = np.zeros((len(rules.schema.label_names), 2, covered.shape[1]), dtype=np.uint64)
-    for rule, words in enumerate(covered):
-        body = rules.conditions[rules.body_starts[rule] : rules.body_starts[rule + 1]]
-        for condition in body[body["feature"] >= X.shape[1]]:
-            words &= predicted[condition["feature"] - X.shape[1], int(condition["value"])]
-        for entry in range(rules.head_starts[rule], rules.head_starts[rule + 1]):
-            label = predicted[rules.labels[entry]]
-            decided[entry] = words & ~(label[0] | label[1])
-            label[int(rules.scores[entry])] |= decided[entry]
-    return covered, decided
+def count_decisions(rules: RuleSet, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each rule's coverage, and the weight that each entry of a head decides rightly and wrongly.
+
+    The list must end in a default rule.
+    """
+    _, entries, coverage = _walk_list(rules, data.X)
+    right, wrong = np.zeros((2, len(rules.scores)))
+    for deciding, truth in zip(entries.T, data.Y.T, strict=True):
+        is_right = rules.scores[deciding] == truth
+        right += np.bincount(deciding, data.weights * is_right, len(right))
+        wrong += np.bincount(deciding, data.weights * ~is_right, len(wrong))
+    return coverage, right, wrong
+
+
+def _walk_list(rules: RuleSet, X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the examples that each rule covers as bits, the deciding entries, and the rules' coverage."""
+    covered, on_label = _coverage_words(rules, X), rules.conditions["feature"] >= X.shape[1]
+    tests = rules.conditions[on_label]
+    return covered, *decide(
+        covered,
+        X.shape[0],
+        len(rules.schema.label_names),
+        np.append(0, on_label.cumsum())[rules.body_starts],
+        (2 * (tests["feature"] - X.shape[1]) + tests["value"]).astype(np.int64),
+        rules.head_starts,
+        (2 * rules.labels + rules.scores).astype(np.int64),
+    )
 
 
 def _coverage_words(rules: RuleSet, X: Matrix) -> np.ndarray:

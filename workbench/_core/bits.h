@@ -1,0 +1,63 @@
+/* Sets of examples as bits, 64 to a word. */
+#ifndef WORKBENCH_BITS_H
+#define WORKBENCH_BITS_H
+
+#include "simd.h"
+
+#ifdef __GNUC__
+#define count_bits(word) __builtin_popcountll(word)
+#define lowest_bit(word) __builtin_ctzll(word)
+#else
+INLINE int count_bits(uint64_t word) {
+    int n = 0;
+    for (; word; word &= word - 1) n++;
+    return n;
+}
+#define lowest_bit(word) count_bits(~(word) & ((word) - 1))
+#endif
+
+/* out = a & b; out may be a or b. */
+KERNEL void intersect(uint64_t *out, const uint64_t *a, const uint64_t *b, int n_words) {
+    for (int i = 0; i < n_words; i++) out[i] = a[i] & b[i];
+}
+
+KERNEL int count_differences(const uint64_t *a, const uint64_t *b, int n_words) {
+    int n = 0;
+    for (int i = 0; i < n_words; i++) n += count_bits(a[i] ^ b[i]);
+    return n;
+}
+
+/* Lists the members of a & ~without in ascending order, and returns how many there are. */
+KERNEL int list_members(int32_t *rows, const uint64_t *a, const uint64_t *without, int n_words) {
+    int n = 0;
+    for (int i = 0; i < n_words; i++)
+        for (uint64_t word = without ? a[i] & ~without[i] : a[i]; word; word &= word - 1)
+            rows[n++] = 64 * i + lowest_bit(word);
+    return n;
+}
+
+/* The positive and the negative examples in a set: their weights, and their numbers. */
+typedef struct {
+    double positive, negative;
+    int n_positive, size;
+} Tally;
+
+/* The tally of a & b. NULL weights are all 1. */
+KERNEL Tally tally(const uint64_t *a, const uint64_t *b, const uint64_t *positives, const double *weights,
+                   int n_words) {
+    Tally sum = {0, 0, 0, 0};
+    for (int i = 0; i < n_words; i++) {
+        sum.size += count_bits(a[i] & b[i]);
+        sum.n_positive += count_bits(a[i] & b[i] & positives[i]);
+    }
+    if (!weights) return (Tally){sum.n_positive, sum.size - sum.n_positive, sum.n_positive, sum.size};
+    for (int i = 0; i < n_words; i++) {
+        for (uint64_t word = a[i] & b[i] & positives[i]; word; word &= word - 1)
+            sum.positive += weights[64 * i + lowest_bit(word)];
+        for (uint64_t word = a[i] & b[i] & ~positives[i]; word; word &= word - 1)
+            sum.negative += weights[64 * i + lowest_bit(word)];
+    }
+    return sum;
+}
+
+#endif

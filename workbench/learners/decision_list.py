@@ -1,0 +1,113 @@
+"""What the learners of decision lists share: the default rule, counts, probabilities and characteristics."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from workbench._core.features import CONDITION
+from workbench.data.dataset import Dataset
+from workbench.learners.base import RuleLearner
+from workbench.rules import RuleSet
+from workbench.rules.application import count_decisions, deciding_entries
+from workbench.rules.storage import numbers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+LARGEST_MEAN_WEIGHT = 2.0**20
+
+
+class DecisionListLearner(RuleLearner):
+    """A learner whose model is a multi-label decision list that ends in a default rule (section 5.1)."""
+
+    precisions_: np.ndarray  # for each prediction in a head, in the order of `rules_.scores`
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return 0 or 1 for each example and label: what the first covering rule that speaks of it says."""
+        entries = self._deciding_entries(X)
+        return self.rules_.scores.astype(np.int64)[entries]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability of each label, from the smoothed precision of the rule that decides it.
+
+        That is (right + 1) / (right + wrong + 2), over the training labels that the rule decides.
+        """
+        entries = self._deciding_entries(X)
+        return np.where(self.rules_.scores == 1, self.precisions_, 1 - self.precisions_)[entries]
+
+    def characteristics(self) -> "pd.Series":
+        """Return the figures of Table 5.4, and how many rules depend on labels. The default rule is left out."""
+        import pandas as pd
+
+        check_is_fitted(self)
+        rules = self.rules_[:-1]
+        on_labels = np.append(0, (rules.conditions["feature"] >= self.n_features_in_).cumsum())
+        n_on_labels, lengths = np.diff(on_labels[rules.body_starts]), np.diff(rules.body_starts)
+        sizes = np.diff(rules.head_starts)
+        figures = {
+            "rules": len(rules),
+            "conditions": rules.n_conditions,
+            "label_conditions": on_labels[-1],
+            "multi_label_heads": (sizes > 1).sum(),
+            "labels_per_multi_label_head": sizes[sizes > 1].mean() if (sizes > 1).any() else np.nan,
+            "fully_label_dependent_rules": ((n_on_labels > 0) & (n_on_labels == lengths)).sum(),
+            "partially_label_dependent_rules": ((n_on_labels > 0) & (n_on_labels < lengths)).sum(),
+        }
+        return pd.Series(figures, dtype=float)
+
+    def _deciding_entries(self, X: Any) -> np.ndarray:
+        features = self._features(X)
+        return deciding_entries(self.rules_, features)
+
+    def _set_rules(
+        self, bodies: Sequence[np.ndarray], heads: np.ndarray, defaults: np.ndarray, data: Dataset
+    ) -> None:
+        """Close the list with the default rule, and count what each rule decides in the training data."""
+        rules = RuleSet.from_core(
+            self.schema_,
+            False,
+            np.concatenate([*bodies, np.empty(0, dtype=CONDITION)], dtype=CONDITION),
+            np.cumsum([0, *map(len, bodies), 0]),
+            np.vstack([heads, defaults]),
+            np.zeros(len(bodies) + 1, dtype=np.int64),
+        )
+        coverage, right, wrong = count_decisions(rules, data)
+        true_positives, false_positives = np.add.reduceat([right, wrong], rules.head_starts[:-1], axis=1)
+        self.rules_ = replace(
+            rules, coverage=coverage, true_positives=true_positives, false_positives=false_positives
+        )
+        one = _one_example(data.weights)
+        self.precisions_ = (right / one + 1) / (right / one + wrong / one + 2)
+
+    def _state(self) -> dict[str, Any]:
+        return {"precisions": self.precisions_.tolist()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        rules = self.rules_
+        if rules.additive or not len(rules):
+            raise ValueError("the rules must be a decision list")
+        if rules[-1].body or len(rules[-1].head) < len(self.schema_.label_names):
+            raise ValueError("the last rule must be a default rule for all labels")
+        self.precisions_ = numbers(state, "precisions", len(rules.scores))
+        if ((self.precisions_ < 0) | (self.precisions_ > 1)).any():
+            raise ValueError("a precision lies outside 0 to 1")
+
+
+def majority_values(data: Dataset) -> np.ndarray:
+    """Return each label's commoner value by weight; 0 on a tie."""
+    weights = data.weights / _one_example(data.weights)
+    return (2 * np.einsum("n,nk->k", weights, data.Y) > weights.sum()).astype(np.int32)
+
+
+def with_counting_weights(data: Dataset) -> Dataset:
+    """Rescale weights that cannot be numbers of examples, such as those that sum to 1."""
+    one = _one_example(data.weights)
+    return data if one == 1 else replace(data, weights=np.maximum(data.weights / one, 1e-30))
+
+
+def _one_example(weights: np.ndarray) -> float:
+    mean = (weights / weights.max()).mean() * weights.max()
+    return float(mean / np.clip(mean, 1, LARGEST_MEAN_WEIGHT))
