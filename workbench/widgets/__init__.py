@@ -1,0 +1,30 @@
+"""The workbench and its panels: `wb.Workbench()` and `wb.widgets`.
+
+Each panel also works alone. Panels that are given the same `Study` stay in step.
+"""
+
+from workbench.widgets.app import Workbench
+from workbench.widgets.data import DataPanel
+from workbench.widgets.dependence import DependencePanel
+from workbench.widgets.export import ExportPanel
+from workbench.widgets.learners import LearnersPanel
+from workbench.widgets.results import ResultsPanel
+from workbench.widgets.rules import RulesPanel
+from workbench.widgets.run import RunPanel
+from workbench.widgets.significance import SignificancePanel
+from workbench.widgets.state.learners import has_meka
+from workbench.widgets.state.study import Study
+
+__all__ = [
+    "DataPanel",
+    "DependencePanel",
+    "ExportPanel",
+    "LearnersPanel",
+    "ResultsPanel",
+    "RulesPanel",
+    "RunPanel",
+    "SignificancePanel",
+    "Study",
+    "Workbench",
+    "has_meka",
+]

@@ -1,0 +1,110 @@
+"""`wb.Workbench()`: all panels, as tabs."""
+
+from typing import Any
+
+import ipywidgets as w
+
+from workbench.evaluation.results import Results
+from workbench.files import StrPath
+from workbench.widgets import parts
+from workbench.widgets.data import DataPanel
+from workbench.widgets.dependence import DependencePanel
+from workbench.widgets.export import ExportPanel
+from workbench.widgets.learners import LearnersPanel
+from workbench.widgets.panel import stylesheet
+from workbench.widgets.results import ResultsPanel
+from workbench.widgets.rules import RulesPanel
+from workbench.widgets.run import RunPanel
+from workbench.widgets.significance import SignificancePanel
+from workbench.widgets.state.study import DEFAULT_STORE, Study
+
+PANELS = (
+    DataPanel,
+    LearnersPanel,
+    RunPanel,
+    ResultsPanel,
+    SignificancePanel,
+    DependencePanel,
+    RulesPanel,
+    ExportPanel,
+)
+
+
+class Workbench(w.VBox):
+    """A whole study by pointing and clicking: data, learners, the run, results, tests, rules and export.
+
+    What is not given is taken from the last run in `store`, or else is a small study of yeast.
+
+    Parameters
+    ----------
+    datasets : list of datasets, or dict of {name: dataset}, optional
+        Names, paths, Datasets or `(X, Y)` pairs.
+    learners : dict of {name: estimator}, optional
+        Any scikit-learn multi-label estimators, such as your own.
+    store : path or None, default="workbench-runs"
+        The folder through which results survive a restart of the kernel. Give each study its own.
+    **settings
+        `folds`, `stratify`, `repeats`, `random_state` and `n_jobs`, as in `compare`; `measure` and `alpha`.
+
+    Attributes
+    ----------
+    study : Study
+        The state behind the panels.
+    panels : dict
+        The panels by title.
+    """
+
+    def __init__(
+        self,
+        datasets: Any = None,
+        learners: Any = None,
+        store: StrPath | None = DEFAULT_STORE,
+        **settings: Any,
+    ) -> None:
+        super().__init__()
+        self.study = Study(datasets, learners, store, **settings)
+        self.panels = {kind.title: kind(study=self.study, hidden=True) for kind in PANELS}
+        self.tabs = w.Tab(list(self.panels.values()), titles=tuple(self.panels))
+        self._header, self._next = w.HTML(), w.Button()
+        self._footer = parts.styled(w.HBox([self._next]), "footer")
+        self.children = [stylesheet(), self._header, self.tabs, self._footer]
+        self.add_class("wb")
+        self._next.on_click(
+            lambda _: self.go_to(self.tabs.titles[min(self.tabs.selected_index + 1, len(PANELS) - 1)])
+        )
+        self.tabs.observe(self._switch, "selected_index")
+        self.study.observe(self._summarise, ["datasets", "learners", "results"])
+        self.study.job.observe(self._summarise, "busy")
+        self._summarise()
+        self.go_to("Data" if self.study.results is None else "Results")
+        self._switch()
+
+    @property
+    def results(self) -> Results | None:
+        """The results of the last run, for use in code."""
+        return self.study.results
+
+    def go_to(self, title: str) -> None:
+        """Show the panel with this title."""
+        if title not in self.panels:
+            raise ValueError(f"There is no panel {title!r}. Choose from {', '.join(self.panels)}.")
+        self.tabs.selected_index = list(self.panels).index(title)
+
+    def _switch(self, _: object = None) -> None:
+        shown = self.tabs.selected_index
+        following = self.tabs.titles[shown + 1 : shown + 2]
+        self._next.description = "".join(f"Next: {title} ›" for title in following)
+        parts.show(following, self._footer)
+        for position, panel in enumerate(self.panels.values()):
+            panel.set_hidden(position != shown)
+
+    def _summarise(self, _: object = None) -> None:
+        study = self.study
+        facts = [parts.counted(len(study.datasets), "dataset"), parts.counted(len(study.learners), "learner")]
+        if study.job.busy:
+            facts.append("running…")
+        elif study.results is not None:
+            facts.append(f"{len(study.results.folds()):,} of {study.results.progress[1]:,} folds done")
+        self._header.value = (
+            f'<div class="wb-header"><b>Multi-label workbench</b>{parts.text(" · ".join(facts))}</div>'
+        )

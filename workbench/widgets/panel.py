@@ -1,0 +1,177 @@
+"""What all panels share: when they redraw, and how they report an error."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any
+
+import ipywidgets as w
+from traitlets import HasTraits
+
+from workbench.evaluation.results import Results
+from workbench.widgets import parts
+from workbench.widgets.state.job import Job, sentence
+from workbench.widgets.state.study import Study
+from workbench.widgets.state.views import measure_choices
+
+_DRAWING = (
+    threading.RLock()
+)  # a run's thread and the kernel's both redraw, and matplotlib is not made for that
+
+
+def stylesheet() -> w.HTML:
+    css = files("workbench.widgets").joinpath("style.css").read_text("utf-8")
+    return parts.styled(w.HTML(f"<style>{css}</style>"), "style")
+
+
+class Panel(w.VBox):
+    """A view of a study. A subclass builds its controls in `_build` and fills them in `_refresh`.
+
+    Parameters
+    ----------
+    study : Study or Results, optional
+        By default a new study.
+    """
+
+    title = ""
+    purpose = ""
+    places_message = False
+
+    def __init__(self, study: Study | Results | None = None, *, hidden: bool = False) -> None:
+        super().__init__()
+        self.study, self.message = Study.of(study), w.HTML()
+        self._hidden, self._stale, self._complaint = hidden, True, ""
+        self._drawing_thread: int | None = None
+        top = [
+            stylesheet(),
+            w.HTML(parts.text(self.purpose)),
+            *([] if self.places_message else [self.message]),
+        ]
+        self.children = [*top, *self._build()]
+        parts.styled(self.add_class("wb"), "panel")
+        self.update()
+
+    def set_hidden(self, hidden: bool) -> None:
+        """A hidden panel puts off drawing until it is shown."""
+        self._hidden = hidden
+        if self._stale:
+            self.update()
+
+    def update(self, _: object = None) -> None:
+        self._stale = True
+        if self._hidden or self._is_drawing():
+            return
+        with _DRAWING:
+            self._drawing_thread, failure = threading.get_ident(), ""
+            try:
+                self._refresh()
+            except Exception as error:
+                failure = sentence(error)
+            finally:
+                self._drawing_thread, self._stale = None, False
+            self.message.value = parts.error(self._complaint or failure)
+
+    def _build(self) -> list[w.Widget]:
+        raise NotImplementedError
+
+    def _refresh(self) -> None:
+        raise NotImplementedError
+
+    def _is_drawing(self) -> bool:
+        return self._drawing_thread == threading.get_ident()
+
+    @contextmanager
+    def _acting(self) -> Iterator[None]:
+        """Do what the user asked for. A failure stays on show until the next action."""
+        self._complaint = ""
+        try:
+            yield
+        except Exception as error:
+            self._complaint = sentence(error)
+        if self._complaint or self.message.value:
+            self.update()
+
+    def _watch(self, state: HasTraits, *names: str) -> None:
+        state.observe(self.update, list(names))
+
+    def _watch_job(self, job: Job) -> Job:
+        def changed(_: object) -> None:
+            self._complaint = job.error
+            self.update()
+
+        job.observe(changed, "busy")
+        return job
+
+    def on_change(self, control: w.Widget, action: Callable[[Any], object]) -> None:
+        def changed(change: Any) -> None:
+            if not self._is_drawing():
+                with self._acting():
+                    action(change.new)
+
+        control.observe(changed, "value")
+
+    def _redraw_on(self, *controls: w.Widget) -> None:
+        for control in controls:
+            self.on_change(control, self.update)
+
+    def _bind(self, control: w.Widget, state: HasTraits, name: str) -> None:
+        self.on_change(control, lambda value: setattr(state, name, value))
+        self._watch(state, name)
+
+    def button(self, label: str, action: Callable[[], object], *classes: str, **options: Any) -> w.Button:
+        def clicked(_: object) -> None:
+            with self._acting():
+                action()
+
+        button = parts.styled(w.Button(description=label, **options), *classes)
+        button.on_click(clicked)
+        return button
+
+
+class ResultsView(Panel):
+    """A panel that needs results. A subclass implements `_build_view` and `_show`."""
+
+    def _build(self) -> list[w.Widget]:
+        self.status = w.HTML()
+        self._content = parts.column(*self._build_view())
+        self._watch(self.study, "results")
+        self._watch(self.study.job, "busy")
+        return [self.status, self._content]
+
+    def _refresh(self) -> None:
+        results = self.study.results
+        ready = results is not None and bool(results.folds())
+        parts.show(ready, self._content)
+        self.status.value = self._status(results)
+        if results is not None and ready:
+            self._show(results)
+
+    def _status(self, results: Results | None) -> str:
+        if self.study.job.busy:
+            return parts.note("The run is going on. Each learner appears as it finishes a dataset.")
+        if results is None:
+            return parts.note("There are no results yet. Press Run in the Run panel.")
+        if problems := results.problems():
+            more = [f"… and {len(problems) - 3} more."] * (len(problems) > 3)
+            advice = "Press Run to compute what is missing, or change a learner that fails."
+            return parts.error("\n".join([*problems[:3], *more, advice]))
+        return ""
+
+    def _measure_control(self) -> w.Dropdown:
+        self.measure = parts.field(w.Dropdown, "Measure")
+        self._bind(self.measure, self.study, "measure")
+        return self.measure
+
+    def _chosen_measure(self, results: Results) -> str:
+        choices = measure_choices(results)
+        if not choices:
+            raise ValueError("These results hold no measure of known direction. Use results.table(name).")
+        self.study.measure = parts.offer(self.measure, choices, self.study.measure)
+        return self.study.measure
+
+    def _build_view(self) -> list[w.Widget]:
+        raise NotImplementedError
+
+    def _show(self, results: Results) -> None:
+        raise NotImplementedError

@@ -1,0 +1,122 @@
+"""Small pieces that all panels are built from. Whatever a user named is escaped here."""
+
+import base64
+import io
+from collections.abc import Callable, Iterable, Mapping
+from html import escape
+from typing import Any, TypeVar
+
+import ipywidgets as w
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from workbench.evaluation.significance.wording import PLAIN
+
+Control = TypeVar("Control", bound=w.DOMWidget)
+_SCREEN_DPI, _RENDER_DPI = 88, 150
+
+
+def styled(widget: Control, *classes: str) -> Control:
+    for name in classes:
+        widget.add_class(f"wb-{name}")
+    return widget
+
+
+def row(*children: w.Widget) -> w.HBox:
+    return styled(w.HBox(children), "row")
+
+
+def column(*children: w.Widget) -> w.VBox:
+    return styled(w.VBox(children), "column")
+
+
+def card(*children: w.Widget) -> w.VBox:
+    return styled(w.VBox(children), "card")
+
+
+def split(*sides: w.Widget) -> w.HBox:
+    return styled(w.HBox(sides), "split")
+
+
+def folded(title: str, content: w.Widget) -> w.Accordion:
+    return w.Accordion([content], titles=(title,))
+
+
+def field(kind: type[Control], label: str, *classes: str, **options: Any) -> Control:
+    """Return a control with its label above it."""
+    return styled(kind(description=label, **options), "field", *classes)
+
+
+def text(content: object, kind: str = "muted") -> str:
+    return f'<div class="wb-{kind} {PLAIN}">{escape(str(content))}</div>' if content else ""
+
+
+def note(content: str) -> str:
+    return text(content, "note")
+
+
+def error(content: str) -> str:
+    return text(content, "note wb-error")
+
+
+def heading(content: str) -> w.HTML:
+    return w.HTML(text(content, "heading"))
+
+
+def bar(finished: int, failed: int, planned: int) -> str:
+    shares = (f'<i style="width:{100 * count / max(planned, 1):.1f}%"></i>' for count in (finished, failed))
+    return f'<div class="wb-bar">{"".join(shares)}</div>'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def sizes(n_examples: int, n_features: int, n_labels: int) -> str:
+    counts = {"example": n_examples, "feature": n_features, "label": n_labels}
+    return ", ".join(counted(n, noun).replace(" ", "\N{NO-BREAK SPACE}") for noun, n in counts.items())
+
+
+def picture(draw: Callable[[Axes], object], width: float, height: float, description: str) -> str:
+    """Draw on a figure that pyplot never sees, which works in any thread, and return it as an image."""
+    figure, buffer = Figure((width, height), layout="constrained"), io.BytesIO()
+    draw(figure.add_subplot())
+    figure.savefig(buffer, format="png", dpi=_RENDER_DPI, facecolor="white", pil_kwargs={"compress_level": 2})
+    source = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    pixels = round(width * _SCREEN_DPI)
+    return f'<img class="wb-figure" width="{pixels}" alt="{escape(description)}" src="{source}">'
+
+
+def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted: Any = None) -> Any:
+    """Set a control's options, keeping `wanted` or else its present choice if it can. Return the choice."""
+    pairs = tuple(options.items() if isinstance(options, Mapping) else ((name, name) for name in options))
+    values = [value for _, value in pairs]
+    chosen = control.value if wanted is None else wanted
+    with control.hold_sync():
+        if pairs != tuple(control.options):
+            control.options = pairs
+        control.index = values.index(chosen) if chosen in values else 0 if values else None
+    return control.value
+
+
+def show(visible: object, *widgets: w.DOMWidget) -> None:
+    for widget in widgets:
+        widget.layout.display = None if visible else "none"
+
+
+def replace_children(box: w.Box, children: Iterable[w.Widget]) -> None:
+    """Swap a box's children, and free the old ones, which the kernel would otherwise keep for ever."""
+    old, box.children = box.children, tuple(children)
+    for child in old:
+        _close(child)
+
+
+def _close(widget: w.Widget) -> None:
+    for part in (
+        *getattr(widget, "children", ()),
+        getattr(widget, "layout", None),
+        getattr(widget, "style", None),
+    ):
+        if part is not None:
+            _close(part)
+    widget.close()

@@ -1,0 +1,102 @@
+"""Writing a study's results as files. An existing file is never replaced."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from workbench import plots
+from workbench.evaluation.dependence import learners_with_curves
+from workbench.evaluation.measures.quantities import Wanted, chosen_measures
+from workbench.evaluation.results import Results
+from workbench.evaluation.tables import Table, escaping
+from workbench.files import StrPath, write_text
+from workbench.plots.ranks import diagram_size
+from workbench.widgets.state.study import Study
+from workbench.widgets.state.views import complete_part
+
+Files = Iterator[tuple[str, Callable[[Path], object]]]
+
+
+def export(study: Study, kind: str, folder: StrPath) -> list[Path]:
+    """Write the files of one of `KINDS`, and return their paths."""
+    if not str(folder).strip():
+        raise ValueError("Name a folder for the files, such as results.")
+    results = study.results
+    if results is None or not results.folds():
+        raise ValueError("There are no results to export yet. Press Run in the Run panel.")
+    written = []
+    for name, write in KINDS[kind](study, results):
+        written.append(_unused(Path(folder).expanduser().resolve() / name))
+        write(written[-1])
+    return written
+
+
+def _arff(study: Study, results: Results) -> Files:
+    if problems := results.problems():
+        raise ValueError(
+            f"Weka needs every fold. {problems[0]} Finish the run, or remove that learner and run."
+        )
+    yield "results.arff", results.to_arff
+
+
+def _csv(study: Study, results: Results) -> Files:
+    yield "scores.csv", _table(study, results).to_csv
+    text = results.scores.map(escaping.spreadsheet).to_csv(index=False, lineterminator="\r\n")
+    yield "folds.csv", lambda path: write_text(path, text)
+
+
+def _latex(study: Study, results: Results) -> Files:
+    yield "scores.tex", _table(study, results).to_latex
+
+
+def _figures(study: Study, results: Results) -> Files:
+    figures = {name: Figure((8, 4.2), layout="constrained") for name in ("overview", "tradeoff")}
+    results.plot_overview(figure=figures["overview"])
+    complete, _ = complete_part(results)
+    if all(fold.fit_time is not None for fold in complete.folds()):
+        results.plot_tradeoff(study.measure, ax=figures["tradeoff"].add_subplot())
+    if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
+        test = results.friedman(study.measure)
+        figures["ranks"] = Figure(diagram_size(test, study.alpha), layout="constrained")
+        test.plot(study.alpha, figures["ranks"].add_subplot())
+    for number, dataset in enumerate(results.datasets, 1):
+        if learners_with_curves(results, dataset):
+            figure = figures[f"dependence{number}"] = Figure((8, 4.2), layout="constrained")
+            results.plot_dependence(dataset, ax=figure.add_subplot())
+    for name, figure in figures.items():
+        for suffix in ("pdf", "png") if figure.axes else ():
+            yield f"{name}.{suffix}", partial(plots.save_figure, figure)
+
+
+def _report(study: Study, results: Results) -> Files:
+    yield "report.html", partial(results.report, measures=_measures(study, results), alpha=study.alpha)
+
+
+def _script(study: Study, results: Results) -> Files:
+    yield "study.py", partial(write_text, text=study.script())
+
+
+def _measures(study: Study, results: Results) -> list[Wanted]:
+    return list(dict.fromkeys([study.measure, *chosen_measures(results, None)]))
+
+
+def _table(study: Study, results: Results) -> Table:
+    return results.score_table(_measures(study, results), deviations=True)
+
+
+def _unused(path: Path) -> Path:
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    return next(other for other in numbered if not other.exists()) if path.exists() else path
+
+
+KINDS = {
+    "report": _report,
+    "ARFF": _arff,
+    "CSV": _csv,
+    "LaTeX": _latex,
+    "figures": _figures,
+    "script": _script,
+}

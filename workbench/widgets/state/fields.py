@@ -1,0 +1,119 @@
+"""The fields of a learner's form, read from its own annotations and docstring."""
+
+import inspect
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from workbench.learners.base import RuleLearner
+from workbench.learners.parameters import OneOf, Options, parameter_types
+from workbench.widgets.state.learners import BASE_LEARNERS
+
+N_COMMON = 6
+_SET_BY_THE_RUN = ("progress", "n_jobs", "warm_start")
+_ENTRY = re.compile(r"^(\w[\w, ]*) : .*\n((?: +.*\n?)*)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Field:
+    """One parameter.
+
+    Attributes
+    ----------
+    choices : dict
+        The named values that it can take.
+    types : tuple of type
+        What can be typed besides: int, float, str or list.
+    group : type or None
+        The class of a group of options, whose own fields form a part of the form.
+    """
+
+    name: str
+    help: str
+    is_common: bool
+    choices: dict[str, Any]
+    types: tuple[type, ...]
+    group: type | None
+
+    def text(self, value: Any) -> str:
+        if isinstance(value, list | tuple):
+            return (" " if self.name.endswith("options") else ", ").join(map(str, value))
+        return "" if value is None else str(value)
+
+    def parse(self, text: str) -> Any:
+        """Return the value of what was typed. Where both are allowed, 1 is a count and 1.0 a share."""
+        text = text.strip()
+        named = {name.casefold(): value for name, value in self.choices.items()}
+        if (text or "none").casefold() in named:
+            return named[(text or "none").casefold()]
+        for kind in (int, float):
+            with suppress(ValueError):
+                if kind in self.types:
+                    return kind(text)
+        if list in self.types and (
+            str not in self.types or ("," in text and not self.name.endswith("options"))
+        ):
+            return [int(item) if item.isdecimal() else item for item in re.split(r"\s*,\s*", text) if item]
+        if str in self.types:
+            return text
+        number = "a number such as 0.5" if float in self.types else "a whole number such as 100"
+        words = [number, *("empty" if name == "None" else repr(name) for name in self.choices)]
+        raise ValueError(f"{self.name} must be {' or '.join(words)}, but it is {text!r}.")
+
+
+def fields_of(kind: type) -> list[Field]:
+    """Return the fields of a learner or group of options. The first few are the common ones."""
+    helps, fields = _help_texts(kind), []
+    hints = {name: hint for name, hint in parameter_types(kind).items() if name not in _SET_BY_THE_RUN}
+    for position, (name, hint) in enumerate(hints.items()):
+        parts = list(_alternatives(hint))
+        choices = {str(value): value for part in parts for value in _named_values(part)}
+        groups = [part for part in parts if isinstance(part, type) and issubclass(part, Options)]
+        bare = {list if get_origin(part) in (list, Sequence) else part for part in parts}
+        types = tuple(each for each in (int, float, str, list) if each in bare)
+        if hint is Any and name == "base":
+            choices = dict(BASE_LEARNERS)
+        is_common = position < N_COMMON and name not in ("random_state", "timeout")
+        if choices or types or groups:
+            fields.append(
+                Field(name, helps.get(name, ""), is_common, choices, types, next(iter(groups), None))
+            )
+    return fields
+
+
+def checked(estimator: Any) -> Any:
+    """Raise the ValueError now that a rule learner's `fit` would raise about its parameters."""
+    if isinstance(estimator, RuleLearner):
+        estimator._check_parameters()
+    return estimator
+
+
+def _alternatives(hint: Any) -> Iterator[Any]:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if origin in (Union, UnionType):
+        for argument in arguments:
+            yield from _alternatives(argument)
+    elif origin is Annotated:
+        yield arguments[1] if isinstance(arguments[1], OneOf) else arguments[0]
+    else:
+        yield hint
+
+
+def _named_values(part: Any) -> tuple[Any, ...]:
+    if isinstance(part, OneOf):
+        return part.choices
+    if get_origin(part) is Literal:
+        return get_args(part)
+    return (None,) if part is NoneType else (True, False) if part is bool else ()
+
+
+def _help_texts(kind: type) -> dict[str, str]:
+    section = (inspect.getdoc(kind) or "").partition("Parameters\n----------\n")[2].partition("\n\n")[0]
+    return {
+        name.strip(): " ".join(text.replace("`", "").split())
+        for names, text in _ENTRY.findall(section)
+        for name in names.split(",")
+    }

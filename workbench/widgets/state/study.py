@@ -1,0 +1,259 @@
+"""A study: the datasets, the learners, the run and its results."""
+
+import threading
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+from traitlets import Any as AnyTrait
+from traitlets import Bool, Enum, Float, HasTraits, Instance, Int, TraitError, Unicode
+
+from workbench.evaluation.comparison import FailedFoldsWarning, compare
+from workbench.evaluation.inputs import as_loaded, named_learners
+from workbench.evaluation.results import Results
+from workbench.files import StrPath
+from workbench.widgets.state.job import Job
+from workbench.widgets.state.learners import STARTERS, presets
+from workbench.widgets.state.saving import read_study, save_study
+from workbench.widgets.state.script import Setup, script
+from workbench.widgets.state.sources import Source
+
+DEFAULT_STORE = "workbench-runs"
+SETTINGS = ("folds", "stratify", "repeats", "random_state")
+_PUBLISH_SECONDS = 1.0
+
+
+class Study(HasTraits):
+    """What the panels share. It also works alone: `study.run()`, `study.wait()`, `study.results`.
+
+    What is not given is taken from the last run in `store`, or else is a small study of yeast.
+
+    Parameters
+    ----------
+    datasets : list of datasets, or dict of {name: dataset}, optional
+        Names, paths, Datasets or `(X, Y)` pairs.
+    learners : dict of {name: estimator}, or list of estimators, optional
+        Any scikit-learn multi-label estimators.
+    store : path or None, default="workbench-runs"
+        The folder for finished folds, uploads and the last run's choices. Give each study its own.
+        With None nothing is kept, and nothing can be uploaded.
+    **settings
+        `folds`, `stratify`, `repeats`, `random_state` and `n_jobs`, as in `compare`; `measure` and `alpha`.
+
+    Attributes
+    ----------
+    results : Results or None
+        Those of the last run; during a run, the folds that have finished.
+    """
+
+    datasets = AnyTrait()  # {name: Source}; replaced as a whole, so that observers hear of it
+    learners = AnyTrait()
+    folds = Int(10, min=2)
+    stratify = Enum(["iterative", "labelset"], "iterative", allow_none=True)
+    repeats = Int(1, min=1)
+    random_state = Int(0, min=0)
+    n_jobs = Int(-1)
+    results = Instance(Results, allow_none=True)
+    measure = Unicode("hamming_loss")
+    alpha = Float(0.05)
+    cancelling = Bool(False)
+    notice = Unicode("")
+
+    def __init__(
+        self,
+        datasets: Any = None,
+        learners: Any = None,
+        store: StrPath | None = DEFAULT_STORE,
+        **settings: Any,
+    ) -> None:
+        super().__init__()
+        if unknown := settings.keys() - {*SETTINGS, "n_jobs", "measure", "alpha"}:
+            raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(SETTINGS)}.")
+        self.store = None if store is None else Path(store).expanduser().resolve()
+        self.job = Job()
+        self.results_code = ""
+        self.calls: dict[str, str] = {}  # for the script: what each panel last showed
+        self._cancel = threading.Event()
+        self._restore()
+        if datasets is not None or self.datasets is None:
+            self.datasets = {}
+            for name, item in _named(["yeast"] if datasets is None else datasets):
+                self.add_dataset(item, name)
+        if learners is not None or self.learners is None:
+            starters = {name: presets()[name].make() for name in STARTERS} if learners is None else learners
+            self.learners = named_learners(starters) if _has_any(starters) else {}
+        self.configure(**settings)
+
+    @classmethod
+    def of(cls, source: "Study | Results | None") -> "Study":
+        """Return the study itself, one that only holds these results, or a new one."""
+        if isinstance(source, Study):
+            return source
+        if source is None:
+            return cls()
+        if not isinstance(source, Results):
+            raise ValueError(f"A panel takes a Study or Results, not a {type(source).__name__}.")
+        study = cls([], {}, store=None)
+        study.results = source
+        return study
+
+    def configure(self, **settings: Any) -> None:
+        """Change settings of the run or of the views."""
+        for name, value in settings.items():
+            try:
+                setattr(self, name, value)
+            except TraitError:
+                allowed = {"folds": "a whole number from 2", "repeats": "a whole number from 1"}
+                raise ValueError(
+                    f"{name} must be {allowed.get(name, self.traits()[name].info())}, not {value!r}."
+                ) from None
+
+    def add_dataset(self, dataset: Any, name: str | None = None, **options: Any) -> str:
+        """Add a name, a path, a Dataset or an `(X, Y)` pair; `options` go to `wb.load`. Return its name."""
+        if isinstance(dataset, str | PathLike):
+            dataset = Source.load(dataset, **options)
+        source = dataset if isinstance(dataset, Source) else Source(as_loaded(dataset))
+        same = [own for own, other in self.datasets.items() if source.maker and other.code == source.code]
+        name = same[0] if same and not name else _free_name(name or source.data.name, self.datasets, same)
+        self.datasets = {**self.datasets, name: source.named(name)}
+        return name
+
+    def remove_dataset(self, name: str) -> None:
+        self.datasets = {own: source for own, source in self.datasets.items() if own != name}
+
+    def add_learner(self, name: str, estimator: Any, replacing: str | None = None) -> str:
+        """Add an estimator, or put it in the place of another. Return its name, numbered if it is taken."""
+        estimator = named_learners({name: estimator})[name]
+        name = _free_name(name.strip(), self.learners, [replacing])
+        items = [
+            (name, estimator) if own == replacing else (own, other) for own, other in self.learners.items()
+        ]
+        self.learners = {**dict(items), name: estimator}
+        return name
+
+    def remove_learner(self, name: str) -> None:
+        self.learners = {own: learner for own, learner in self.learners.items() if own != name}
+
+    def setup(self) -> Setup:
+        learners = {name: clone(learner) for name, learner in self.learners.items()}
+        return Setup(dict(self.datasets), learners, {name: getattr(self, name) for name in SETTINGS})
+
+    def run(self) -> None:
+        """Start the comparison in the background. Folds that the store has are not computed again."""
+        if not self.datasets:
+            raise ValueError("There is no dataset yet. Add one in the Data panel.")
+        if not self.learners:
+            raise ValueError("There is no learner yet. Add one in the Learners panel.")
+        if self.job.busy:
+            raise ValueError("A run is going on. Wait for it, or cancel it.")
+        self._cancel.clear()
+        self.cancelling, self.notice, setup = False, "", self.setup()
+        self.job.start(lambda: self._run(setup))
+
+    def cancel(self) -> None:
+        """Stop the running fits. The folds that have finished are kept."""
+        self.cancelling = self.job.busy
+        self._cancel.set()
+
+    def wait(self) -> Results:
+        """Return the results once the run has ended, or raise what stopped it."""
+        self.job.wait()
+        if self.job.error or self.results is None:
+            raise ValueError(self.job.error or "There are no results yet. Call run() first.")
+        return self.results
+
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the choices have changed since the run that the results come from."""
+        return bool(self.results_code) and self.setup().code() != self.results_code
+
+    def script(self) -> str:
+        """Return a short script that repeats the run and gives the same numbers."""
+        return script(self)
+
+    def _run(self, setup: Setup) -> None:
+        before = self.results_code, self.results
+        cells = product(setup.datasets, setup.learners)
+        plan = Results([], dict.fromkeys(cells, setup.settings["folds"] * setup.settings["repeats"]))
+        self._show(setup, plan)
+        try:
+            self._compare(self._on_disk(setup))
+        finally:
+            if self.results is plan:  # a run that is refused takes no results away
+                self.results_code, self.results = before
+            self.cancelling = False
+
+    def _on_disk(self, setup: Setup) -> Setup:
+        if self.store is None:
+            return setup
+        written = {name: source.on_disk(self.store).named(name) for name, source in setup.datasets.items()}
+        now = self.datasets.items()
+        self.datasets = {name: written[name] if own is setup.datasets.get(name) else own for name, own in now}
+        return replace(setup, datasets=written)
+
+    def _compare(self, setup: Setup) -> None:
+        warnings.filterwarnings("ignore", category=FailedFoldsWarning, module=__name__)  # panels show them
+        latest: list[Results] = []
+        finished = threading.Event()
+
+        def keep(_: object, results: Results) -> None:
+            if not latest and self.store:  # by now the store knows this run's plan
+                save_study(self.store, setup)
+            latest[:] = [results]
+
+        def publish() -> None:
+            # Drawing has its own thread and pace, so that it never holds up the fits.
+            while not finished.wait(_PUBLISH_SECONDS):
+                self._show(setup, *latest)
+
+        publisher = threading.Thread(target=publish, daemon=True)
+        publisher.start()
+        try:
+            datasets = {name: source.data for name, source in setup.datasets.items()}
+            options: dict[str, Any] = {
+                "n_jobs": self.n_jobs,
+                "store": self.store,
+                "progress": False,
+                "cancel": self._cancel,
+            }
+            keep(None, compare(setup.learners, datasets, **setup.settings, **options, on_fold=keep))
+        finally:
+            finished.set()
+            publisher.join()
+            self._show(setup, *latest)
+
+    def _show(self, setup: Setup, results: Results | None = None) -> None:
+        if results is not None and results is not self.results:
+            if (code := setup.code()) != self.results_code:
+                self.calls.clear()
+            self.results_code, self.results = code, results
+
+    def _restore(self) -> None:
+        try:
+            if saved := self.store and read_study(self.store):
+                self.configure(**{name: saved.settings[name] for name in SETTINGS if name in saved.settings})
+                self.datasets = {name: source.named(name) for name, source in saved.datasets.items()}
+                self.learners, self.notice = saved.learners, " ".join(saved.problems)
+                self.results_code, self.results = saved.code, saved.results
+        except ValueError as error:
+            self.notice = str(error)
+
+
+def _named(datasets: Any) -> list[tuple[str | None, Any]]:
+    if isinstance(datasets, Mapping):
+        return list(datasets.items())
+    return [(None, item) for item in (datasets if isinstance(datasets, list) else [datasets])]
+
+
+def _has_any(learners: Any) -> bool:
+    return not isinstance(learners, Mapping | list | tuple) or len(learners) > 0
+
+
+def _free_name(wanted: str, taken: Mapping[str, Any], reusable: list[Any]) -> str:
+    numbered = (f"{wanted} {number}" for number in range(2, len(taken) + 3))
+    return next(name for name in (wanted, *numbered) if name not in taken or name in reusable)
