@@ -137,7 +137,7 @@ def test_the_display_is_short_and_keeps_names_as_text(results):
         replace(GARDEN[0], dataset=f"d{d}", learner=f"l{n}") for d in range(40) for n in range(40)
     )
     assert "d39" not in many._repr_html_() and "40 learners, 40 datasets" in many._repr_html_()
-    assert "0 folds" in repr(wb.Results([]))
+    assert "0 finished folds" in repr(wb.Results([]))
 
 
 def test_each_plot_draws_on_the_axes_it_is_given(results):

@@ -146,7 +146,7 @@ def _print_tables(results: "Results") -> None:
 def _print_rules(seco: Any, data: "Dataset", seed: int) -> None:
     rules = seco.set_params(random_state=seed, progress=False).fit(data).rules_
     print(f"{min(RULES_SHOWN, len(rules))} of the {len(rules)} rules that SeCo learns from {data.name}:")
-    for rule in list(rules)[:RULES_SHOWN]:
+    for rule in list(rules)[:: max(len(rules) // RULES_SHOWN, 1)][:RULES_SHOWN]:  # spread over the labels
         print(f"  {rule}")
     print()
 

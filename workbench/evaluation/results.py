@@ -191,7 +191,11 @@ class Results(FoldTable):
         return f'<div class="{PLAIN}"><p><b>{heading}</b></p>{body}{paragraphs}</div>'
 
     def _display(self) -> tuple[str, tables.Table | None, list[str]]:
-        counts = {"learner": len(self.learners), "dataset": len(self.datasets), "fold": len(self.folds())}
+        counts = {
+            "learner": len(self.learners),
+            "dataset": len(self.datasets),
+            "finished fold": len(self.folds()),
+        }
         heading = "Results: " + ", ".join(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
         problems = self.problems()
         notes = problems[:3] + [f"{len(problems) - 3} more are listed by problems()."] * (len(problems) > 3)
