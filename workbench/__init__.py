@@ -8,7 +8,14 @@ __version__ = "0.1.0"
 # Public names load on first use, so that importing the package and `workbench --help` stay instant.
 _HOMES = {
     "Boomer": "workbench.learners.boomer",
+    "Covering": "workbench.learners.covering",
     "Dataset": "workbench.data",
+    "Heads": "workbench.learners.heads",
+    "Heuristic": "workbench.learners.heuristics",
+    "KlnLift": "workbench.learners.heads",
+    "PeakLift": "workbench.learners.heads",
+    "Recipe": "workbench.learners.recipe",
+    "head_lattice": "workbench.learners.lattice",
     "EarlyStopping": "workbench.learners.assembly",
     "PostOptimization": "workbench.learners.assembly",
     "Tuned": "workbench.evaluation.tuning",

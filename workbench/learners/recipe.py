@@ -5,7 +5,8 @@ import math
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
 
@@ -14,8 +15,7 @@ from workbench._core.features import CodedFeatures
 from workbench._core.one_label import LabelProblem
 from workbench.data.dataset import Dataset
 from workbench.learners.base import Supervisor, nominal_flags
-from workbench.learners.parameters import count_of
-from workbench.learners.seco_options import Recipe
+from workbench.learners.parameters import NonNegative, Options, Positive, Range, count_of
 
 if TYPE_CHECKING:
     from workbench.learners.seco import SeCo
@@ -26,6 +26,34 @@ PARALLEL_WORK = 200_000  # stored values below which threads only fight over the
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
 Body = tuple[int, ...]
+
+
+@dataclass
+class Recipe(Options):
+    """The constants of the default learner, for a label whose rarer value has P examples.
+
+    A rule is worth `gain * p - n - cost * length`, where p and n are the examples that it alone gets right and
+    wrong, and `cost = base_cost + cost_growth * sqrt(P)`.
+
+    Parameters
+    ----------
+    gain : float, default=1.1
+        What a relevant label counts against an irrelevant one. Raise it for recall and F1.
+    base_cost : float, default=1.0
+        Raise it for fewer and shorter rules.
+    cost_growth : float, default=0.25
+        Raise it for fewer and shorter rules of the common labels.
+    m : float, default=64.0
+        Bodies grow by the m-estimate. Larger values prefer general conditions to pure ones.
+    rounds : int, default=2
+        How often each rule is grown anew in the context of the others.
+    """
+
+    gain: Annotated[float, Range(1e-6, 1e6)] = 1.1
+    base_cost: Positive = 1.0
+    cost_growth: NonNegative = 0.25
+    m: Annotated[float, Range(1e-3, 1e6)] = 64.0
+    rounds: Annotated[int, Range(0, 100)] = 2
 
 
 class Found(NamedTuple):
@@ -118,7 +146,6 @@ def learn_by_recipe(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the bodies and heads of rules that predict the opposite of each label's default."""
     n_labels = len(defaults)
-    bins = BINS if model.feature_bins == "auto" else model.feature_bins
     n_threads = min(model._n_threads(), n_labels) if data.X.size >= PARALLEL_WORK else 1
     stop, labels = threading.Event(), iter(range(n_labels))
     problems: list[LabelProblem] = []
@@ -140,7 +167,7 @@ def learn_by_recipe(
         for problem in problems:
             problem.interrupt()
 
-    features = code_features(data.X, nominal_flags(data), data.weights, bins=bins)
+    features = code_features(data.X, nominal_flags(data), data.weights, bins=model._bins(BINS))
     supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
     return _merged([rule for label in sorted(found) for rule in found[label]], defaults, model.n_rules)
 

@@ -1,0 +1,19 @@
+from threading import Event
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+HEURISTIC_NAMES: tuple[str, ...]
+
+def heuristic_parameter(name: str) -> tuple[str, float]: ...
+def heuristic_properties(name: str) -> tuple[bool, bool]: ...
+def heuristic_values(
+    name: str, parameter: float, tp: ArrayLike, fp: ArrayLike, fn: ArrayLike, tn: ArrayLike
+) -> np.ndarray: ...
+
+class Candidates:
+    def __init__(
+        self, covered: np.ndarray, lengths: np.ndarray, is_positive: np.ndarray, weights: np.ndarray
+    ) -> None: ...
+    def qualities(self, heuristic: str, parameter: float, rules: np.ndarray) -> np.ndarray: ...
+    def select(self, heuristic: str, parameter: float, stop: Event) -> np.ndarray: ...
