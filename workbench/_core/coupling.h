@@ -152,6 +152,31 @@ INLINE void write_grouped_system(const Objective *o, const float *sum, float *la
     }
 }
 
+/* The same for complete heads with one bin for each sign, where a gradient's sign is all that binning needs. */
+INLINE void write_two_bin_system(const Objective *o, const float *sum, float *lane, float *restrict scratch) {
+    const int padded = o->padded;
+    float *is_negative = scratch, *is_positive = scratch + padded, *neither = scratch + 2 * padded;
+    const vec zero = splat(0), one = splat(1);
+    vec g0 = zero, g1 = zero, h0 = zero, h1 = zero, even = zero, odd = zero;
+    for (int k = 0; k < padded; k += LANES) {
+        vec g = load(sum + k), h = add(positive_part(load(sum + padded + k)), splat(o->l2));
+        vec negative = if_greater(g, zero, one, zero), positive = if_greater(zero, g, one, zero);
+        g0 = add(g0, mul(g, negative)), h0 = add(h0, mul(h, negative));
+        g1 = add(g1, mul(g, positive)), h1 = add(h1, mul(h, positive));
+        store(is_negative + k, negative), store(is_positive + k, positive), store(neither + k, zero);
+    }
+    const float *row = sum + 2 * padded;
+    for (int i = 1; i < o->n_labels; i++) {
+        const float *in_other_bin = scratch + ((sum[i] > 0) + 2 * (sum[i] == 0)) * padded;
+        for (int j = 0; j < i; j += LANES, row += LANES) {
+            vec next = add(even, mul(load(row), load(in_other_bin + j)));
+            even = odd, odd = next;
+        }
+    }
+    *cell(lane, 0, 0) = sum_lanes(h0), *cell(lane, 1, 0) = sum_lanes(add(even, odd)), *cell(lane, 1, 1) = sum_lanes(h1);
+    *cell(lane, 2, 0) = sum_lanes(g0), *cell(lane, 2, 1) = sum_lanes(g1);
+}
+
 /* g' A^-1 g for each lane, from A = L D L'. An unknown whose pivot vanishes is left at zero. */
 INLINE vec solve_for_qualities(float *systems, int m, float *inverse_pivots) {
     vec quality = splat(0);
@@ -184,7 +209,8 @@ INLINE vec solve_for_qualities(float *systems, int m, float *inverse_pivots) {
 /* Algorithm 11 for n coupled sums and their complements. Scratch: `coupled_scratch_size` floats. */
 KERNEL void rate_coupled(const Objective *o, const float *sums, int sum_width, int n, const float *total,
                          float *inside, float *outside, int32_t *group, float *scratch) {
-    const int m = most_unknowns(o), is_plain = takes_all_labels(o) && !o->positive_bins && o->l1 == 0;
+    const int m = most_unknowns(o), is_whole = takes_all_labels(o) && o->l1 == 0;
+    const int is_plain = is_whole && !o->positive_bins, has_two_bins = is_whole && o->positive_bins && m == 2;
     float *systems = scratch, *inverse_pivots = cell(systems, m + 1, 0);
     float *restrict complement = inverse_pivots + (m + 1) * LANES, *merged = complement + sum_width;
     for (int first = 0; first < n; first += LANES / 2) {
@@ -197,6 +223,7 @@ KERNEL void rate_coupled(const Objective *o, const float *sums, int sum_width, i
                 sum = complement;
             }
             if (is_plain) write_plain_system(o, sum, systems + lane);
+            else if (has_two_bins) write_two_bin_system(o, sum, systems + lane, merged);
             else write_grouped_system(o, sum, systems + lane, group, merged);
         }
         float qualities[LANES];

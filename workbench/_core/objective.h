@@ -56,6 +56,23 @@ INLINE void rate_diagonals(const Objective *o, int width, int has_l1, int single
     }
 }
 
+/* With one label, the lanes hold candidates. */
+INLINE void rate_one_label(float l1, float l2, const float *sums, int n, const float *total,
+                           float *restrict inside, float *restrict outside) {
+    int i;
+    for (i = 0; i < n; i++) inside[i] = sums[4 * i], outside[i] = sums[4 * i + 2];
+    for (i = 0; i + LANES <= n; i += LANES) {
+        vec g = load(inside + i), h = load(outside + i);
+        store(inside + i, gains(g, h, l1, l2, 1));
+        store(outside + i, gains(sub(splat(total[0]), g), sub(splat(total[2]), h), l1, l2, 1));
+    }
+    for (; i < n; i++) {
+        float g = inside[i], h = outside[i];
+        inside[i] = gain(g, h, l1, l2);
+        outside[i] = gain(total[0] - g, total[2] - h, l1, l2);
+    }
+}
+
 /* The gain that a label needs to be in the head. `ranked` is scratch for head_size floats. */
 INLINE float least_gain(const Objective *o, const float *gain_of, float *ranked) {
     int size = o->head_size < o->n_labels ? o->head_size : 1, n = 0;
@@ -89,11 +106,7 @@ KERNEL void rate_by_diagonal(const Objective *o, const float *sums, size_t strid
                              float *restrict inside, float *restrict outside, int32_t *group, float *scratch) {
     const int width = 2 * o->padded;
     if (width == 4) {
-        const float l1 = o->l1, l2 = o->l2, g = total[0], h = total[2];
-        for (int i = 0; i < n; i++) {
-            inside[i] = gain(sums[4 * i], sums[4 * i + 2], l1, l2);
-            outside[i] = gain(g - sums[4 * i], h - sums[4 * i + 2], l1, l2);
-        }
+        rate_one_label(o->l1, o->l2, sums, n, total, inside, outside);
     } else if (takes_all_labels(o) && o->l1 == 0) {
         WITH_WIDTH(width, rate_diagonals(o, W, 0, 0, sums, stride, n, total, inside, outside))
     } else if (takes_all_labels(o) || o->head_size == 1) {

@@ -30,9 +30,13 @@
 
 typedef float vec __attribute__((vector_size(32), aligned(4), may_alias));
 typedef int32_t vec_bits __attribute__((vector_size(32)));
-typedef float half_vec __attribute__((vector_size(16)));
+typedef float half_vec __attribute__((vector_size(16), aligned(4), may_alias));
 
+#ifdef __clang__
 INLINE vec splat(float x) { return (vec){x, x, x, x, x, x, x, x}; }
+#else /* in a clone, GCC would fill that vector lane by lane */
+INLINE vec splat(float x) { return __builtin_shuffle((vec){x}, (vec_bits){0}); }
+#endif
 INLINE vec add(vec a, vec b) { return a + b; }
 INLINE vec sub(vec a, vec b) { return a - b; }
 INLINE vec mul(vec a, vec b) { return a * b; }
@@ -45,6 +49,10 @@ INLINE vec if_greater(vec a, vec b, vec yes, vec no) {
 }
 
 INLINE vec shift_into_exponent(vec a) { return (vec)((vec_bits)a << 23); }
+
+INLINE void add_halves(float *out, const float *a, const float *b) {
+    *(half_vec *)out = *(const half_vec *)a + *(const half_vec *)b;
+}
 
 INLINE float sum_lanes(vec a) {
     half_vec half = (half_vec){a[0], a[1], a[2], a[3]} + (half_vec){a[4], a[5], a[6], a[7]};
@@ -74,6 +82,10 @@ INLINE vec shift_into_exponent(vec a) {
     for (int i = 0; i < LANES; i++) bits[i] <<= 23;
     memcpy(&a, bits, sizeof a);
     return a;
+}
+
+INLINE void add_halves(float *out, const float *a, const float *b) {
+    for (int i = 0; i < LANES / 2; i++) out[i] = a[i] + b[i];
 }
 
 INLINE float sum_lanes(vec a) {
@@ -112,13 +124,15 @@ INLINE vec exp_of_negative(vec x) {
     return mul(add(add(splat(1), rest), mul(square, middle)), shift_into_exponent(shifted));
 }
 
+#define NARROW 48
+
 /* Runs `call` with W equal to `width`. Common widths become constants, so their loops unroll. */
 #define WITH_WIDTH(width, call)                          \
     switch (width) {                                     \
     case 4: { enum { W = 4 }; call; break; }             \
     case 16: { enum { W = 16 }; call; break; }           \
     case 32: { enum { W = 32 }; call; break; }           \
-    case 48: { enum { W = 48 }; call; break; }           \
+    case NARROW: { enum { W = NARROW }; call; break; }   \
     default: { const int W = (width) & ~7; call; }       \
     }
 

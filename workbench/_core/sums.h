@@ -4,18 +4,34 @@
 
 #include "simd.h"
 
+/* Short rows are spelled out in vectors; long ones are left to the compiler, which uses the widest it has. */
 INLINE void add_row(float *restrict sum, const float *restrict row, int width) {
-    for (int j = 0; j < width; j++) sum[j] += row[j];
+    if (width == 4) add_halves(sum, sum, row);
+    else if (width <= NARROW) for (int j = 0; j < width; j += LANES) store(sum + j, add(load(sum + j), load(row + j)));
+    else for (int j = 0; j < width; j++) sum[j] += row[j];
 }
 
 INLINE void add_four_rows(float *restrict sum, const float *restrict a, const float *restrict b,
                           const float *restrict c, const float *restrict d, int width) {
-    for (int j = 0; j < width; j++) sum[j] += (a[j] + b[j]) + (c[j] + d[j]);
+    if (width == 4) {
+        float ab[4], cd[4];
+        add_halves(ab, a, b), add_halves(cd, c, d), add_halves(ab, ab, cd), add_halves(sum, sum, ab);
+        return;
+    }
+    for (int j = 0; j < width; j += LANES)
+        store(sum + j, add(load(sum + j), add(add(load(a + j), load(b + j)), add(load(c + j), load(d + j)))));
 }
 
 INLINE void copy_row(float *restrict to, const float *restrict row, int width) {
-    for (int j = 0; j < width; j++) to[j] = row[j] + 0.f; /* the addition keeps this from becoming a call */
+    if (width == 4) memcpy(to, row, 4 * sizeof(float));
+    else for (int j = 0; j < width; j += LANES) store(to + j, load(row + j));
 }
+
+/* Sets `sum` to a zeroed running sum: in registers if it is narrow, and otherwise in the scratch. */
+#define RUNNING_SUM(sum, width, scratch)                                      \
+    vec registers[NARROW / LANES] = {splat(0)};                               \
+    float *restrict sum = (width) <= NARROW ? (float *)registers : (scratch); \
+    if ((width) > NARROW) memset(sum, 0, (width) * sizeof(float))
 
 INLINE void sum_rows_of(float *restrict sum, const float *restrict table, size_t stride, int width,
                         const int32_t *rows, int n) {
@@ -53,9 +69,9 @@ KERNEL void fill_histogram(float *bins, const float *table, int width, const uin
 }
 
 INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const float *restrict bins, int n_bins,
-                        int width, int cumulative, float *restrict running) {
+                        int width, int cumulative, float *restrict scratch) {
     int n = 0;
-    memset(running, 0, width * sizeof(float));
+    RUNNING_SUM(running, width, scratch);
     for (int code = 0; code < n_bins; code++) {
         const float *bin = bins + (size_t)code * width;
         if (cumulative) add_row(running, bin, width);
@@ -75,14 +91,13 @@ KERNEL int pack_bins(float *sums, int32_t *codes, const float *bins, int n_bins,
     return pack_bins_of(sums, codes, bins, n_bins, width, 0, scratch);
 }
 
-INLINE void cumulate_of(float *restrict sums, int n, int width, float *restrict carry, float *restrict running) {
-    memset(running, 0, width * sizeof(float));
+INLINE void cumulate_of(float *restrict sums, int n, int width, float *restrict carry, float *restrict scratch) {
+    RUNNING_SUM(running, width, scratch);
     for (int i = 0; i < n; i++) {
         float *sum = sums + (size_t)i * width;
-        for (int j = 0; j < width; j++) {
-            running[j] += sum[j];
-            sum[j] = running[j] + carry[j];
-        }
+        add_row(running, sum, width);
+        if (width == 4) add_halves(sum, running, carry);
+        else for (int j = 0; j < width; j += LANES) store(sum + j, add(load(running + j), load(carry + j)));
     }
     add_row(carry, running, width);
 }
