@@ -44,5 +44,6 @@ foreach(source ${modules})
 endforeach()
 
 if(NOT SKBUILD_STATE STREQUAL "editable")
-  install(DIRECTORY datasets notebooks DESTINATION workbench/_bundled PATTERN ".ipynb_checkpoints" EXCLUDE)
+  install(DIRECTORY datasets notebooks DESTINATION workbench/_bundled
+          REGEX "/(\\.ipynb_checkpoints|__pycache__|results|[^/]*-runs)$" EXCLUDE)
 endif()

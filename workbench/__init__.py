@@ -36,6 +36,7 @@ _MODULES = {
     "interop": "workbench.interop",
     "measures": "workbench.evaluation.measures",
     "plots": "workbench.plots",
+    "thesis": "workbench.thesis",
     "widgets": "workbench.widgets",
 }
 __all__ = sorted([*_HOMES, *_MODULES])

@@ -67,5 +67,5 @@ def _print_measures(data: "Dataset", predictions: Any) -> None:
     if np.isnan(data.Y).all():
         return
     for measure in map(wb.measures.get, ("hamming_loss", "subset_01_loss", "micro_f1")):
-        value = measure(data.Y, predictions, sample_weight=data.weights)
+        value = measure(data.Y, predictions)
         print(f"{measure.title}: {value:.2%}", file=sys.stderr)  # apart from the printed table
