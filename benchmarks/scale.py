@@ -1,0 +1,140 @@
+"""How time and memory grow with the data and the threads. Linux only; run it on an idle machine.
+
+    WORKBENCH_DATA=... uv run python benchmarks/scale.py [growth] [million] [sparse] [threads] [kernels] [start]
+
+Each fit has a process of its own. Memory is the peak during the fit, beyond what the process held before it.
+"""
+
+import re
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+
+import workbench as wb
+from workbench._core.gradients import SurrogateLoss
+from workbench.data.schema import as_dataset
+from workbench.rules.application import covered_examples
+
+LEARNERS = {
+    "label-wise": lambda **more: wb.Boomer("label-wise", **more),
+    "example-wise": lambda **more: wb.Boomer("example-wise", **more),
+    "SeCo": lambda n_rules, **more: wb.SeCo(**more),
+}
+BASE = (10_000, 50, 10)
+MILLION = (1_000_000, 100, 20)
+
+
+def generated(n_rows: int, n_features: int, n_labels: int) -> wb.Dataset:
+    """Each label is a noisy linear function of five features, and is relevant to about a fifth of the rows."""
+    rng = np.random.default_rng(0)
+    X, Y = rng.standard_normal((n_rows, n_features)), np.empty((n_rows, n_labels), dtype=np.int8)
+    for label in range(n_labels):
+        Y[:, label] = (
+            X[:, rng.choice(n_features, 5, replace=False)].sum(axis=1) + rng.standard_normal(n_rows) > 2
+        )
+    return as_dataset(X, Y)
+
+
+def megabytes(field: str) -> float:
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def fit_here(source, learner: str, n_rules: int = 1000, n_jobs: int = 1, check_sums: bool = False) -> tuple:
+    data = wb.load(source, progress=False) if isinstance(source, str) else generated(*source)
+    model = LEARNERS[learner](n_rules=n_rules, n_jobs=n_jobs, random_state=0, progress=False)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, start = megabytes("VmRSS"), time.perf_counter()
+    model.fit(data)
+    costs = time.perf_counter() - start, megabytes("VmHWM") - before
+    return (*costs, head_error(model, data)) if check_sums else costs
+
+
+def fit(*arguments, **options) -> tuple:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(fit_here, *arguments, **options).result()
+
+
+def head_error(model, data: wb.Dataset) -> float:
+    """The largest difference between the last rule's scores and (6.14) worked out in float64."""
+    covered = data.subset(np.flatnonzero(covered_examples(model.rules_[-1:], data.X)[0]))
+    scores = next(model.staged_decision_function(covered, [len(model.rules_) - 1]))
+    chance = 1 / (1 + np.exp(-SurrogateLoss("label-wise").log_odds(scores)))
+    step = (covered.Y - chance).sum(axis=0) / ((chance * (1 - chance)).sum(axis=0) + model.l2)
+    return float(np.abs(model.shrinkage * step - model.rules_.heads()[-1]).max())
+
+
+def growth() -> None:
+    print(f"\nTen times the size of {BASE} rows, features and labels: factors of time / of memory")
+    print(f"{'':14}{'seconds':>9}{'MB':>6}{'rows':>14}{'features':>14}{'labels':>14}")
+    for learner in LEARNERS:
+        base = np.array(fit(BASE, learner))
+        factors = [fit(tuple(BASE * (1 + 9 * axis)), learner) / base for axis in np.eye(3, dtype=int)]
+        cells = "".join(f"{time_:8.1f} /{memory:4.1f}" for time_, memory in factors)
+        print(f"{learner:14}{base[0]:9.2f}{base[1]:6.0f}{cells}", flush=True)
+
+
+def million() -> None:
+    print(f"\n{MILLION} rows, features and labels; BOOMER with 100 rules")
+    for learner in LEARNERS:
+        seconds, memory, *error = fit(MILLION, learner, n_rules=100, check_sums=learner == "label-wise")
+        sums = f"; last head within {error[0]:.0e} of float64" if error else ""
+        print(f"{learner:14}{seconds:7.1f} s{memory:6.0f} MB{sums}", flush=True)
+
+
+def sparse() -> None:
+    print("\nLarge sparse datasets, default settings")
+    for name in ("imdb", "delicious", "yahoo-science"):
+        cells = ("{}: {:.1f} s, {:.0f} MB".format(learner, *fit(name, learner)) for learner in LEARNERS)
+        print(f"{name:15}" + "; ".join(cells), flush=True)
+
+
+def threads() -> None:
+    print("\nSeconds on one thread and on two")
+    large = (100_000, 50, 10)
+    cases = [(large, learner) for learner in LEARNERS] + [("delicious", "label-wise"), ("imdb", "label-wise")]
+    cases += [
+        (name, learner) for name in ("emotions", "yeast", "enron") for learner in ("label-wise", "SeCo")
+    ]
+    for source, learner in cases:
+        repeats = 5 if source in ("emotions", "yeast", "enron") else 1
+        run = fit if repeats == 1 else fit_here
+        one, two = (min(run(source, learner, n_jobs=n)[0] for _ in range(repeats)) for n in (1, 2))
+        print(f"{source!s:20}{learner:14}{one:8.3f}{two:8.3f}{one / two:7.2f}x", flush=True)
+
+
+def kernels() -> None:
+    """The C program prints each main kernel's throughput beside this machine's limits."""
+    source, program = Path(__file__).with_name("kernels.c"), Path(__file__).parents[1] / "build" / "kernels"
+    program.parent.mkdir(exist_ok=True)
+    flags = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-w"]
+    include = Path(wb.__file__).parent / "_core"
+    subprocess.run(["cc", *flags, "-I", include, source, "-o", program, "-lm"], check=True)
+    print(flush=True)
+    subprocess.run([program], check=True)
+
+
+def start() -> None:
+    print("\nSeconds to start, the best of five")
+    commands = {
+        "import workbench": [sys.executable, "-c", "import workbench"],
+        "... and wb.Boomer": [sys.executable, "-c", "import workbench; workbench.Boomer"],
+        "workbench --help": [Path(sys.executable).with_name("workbench"), "--help"],
+    }
+    for name, command in commands.items():
+        seconds = []
+        for _ in range(5):
+            began = time.perf_counter()
+            subprocess.run(command, check=True, capture_output=True)
+            seconds.append(time.perf_counter() - began)
+        print(f"{name:20}{min(seconds):6.2f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (growth, million, sparse, threads, kernels, start)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
