@@ -33,6 +33,13 @@ decision_list
 decision_list.explain(weather, row=0)
 
 # %% [markdown]
+# With the thesis's variants, a body may also test labels that earlier rules have predicted. Such a rule
+# states a dependency between labels in so many words.
+
+# %%
+wb.SeCo.preset("slides-single").fit(weather)
+
+# %% [markdown]
 # ## Boosted rules
 #
 # BOOMER's heads are scores, and those of all covering rules add up. Few rules with two labels each are easier

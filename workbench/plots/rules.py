@@ -32,7 +32,10 @@ def plot_waterfall(
     ax.vlines(ends, rows[:-1] + 0.33, rows[1:] - 0.33, color=style.GREY, linewidth=0.8)
     for row, width, start in zip(rows, widths, starts, strict=True):
         place = max(start, start + width), row
-        ax.annotate(f"{width:+.2f}", place, (4, 0), textcoords="offset points", va="center", size="small")
+        text = ax.annotate(
+            f"{width:+.2f}", place, (4, 0), textcoords="offset points", va="center", size="small"
+        )
+        text.set_bbox({"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1})
     ax.axvline(0, color="black", linewidth=0.8, zorder=0.9)
     ax.use_sticky_edges = False
     ax.margins(x=0.12)

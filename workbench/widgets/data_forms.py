@@ -88,14 +88,14 @@ class FileForm(w.VBox):
             )
         )
         self.marks = {
-            name: parts.field(w.Dropdown, label, "wide", options={"Detect": None, **choices})
+            name: parts.field(w.Dropdown, label, "wide", options={"Detect": "", **choices})
             for name, (label, choices) in _MARKS.items()
         }
         self.add = panel.button("Add this file", self._add, button_style="primary")
         self._found = w.HTML()
         self._choice = parts.column(self._found, self.labels, parts.row(self.add))
         rare = parts.styled(w.Box([*self.marks.values(), self.ids, self.nominal]), "form")
-        hint = "Upload a Mulan XML together with its ARFF file. For a file above 10 MB, give its path."
+        hint = "Upload a Mulan XML together with its ARFF file. For a large file, give its path."
         super().__init__(
             [
                 parts.row(self.path, self.read, self.upload),
@@ -124,7 +124,7 @@ class FileForm(w.VBox):
             raise ValueError("Type the path of a file, or press Upload.")
 
         def inspect() -> None:
-            columns, labels, declared = suggest_labels(path, self.marks["separator"].value)
+            columns, labels, declared = suggest_labels(path, self.marks["separator"].value or None)
             self._file, self._declared = Path(path), tuple(labels) if declared else ()
             for control in (self.labels, self.ids, self.nominal):
                 control.value, control.options = (), columns
@@ -163,14 +163,16 @@ class GeneratorForm(w.VBox):
             layout={"width": "130px"},
         )
         self.sizes = {
-            "n_examples": parts.field(w.BoundedIntText, "Examples", "narrow", value=1000, min=10, max=10**6),
-            "n_labels": parts.field(w.BoundedIntText, "Labels", "narrow", value=6, min=2, max=1000),
-            "noise": parts.field(w.BoundedFloatText, "Noise", "narrow", value=0.1, max=0.5, step=0.05),
-            "random_state": parts.field(w.BoundedIntText, "Seed", "narrow", max=2**31 - 1),
+            "n_examples": parts.field(w.BoundedIntText, "Examples", "tiny", value=1000, min=10, max=10**6),
+            "n_labels": parts.field(w.BoundedIntText, "Labels", "tiny", value=6, min=2, max=1000),
+            "noise": parts.field(w.BoundedFloatText, "Noise", "tiny", value=0.1, max=0.5, step=0.05),
+            "random_state": parts.field(w.BoundedIntText, "Seed", "tiny", max=2**31 - 1),
         }
         self.add = panel.button("Generate and add", self._add, button_style="primary")
         self.suite = panel.button("Add the offline suite", lambda: panel.add_in_background(self._add_suite))
-        hint = "The suite is yeast and six small generated datasets: enough to try the tests of significance."
+        hint = (
+            "The suite is yeast and nine small generated datasets: enough to try the tests of significance."
+        )
         super().__init__(
             [
                 parts.row(self.kind, *self.sizes.values()),

@@ -26,39 +26,51 @@ class ParameterForm(w.VBox):
 
 
 class _Input(w.VBox):
+    """One parameter: a text box or a list of choices, of which a group of options opens its own form."""
+
     def __init__(self, field: Field, value: Any) -> None:
-        self.field, self._value, self.group = field, value, None
-        self._choices = dict(field.choices)
-        if field.group:
-            self.control = w.Checkbox(value is not None, description=field.name, indent=False)
-            self.group = ParameterForm(value or field.group(), fold_rare=False)
-            w.dlink(
-                (self.control, "value"), (self.group.layout, "display"), lambda on: None if on else "none"
-            )
-        elif field.types:
-            names = [name for name in field.choices if name != "None"]
-            hint = "None" if "None" in field.choices else ""
-            self.control = parts.field(
-                w.Combobox, field.name, "wide", value=field.text(value), options=names, placeholder=hint
-            )
-        else:
-            same = (name for name, choice in field.choices.items() if repr(choice) == repr(value))
-            chosen = next(same, "As given")
-            self._choices[chosen] = value
-            self.control = parts.field(
-                w.Dropdown, field.name, "wide", options=list(self._choices), value=chosen
-            )
-        super().__init__([self.control, w.HTML(parts.text(field.help, "help")), *filter(None, [self.group])])
-        if self.group:
-            parts.styled(self, "group")
+        self.field, self._value, self._choices = field, value, dict(field.choices)
+        self.control = self._text_box() if field.types else self._dropdown()
+        self.group: ParameterForm | None = None
+        self._holder = parts.styled(w.VBox(), "nested")
+        super().__init__([self.control, w.HTML(parts.text(field.help, "help")), self._holder])
+        self.control.observe(self._open_group, "value")
+        self._open_group()
 
     def read(self) -> Any:
         entered = self.control.value
         if self.group:
-            return self.group.estimator() if entered else None
+            return self.group.estimator()
         if self.field.types:
             return self._value if entered == self.field.text(self._value) else self.field.parse(entered)
         return clone(self._choices[entered], safe=False)
+
+    def _text_box(self) -> w.Combobox:
+        field = self.field
+        names = [*(name for name in field.choices if name != "None"), *field.groups]
+        hint, text = "None" if "None" in field.choices else "", self._group_name() or field.text(self._value)
+        return parts.field(w.Combobox, field.name, "wide", value=text, options=names, placeholder=hint)
+
+    def _dropdown(self) -> w.Dropdown:
+        if not (chosen := self._group_name()):
+            same = (name for name, choice in self._choices.items() if repr(choice) == repr(self._value))
+            chosen = next(same, "As given")
+            self._choices[chosen] = self._value
+        options = [*self._choices, *self.field.groups]
+        return parts.field(w.Dropdown, self.field.name, "wide", options=options, value=chosen)
+
+    def _group_name(self) -> str:
+        return next((name for name, kind in self.field.groups.items() if isinstance(self._value, kind)), "")
+
+    def _open_group(self, _: object = None) -> None:
+        self.group = None
+        if kind := self.field.groups.get(self.control.value):
+            self.group = ParameterForm(
+                self._value if isinstance(self._value, kind) else kind(), fold_rare=False
+            )
+        parts.replace_children(self._holder, filter(None, [self.group]))
+        parts.show(self.group, self._holder)
+        (self.add_class if self.group else self.remove_class)("wb-group")
 
 
 def _grid(inputs: list[_Input]) -> w.Box:

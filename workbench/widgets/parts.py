@@ -74,7 +74,7 @@ def counted(number: int, noun: str) -> str:
 
 def sizes(n_examples: int, n_features: int, n_labels: int) -> str:
     counts = {"example": n_examples, "feature": n_features, "label": n_labels}
-    return ", ".join(counted(n, noun).replace(" ", "\N{NO-BREAK SPACE}") for noun, n in counts.items())
+    return unbroken(", ".join(counted(n, noun) for noun, n in counts.items()), ", ")
 
 
 def picture(draw: Callable[[Axes], object], width: float, height: float, description: str) -> str:
@@ -97,6 +97,16 @@ def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted:
             control.options = pairs
         control.index = values.index(chosen) if chosen in values else 0 if values else None
     return control.value
+
+
+def choose(control: w.Dropdown, value: Any) -> None:
+    """Select a value. Assigning None to `value` would instead leave the control blank."""
+    control.index = [own for _, own in control.options].index(value)
+
+
+def unbroken(words: str, separator: str) -> str:
+    """Let a line break only at the separators."""
+    return separator.join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in words.split(separator))
 
 
 def show(visible: object, *widgets: w.DOMWidget) -> None:

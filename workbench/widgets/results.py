@@ -23,6 +23,7 @@ class ResultsPanel(ResultsView):
         self.view = w.ToggleButtons(options=["Ranking", "Folds", "Labels", "Against fit time"])
         self.dataset, self.learner = (parts.field(w.Dropdown, label) for label in ("Dataset", "Learner"))
         self.table, self.caption, self.figure = SortableTable(), w.HTML(), w.HTML()
+        self._datasets: list[str] = []
         self._redraw_on(self.view, self.dataset, self.learner)
         controls = parts.row(self._measure_control(), self.learner, self.dataset, self.view)
         return [controls, self.table, self.caption, self.figure]
@@ -31,7 +32,8 @@ class ResultsPanel(ResultsView):
         view, measure = self.view.value, self._chosen_measure(results)
         takes_all = len(results.datasets) > 1 and view in ("Ranking", "Against fit time")
         choices = ({"(all datasets)": ""} if takes_all else {}) | {name: name for name in results.datasets}
-        dataset = parts.offer(self.dataset, choices) or None
+        is_new, self._datasets = results.datasets != self._datasets, results.datasets
+        dataset = parts.offer(self.dataset, choices, "" if is_new else None) or None
         parts.show(view == "Labels", self.learner)
         parts.show(view != "Labels", self.measure)
         caption = figure = ""

@@ -66,7 +66,7 @@ class RulesPanel(Panel):
             options={f"{n}%": n / 100 for n in (0, *range(50, 101, 5))},
         )
         self.rule, self.example = (
-            parts.field(w.BoundedIntText, label, "narrow") for label in ("Rule", "Example (row)")
+            parts.field(w.BoundedIntText, label, "narrow") for label in ("Look at rule", "Example (row)")
         )
         self.source = parts.field(
             w.Dropdown, "Revealed by", options={"Shared heads": "heads", "Label conditions": "conditions"}
@@ -123,8 +123,9 @@ class RulesPanel(Panel):
         features = [name for name in rules.schema.feature_names if name in tested]
         for name, names in (("label", rules.schema.label_names), ("feature", features)):
             control = getattr(self, name)
-            parts.offer(control, {"(all)": None} | {own: own for own in names})
-            control.index = 0 if (chosen := getattr(browser, name)) is None else names.index(chosen) + 1
+            unset = "(highest score)" if view == "Explain an example" else "(all)"
+            parts.offer(control, {unset: None} | {own: own for own in names})
+            parts.choose(control, getattr(browser, name))
         self.rule.max, self.example.max = max(len(rules) - 1, 0), browser.data.n_examples - 1
         parts.show(
             view == "Rule list",
@@ -142,14 +143,14 @@ class RulesPanel(Panel):
         browser, rules = self.browser, self.browser.model.rules_
         visible = browser.visible()
         shown = visible[list(_COLUMNS)].rename(columns=_COLUMNS).rename_axis("Rule")
-        if rules.additive and browser.label is not None:  # among many scores, the wanted one may be cut off
-            scores = rules.heads()[visible.index, rules.schema.label_names.index(browser.label)]
-            shown["Head"] = [f"{browser.label} {score:+.3g}" for score in scores]
-        wide_heads = shown["Head"].str.len().mean() > 40
+        heads = browser.short_heads(visible.index) if rules.additive else shown["Head"]
+        shown["Head"] = [parts.unbroken(head, ", ") for head in heads]
+        shown["Body"] = [parts.unbroken(body, " ∧ ") for body in shown["Body"]]
+        wide_heads = len(shown) and shown["Head"].str.len().median() > 20
         self.table.show(
             shown,
             ["{}", "← {}", "{:,}", "{:.0%}"],
-            widths=[1, *((5, 5) if wide_heads else (2.4, 7.6)), 1.3, 1.5],
+            widths=[1, *((3.8, 6.2) if wide_heads else (2.4, 7.6)), 1.3, 1.5],
         )
         parts.show(len(visible), self.table, self._covered)
         if visible.empty:
@@ -166,7 +167,8 @@ class RulesPanel(Panel):
             "Precision counts the labels that a rule decides."
         )
         return parts.text(
-            f"{len(visible):,} of {len(rules):,} rules. ¬ means not, ∧ and, ∅ always. {meaning}", "help"
+            f"{len(visible):,} of {len(rules):,} rules. Read ¬ as not, ∧ as and, ∅ as always. {meaning}",
+            "help",
         ), ""
 
     def _show_covered(self, position: int) -> None:
@@ -190,7 +192,7 @@ class RulesPanel(Panel):
         if not rules.label_dependencies(source).any(axis=None):
             advice = {
                 "heads": "No rule speaks of several labels. Learn a model with complete or partial heads.",
-                "conditions": "No rule tests a label. Learn a SeCo model with label conditions.",
+                "conditions": "No rule tests a label. The preset SeCo slides-single allows that.",
             }
             return parts.note(advice[source]), ""
         side = 3.6 + 0.08 * min(len(rules.schema.label_names), 25)

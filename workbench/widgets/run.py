@@ -13,7 +13,7 @@ from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.views import cell_progress
 
-_STRATIFICATIONS = {"By label": "iterative", "By labelset": "labelset", "None": None}
+_STRATIFICATIONS = [("By label", "iterative"), ("By labelset", "labelset"), ("None", None)]
 
 
 class RunPanel(Panel):
@@ -34,29 +34,33 @@ class RunPanel(Panel):
             ),
             "repeats": parts.field(w.BoundedIntText, "Repeats", "narrow", value=1, min=1, max=1000),
             "random_state": parts.field(w.BoundedIntText, "Seed", "narrow", max=2**53),
-            "n_jobs": parts.field(w.Dropdown, "Processes", "narrow", options=processes),
+            "n_jobs": parts.field(w.Dropdown, "Processes", "narrow", options=list(processes.items())),
         }
         for name, control in self.settings.items():
             self._bind(control, study, name)
         self.start = self.button("Run", study.run, button_style="primary", icon="play")
         self.cancel = self.button("Cancel", study.cancel, icon="stop")
-        self.status, self.grid, self._notes = w.HTML(), w.HTML(), w.HTML()
+        self.status, self.grid, self.notes = w.HTML(), w.HTML(), w.HTML()
         self._watch(study, "datasets", "learners", "results", "cancelling", "notice", "measure")
         self._watch_job(study.job)
         kept = (
             f"Finished folds are kept in {study.store}, and are never computed twice." if study.store else ""
         )
         controls = parts.card(parts.row(*self.settings.values(), self.start, self.cancel))
-        return [controls, self.status, self._notes, self.grid, w.HTML(parts.text(kept, "help"))]
+        return [controls, self.status, self.notes, self.grid, w.HTML(parts.text(kept, "help"))]
 
     def _refresh(self) -> None:
         study, busy = self.study, self.study.job.busy
         for name, control in self.settings.items():
-            control.value, control.disabled = getattr(study, name), busy
+            control.disabled = busy
+            if isinstance(control, w.Dropdown):
+                parts.choose(control, getattr(study, name))
+            else:
+                control.value = getattr(study, name)
         self.start.disabled, self.cancel.disabled = busy, not busy or study.cancelling
         results = study.results
         self.status.value = self._status(results)
-        self._notes.value = parts.note(study.notice) + ("" if results is None else _failures(results))
+        self.notes.value = parts.note(study.notice) + ("" if results is None else _failures(results))
         self.grid.value = "" if results is None or not results.datasets else _grid(results, study.measure)
 
     def _status(self, results: Results | None) -> str:

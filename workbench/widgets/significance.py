@@ -24,7 +24,7 @@ class SignificancePanel(ResultsView):
         self.alpha = parts.field(w.Dropdown, "Level α", "narrow")
         self.first, self.second = (parts.field(w.Dropdown, label) for label in ("Compare", "With"))
         self.test = w.ToggleButtons(options=["Friedman and Nemenyi", "Wilcoxon"])
-        self.verdict, self.figure, self.remark = w.HTML(), w.HTML(), w.HTML()
+        self.verdict, self.figure, self.remark = parts.styled(w.HTML(), "verdict"), w.HTML(), w.HTML()
         self._bind(self.alpha, self.study, "alpha")
         self._redraw_on(self.first, self.second, self.test)
         controls = parts.row(self._measure_control(), self.alpha, self.first, self.second, self.test)
@@ -52,7 +52,9 @@ class SignificancePanel(ResultsView):
             self.verdict.value, self.figure.value, self.remark.value = verdict, figure, remark
 
     def _over_datasets(self, results: Results, measure: str, alpha: float) -> tuple[str, str, str]:
+        self.study.calls.pop("test", None)
         if self.test.value == "Wilcoxon":
+            self.study.calls["test"] = f"print(results.wilcoxon({measure!r}).verdict(alpha={alpha!r}))"
             return results.wilcoxon(measure).to_html(alpha), "", ""
         test = results.friedman(measure)
         figure = parts.picture(partial(test.plot, alpha), *diagram_size(test, alpha), "Critical differences")
@@ -62,6 +64,8 @@ class SignificancePanel(ResultsView):
     def _on_one(self, results: Results, measure: str, alpha: float) -> tuple[str, str, str]:
         first = parts.offer(self.first, results.learners)
         second = parts.offer(self.second, [name for name in results.learners if name != first])
+        call = f"results.t_test({measure!r}, {first!r}, {second!r})"
+        self.study.calls["test"] = f"print({call}.verdict(alpha={alpha!r}))"
         remark = (
             "Friedman's test ranks the learners over several datasets, and this run has one. To try it, "
             "choose Generate in the Data panel, press Add the offline suite, and run again."

@@ -27,8 +27,8 @@ class Field:
         The named values that it can take.
     types : tuple of type
         What can be typed besides: int, float, str or list.
-    group : type or None
-        The class of a group of options, whose own fields form a part of the form.
+    groups : dict
+        The classes of options that it can take, each with fields of its own.
     """
 
     name: str
@@ -36,7 +36,7 @@ class Field:
     is_common: bool
     choices: dict[str, Any]
     types: tuple[type, ...]
-    group: type | None
+    groups: dict[str, type]
 
     def text(self, value: Any) -> str:
         if isinstance(value, list | tuple):
@@ -71,16 +71,14 @@ def fields_of(kind: type) -> list[Field]:
     for position, (name, hint) in enumerate(hints.items()):
         parts = list(_alternatives(hint))
         choices = {str(value): value for part in parts for value in _named_values(part)}
-        groups = [part for part in parts if isinstance(part, type) and issubclass(part, Options)]
+        groups = {f"{p.__name__}…": p for p in parts if isinstance(p, type) and issubclass(p, Options)}
         bare = {list if get_origin(part) in (list, Sequence) else part for part in parts}
         types = tuple(each for each in (int, float, str, list) if each in bare)
         if hint is Any and name == "base":
             choices = dict(BASE_LEARNERS)
         is_common = position < N_COMMON and name not in ("random_state", "timeout")
         if choices or types or groups:
-            fields.append(
-                Field(name, helps.get(name, ""), is_common, choices, types, next(iter(groups), None))
-            )
+            fields.append(Field(name, helps.get(name, ""), is_common, choices, types, groups))
     return fields
 
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ import workbench as wb
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
 from workbench.learners.parameters import Options
+from workbench.learners.seco import PRESETS as SECO_PRESETS
 
 BASE_LEARNERS = {
     "Pruned tree": None,
@@ -29,6 +31,13 @@ BASE_LEARNERS = {
 }
 STARTERS = ("BOOMER label-wise", "BOOMER example-wise", "SeCo", "BR", "LP")
 _UNSEEDED = {"random_state": None}  # so that the run's seed applies
+_SECO_PURPOSES = {
+    "covering": "The thesis's Algorithm 1 with the m-estimate.",
+    "slides-single": "One label per head, and label conditions.",
+    "slides-multi": "Multi-label heads, and label conditions.",
+    "decomposability": "Multi-label heads by decomposability (section 5.4).",
+    "relaxed-pruning": "Larger heads by relaxed pruning (section 5.4).",
+}
 _NAMESPACES = {"wb": lambda: wb, "wb.baselines": lambda: wb.baselines, "wb.interop": lambda: wb.interop}
 
 
@@ -58,6 +67,15 @@ def presets() -> dict[str, Preset]:
         ),
         Preset("BOOMER exact", "Every threshold, as in the thesis. Slow.", lambda: wb.Boomer(search="exact")),
         Preset("SeCo", "A short decision list, by separate-and-conquer.", lambda: wb.SeCo()),
+        *(
+            Preset(
+                f"SeCo {name}",
+                _SECO_PURPOSES.get(name, "A published configuration."),
+                partial(wb.SeCo.preset, name),
+            )
+            for name in SECO_PRESETS
+            if name != "default"
+        ),
         Preset(
             "Rule selection", "Rules picked from random forests (section 5.3).", lambda: wb.RuleSelection()
         ),

@@ -1,5 +1,6 @@
 """A fitted rule model with its data, and the filter on its rules."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from workbench.widgets.state.study import Study
 
 MAX_EXAMPLES = 500
 _MAX_LABELS = 4
+_MAX_SCORES = 3
 
 
 class RuleBrowser(HasTraits):
@@ -85,9 +87,32 @@ class RuleBrowser(HasTraits):
         rule = self.model.rules_[position]
         by_size = sorted(rule.head, key=lambda name: -abs(rule.head[name]))
         labels = [self.label] if self.label in rule.head else by_size[:_MAX_LABELS]
-        wanted = [*list(self.data.ids)[:1], *(condition.feature for condition in rule.body), *labels]
-        frame = self.data.subset(rows).to_frame().set_axis(pd.Index(rows, name="Row"))
+        part = _with_features(self.data.subset(rows), {condition.feature for condition in rule.body})
+        frame = part.to_frame().set_axis(pd.Index(rows, name="Row"))
+        wanted = [*list(part.ids)[:1], *(condition.feature for condition in rule.body), *labels]
         return frame[[name for name in dict.fromkeys(wanted) if name in frame]]
+
+    def short_heads(self, positions: pd.Index) -> list[str]:
+        """Return each head's score for the chosen label, or else its largest scores."""
+        rules = self.model.rules_
+        names, heads = rules.schema.label_names, []
+        for position in positions:
+            entries = slice(*rules.head_starts[position : position + 2])
+            labels, scores = rules.labels[entries], rules.scores[entries]
+            if self.label is None:
+                kept = np.argsort(-np.abs(scores), kind="stable")[:_MAX_SCORES]
+            else:
+                kept = np.flatnonzero(labels == names.index(self.label))
+            parts = [f"{names[labels[at]]} {scores[at]:+.2g}" for at in kept]
+            heads.append(", ".join(parts) + (", …" if len(kept) < len(labels) else ""))
+        return heads
+
+
+def _with_features(data: Dataset, names: set[str]) -> Dataset:
+    """Narrow a dataset, since text data has too many features for a dense table."""
+    kept = [at for at, name in enumerate(data.feature_names) if name in names]
+    features, categories = [data.feature_names[at] for at in kept], [data.categories[at] for at in kept]
+    return replace(data, X=data.X[:, kept], feature_names=features, categories=categories)
 
 
 def rule_learners(study: Study) -> list[str]:

@@ -40,6 +40,9 @@ def script(study: "Study") -> str:
     datasets = list(study.datasets) if results is None else results.datasets
     learners = list(study.learners) if results is None else results.learners
     lines = [f"print(results.score_table({measure!r}, deviations=True))"]
+    if results is not None and (failing := set(results.failures["learner"])):
+        learners = [name for name in learners if name not in failing]
+        lines.append(f"results = results.select(learners={learners!r})  # the others fail")
     if len(datasets) > 1 and len(learners) > 1:
         lines.append(f"print(results.friedman({measure!r}).verdict(alpha={study.alpha!r}))")
         lines.append(f"results.plot_ranks({measure!r}, alpha={study.alpha!r})")

@@ -60,10 +60,10 @@ class Source:
 
 
 def offline_suite() -> dict[str, Source]:
-    """Return enough quick datasets to try the tests of significance: yeast and six generated ones."""
+    """Return enough quick datasets to try the tests of significance: yeast and nine generated ones."""
     suite = {"yeast": Source.load("yeast")}
     for kind in ("independent", "marginal", "conditional"):
-        for n_labels, noise in ((4, 0.05), (8, 0.15)):
+        for n_labels, noise in ((4, 0.05), (6, 0.1), (8, 0.15)):
             options = {"n_examples": 500, "n_labels": n_labels, "noise": noise, "random_state": len(suite)}
             suite[f"{kind}-{n_labels}"] = Source.generate(kind, **options)
     return suite

@@ -72,7 +72,8 @@ def label_scores(results: Results, learner: str, dataset: str) -> pd.DataFrame:
     table = results.per_label(learner, dataset)
     titles = {"error": "Error", "precision": "Precision", "recall": "Recall", "f1": "F1", "auroc": "AUROC"}
     shares = {f"{title} (%)": 100 * table[name] for name, title in titles.items() if name in table}
-    return pd.DataFrame({"Examples": table["support"], **shares}).rename_axis("Label")
+    n_runs = len({fold.run for fold in results.folds(dataset, learner)})
+    return pd.DataFrame({"Examples": table["support"] / n_runs, **shares}).rename_axis("Label")
 
 
 def complete_part(results: Results) -> tuple[Results, list[str]]:

@@ -1,0 +1,96 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+import workbench as wb
+from workbench.widgets import Study
+from workbench.widgets.state.sources import Source
+
+QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """The store of a finished study of three datasets and three learners, with awkward names."""
+    study = Study([], {}, tmp_path_factory.mktemp("store"), folds=3, n_jobs=1, random_state=5)
+    for kind in ("independent", "marginal"):
+        study.add_dataset(Source.generate(kind, n_examples=90, n_labels=3))
+    study.add_dataset(wb.load("weather"), "<i>$weather$</i>")
+    study.add_learner("<b>boost & $co$</b>", wb.Boomer(n_rules=10))
+    study.add_learner("=list", wb.SeCo())
+    study.add_learner("BR", wb.baselines.BinaryRelevance(random_state=None))
+    study.run()
+    study.wait().require_complete()
+    return study
+
+
+@pytest.fixture
+def store(finished, tmp_path):
+    return shutil.copytree(finished.store, tmp_path / "store")
+
+
+@contextmanager
+def lab_server(folder):
+    """Run `workbench lab` with settings of its own, and yield the address that it prints."""
+    names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    environment = os.environ | {name: str(folder / name.lower()) for name in names}
+    environment.pop("MPLBACKEND", None)
+    settings = folder / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "notification.jupyterlab-settings").write_text(
+        '{"fetchNews": "false", "checkForUpdates": false}'
+    )
+    (settings / "themes.jupyterlab-settings").write_text('{"adaptive-theme": true}')
+    log, program = folder / "lab.log", "import sys, workbench.cli; sys.exit(workbench.cli.main())"
+    command = [sys.executable, "-c", program, "lab", str(folder / "notebooks"), "--no-browser"]
+    with log.open("w") as output:
+        server = subprocess.Popen(command, stdout=output, stderr=output, env=environment, cwd=folder)
+    try:
+        deadline = time.monotonic() + 90
+        while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_text())):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield found[0]
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+@contextmanager
+def browser_page(program):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+        page = browser.new_page(viewport={"width": 1280, "height": 1200})
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
+
+
+@pytest.fixture
+def lab(tmp_path):
+    """A page in Chromium, and the address of a real JupyterLab."""
+    pytest.importorskip("playwright")
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    with lab_server(tmp_path) as address, browser_page(program) as page:
+        yield page, address
