@@ -11,7 +11,7 @@ from importlib import import_module
 
 from workbench import __version__
 
-COMMANDS = ("compare", "lab", "fit", "predict", "convert", "datasets", "jars")
+COMMANDS = ("compare", "lab", "fit", "predict", "convert", "datasets", "reproduce", "jars")
 
 
 def build_parser() -> argparse.ArgumentParser:

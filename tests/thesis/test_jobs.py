@@ -1,0 +1,90 @@
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import workbench as wb
+from workbench.evaluation.splits import split
+from workbench.thesis.decision_lists import describe_fit
+from workbench.thesis.jobs import job_key, read_table, run_jobs
+from workbench.thesis.timing import timed_fit
+
+
+def logged(log, value):
+    with open(log, "a") as file:
+        file.write(f"{value} ")
+    return pd.DataFrame({"inverse": [1 / value, float("nan")], "text": ["¬a ← ∅", "1"]})
+
+
+def run(folder, *values):
+    jobs = {value: partial(logged, folder / "log", value) for value in values}
+    return run_jobs(jobs, folder / "tables", None, None, False)
+
+
+def test_a_failed_run_resumes_and_stored_tables_are_exact(tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        run(tmp_path, 3, 0, 7)
+    tables = run(tmp_path, 7, 3)
+    assert (tmp_path / "log").read_text() == "3 0 7 "
+    assert list(tables) == [7, 3]
+    pd.testing.assert_frame_equal(tables[3], logged(tmp_path / "other", 3), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    "content", ["", "[]", '{"format": "workbench-thesis-table", "version": 2, "columns": {}}']
+)
+def test_a_damaged_table_is_computed_again(tmp_path, content):
+    run(tmp_path, 3)
+    next((tmp_path / "tables").iterdir()).write_text(content)
+    assert run(tmp_path, 3)[3].inverse[0] == 1 / 3
+    assert (tmp_path / "log").read_text() == "3 3 "
+
+
+def test_version_1_stays_readable():
+    assert read_table(Path(__file__).with_name("table-v1.json")).to_dict("list") == {"fit_time": [0.25]}
+
+
+def test_a_key_changes_with_all_that_affects_the_result():
+    data = wb.load("weather")
+    first, second = split(data, 2)
+
+    def keys():
+        return [
+            job_key(partial(timed_fit, *arguments, **options))
+            for arguments, options in [
+                ((wb.Boomer(), data, first), {}),
+                ((wb.Boomer(), data, second), {}),
+                ((wb.Boomer(l2=2), data, first), {}),
+                ((wb.Boomer(), data.subset(range(9, -1, -1)), first), {}),
+                ((wb.Boomer(), data, first), {"threads": 2}),
+                ((wb.SeCo("precision", heads=wb.Heads(lift=wb.KlnLift(0.1))), data, first), {}),
+                ((wb.SeCo("precision", heads=wb.Heads(lift=wb.KlnLift(0.2))), data, first), {}),
+            ]
+        ]
+
+    assert keys() == keys() and len(set(keys())) == 7
+
+
+@pytest.mark.slow
+def test_workers_and_a_cluster_give_the_same_tables(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    data = wb.load("weather")
+    jobs = {name: partial(describe_fit, wb.SeCo(name), data, data) for name in ("precision", "recall")}
+
+    def tables(n_jobs=None, client=None):
+        return pd.concat(run_jobs(jobs, None, n_jobs, client, False)).drop(columns="seconds")
+
+    cluster = distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=True,
+        host="127.0.0.1",
+        dashboard_address=None,
+        worker_dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=tmp_path,
+    )
+    with cluster, distributed.Client(cluster) as client:
+        pd.testing.assert_frame_equal(tables(client=client), tables())
+    pd.testing.assert_frame_equal(tables(n_jobs=2), tables())

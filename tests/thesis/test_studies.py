@@ -1,0 +1,158 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import workbench as wb
+from workbench import thesis
+from workbench.cli import main
+from workbench.evaluation.measures import evaluate
+from workbench.thesis import boosted_trees, weather
+from workbench.thesis.label_binning import DAMPED, DIAGONAL, PLAIN
+from workbench.thesis.selection_grid import MICRO, grid_scores
+from workbench.thesis.study import ON_REQUEST
+from workbench.thesis.timing import of_the_shape
+
+EVERY_STUDY = pytest.mark.parametrize("study", thesis.STUDIES.values(), ids=list(thesis.STUDIES))
+
+
+@EVERY_STUDY
+def test_every_reduction_is_listed(study):
+    assert study("full").reductions() == []
+    for scale in ("smoke", "laptop"):
+        listed = {name.replace(" ", "_") for name, *_ in study(scale).reductions()}
+        assert listed == study.setups[scale].keys()
+        assert all(name.replace("_", " ") in str(study(scale).plan()) for name in listed)
+
+
+def test_datasets_that_are_not_at_hand_are_named_and_left_out(monkeypatch):
+    monkeypatch.delenv("WORKBENCH_DATA", raising=False)
+    study = thesis.Datasets("full")
+    assert all(name in study.not_run()[0] for name in ON_REQUEST)
+    assert len(study.dataset_names()) == 21
+    assert len(thesis.Datasets("full", download=True).dataset_names()) == 29
+    with pytest.raises(ValueError, match=r"no dataset to run on.*mediamill"):
+        thesis.Datasets(datasets=["mediamill"]).table_3_1()
+
+
+def test_bad_settings_are_refused(monkeypatch):
+    with pytest.raises(ValueError, match="smoke, laptop, full"):
+        thesis.Benchmarks("huge")
+    with pytest.raises(ValueError, match="no setting 'fold'"):
+        thesis.Benchmarks(fold=3)
+    monkeypatch.setenv("WORKBENCH_SCALE", "huge")
+    with pytest.raises(ValueError, match="WORKBENCH_SCALE"):
+        thesis.scale_picker(thesis.Benchmarks)
+
+
+def test_the_learners_are_the_published_ones():
+    yeast = wb.load("yeast")
+    tuned = thesis.Benchmarks("full").learners(yeast)["ex.w. multi"]
+    assert len(tuned.candidates()) == 3 * 6 * 200 and tuned.method == "bbc"
+    binning = thesis.LabelBinning("full").learners(yeast)
+    assert "8%" in binning and "4%" not in binning  # as in Table 8.1
+    for model in (tuned.estimator, binning[PLAIN], thesis.Dependence("full").learners()["BOOMER ex.w."]):
+        assert (model.search, model.damping, model.instance_sampling) == ("exact", False, "with-replacement")
+
+
+def test_the_printed_table_6_1_bears_out_its_claims_and_its_opposite_does_not(results_from, monkeypatch):
+    monkeypatch.setattr("workbench.thesis.benchmarks.has_xgboost", lambda: True)
+    table = thesis.printed("table-6.1", "measure", "dataset")
+    as_printed, opposite = thesis.Benchmarks("full"), thesis.Benchmarks("full")
+    as_printed.results, opposite.results = results_from(table), results_from(100 - table)
+    assert [claim.holds for claim in as_printed.claims()] == [True] * 6
+    assert [claim.holds for claim in opposite.claims()[1:4]] == [False] * 3
+
+
+@pytest.mark.parametrize(("like", "explains"), [("2 bins", True), (PLAIN, False)])
+def test_the_printed_chapter_8_bears_out_its_claims(results_from, like, explains):
+    losses, seconds = thesis.printed("table-8.2", "measure", "dataset"), thesis.printed("table-8.1")
+    additions = {DAMPED: losses[like], DIAGONAL: losses[PLAIN], "our default": losses[PLAIN]}
+    seconds = seconds.reindex(columns=[*losses, *additions], fill_value=1)
+    study, ones = thesis.LabelBinning("full"), 0 * seconds + 1
+    study.results = results_from(
+        losses.assign(**additions), fit_time=seconds, n_rules=ones, n_conditions=ones
+    )
+    *published, damping = study.claims()
+    assert [claim.statement for claim in published if not claim.holds] == []
+    assert damping.holds == explains
+    assert study.table_8_1().to_frame().gap.abs().max() == 0
+
+
+def test_without_xgboost_the_rest_runs_and_the_remedy_is_named(monkeypatch):
+    monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
+    study = thesis.Benchmarks("smoke", progress=False)
+    assert "[xgboost]" in str(study.plan())
+    assert "BR" not in study.results.learners
+    assert "Table 6.1:" in str(study.verdicts())
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_boosted_trees_stop_early_and_keep_class_names(n_classes):
+    pytest.importorskip("xgboost")
+    X = np.random.default_rng(0).random((300, 2))
+    y = 10 * (X[:, 0] * n_classes).astype(int)
+    noisy = np.where(np.arange(300) % 7, y, 0)
+    model = boosted_trees.BoostedTrees(n_trees=500, patience=5).fit(X, noisy)
+    assert model.n_trees_ < 100 and (model.predict(X) == y).mean() > 0.9
+
+
+def test_inverted_measures_are_those_of_inverted_data():
+    data = wb.load("yeast").subset(range(60))
+    data = replace(data, Y=data.Y[:, [0, 11]], label_names=["rare", "common"])
+    inverted = replace(data, Y=data.Y ^ [0, 1])
+    learner = wb.RuleSelection(n_candidates=1, n_trees=1, max_depth=1, random_state=0)
+    (row,) = grid_scores(learner, data, data, {"m": [16]}, [0.3]).to_dict("records")
+    expected = evaluate(inverted.Y, learner.fit(inverted).predict(inverted), measures=MICRO)
+    assert {name: row[f"inverted_{name}"] for name in MICRO} == pytest.approx(expected)
+    assert row["micro_f1"] != pytest.approx(expected["micro_f1"])
+
+
+def test_table_5_1_tunes_on_the_inner_folds_alone():
+    study = thesis.RuleSelection("smoke")
+    keys = {"dataset": "d", "fold": 1, "parameter": "m", "value": [0.0, 16.0], "phi": 1.0}
+
+    def scores(values):
+        return pd.DataFrame(keys | dict.fromkeys(["micro_f1", "hamming_loss", "subset_01_loss"], values))
+
+    study.grids = scores([0.8, 0.7])
+    assert study._tuned(scores([0.1, 0.2])).tolist() == [0.7, 0.8, 0.8]
+
+
+def test_the_walk_through_is_that_of_the_slides():
+    states = ["".join(row) for row in weather.walk_through().to_numpy()]
+    assert states == ["????", "????", "????", "?1??", "?1?1", "11?1", "1101"]
+
+
+def test_the_lattices_are_those_of_the_slides_but_for_one_misprint():
+    gaps = thesis.Slides().table_lattices().to_frame().gap
+    assert gaps.index[gaps.abs() > 0.0051].tolist() == [
+        ("dontplay, eaticecream, drinktea", "rule-independent")
+    ]
+
+
+def test_generated_data_has_the_printed_shape_and_says_that_it_is_generated():
+    data = of_the_shape("mediamill", 2000)
+    assert (data.X.shape, data.n_labels, data.name) == ((2000, 120), 101, "generated like mediamill")
+    assert data.Y.sum(axis=1).mean() == pytest.approx(4.38, abs=0.05)
+
+
+def test_the_command_writes_every_exhibit_and_resumes(tmp_path, capsys):
+    command = ["reproduce", "synthetic", "--scale", "smoke", "--jobs", "1"]
+    assert main(command) == 0
+    stored = {path: path.stat().st_mtime_ns for path in tmp_path.glob("thesis-runs/**/*.json")}
+    study = thesis.Synthetic("smoke")
+    assert str(study.verdicts()) in capsys.readouterr().out
+    assert len(stored) == 12 and all(path.stat().st_mtime_ns == time for path, time in stored.items())
+    assert {claim.holds for claim in study.claims()} == {None}
+    written = {path.name for path in (tmp_path / "results" / "synthetic-smoke").iterdir()}
+    assert written >= {"figure-6-1.png", "figure-6-2.pdf", "verdicts.md", "against-published.txt"}
+
+
+def test_the_command_plans_without_running_and_refuses_unknown_names(tmp_path, capsys):
+    assert main(["reproduce", "all", "--scale", "full", "--plan"]) == 0
+    assert capsys.readouterr().out.count("The full scale takes roughly") == len(thesis.STUDIES)
+    assert not any(tmp_path.iterdir())
+    assert main(["reproduce", "table-9"]) == 1
+    assert "label-binning" in capsys.readouterr().err

@@ -1,0 +1,85 @@
+"""Run an experiment of the thesis, and set its tables, figures and claims beside the published ones."""
+
+import argparse
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from workbench.files import write_text
+
+if TYPE_CHECKING:
+    from workbench.thesis import Study
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="experiments, or all; without any, they are listed")
+    add("--scale", choices=["smoke", "laptop", "full"], default="laptop", help="(default: laptop)")
+    add("--plan", action="store_true", help="only say what would be run, and for how long")
+    add(
+        "--store",
+        type=Path,
+        default=Path("thesis-runs"),
+        help="a folder to resume from (default: thesis-runs)",
+    )
+    add(
+        "--output", type=Path, default=Path("results"), help="gets a folder per experiment (default: results)"
+    )
+    add("--jobs", type=int, default=-1, metavar="N", help="worker processes (default: one per core)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
+    add(
+        "--download", action="store_true", help="also fetch the eight datasets that only the full scale needs"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from workbench.thesis import STUDIES
+
+    if not args.names:
+        for name, study in STUDIES.items():
+            print(f"{name:16}{study.title:38}{study('full').estimate()}")
+        return 0
+    if unknown := [name for name in args.names if name not in (*STUDIES, "all")]:
+        raise ValueError(f"There is no experiment {unknown[0]!r}. Choose from {', '.join(STUDIES)}, or all.")
+    if args.jobs == 0:
+        raise ValueError("--jobs must be a number of processes, or -1 for one per core.")
+    with ExitStack() as stack:
+        client = None
+        if args.scheduler:
+            try:
+                from distributed import Client
+            except ImportError:
+                raise ValueError(
+                    "--scheduler needs Dask: pip install 'multilabel-workbench[cluster]'"
+                ) from None
+            client = stack.enter_context(Client(args.scheduler))
+        options = {"store": args.store, "n_jobs": args.jobs, "client": client, "download": args.download}
+        for name in STUDIES if "all" in args.names else dict.fromkeys(args.names):
+            chosen = STUDIES[name](args.scale, **options)
+            print(chosen.plan(), end="\n\n", flush=True)
+            if not args.plan:
+                _reproduce(chosen, args.output.expanduser() / f"{name}-{args.scale}")
+    return 0
+
+
+def _reproduce(study: "Study", folder: Path) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")
+    from matplotlib import pyplot
+
+    from workbench.plots import save_figure
+
+    for name, make in study.exhibits().items():
+        exhibit, stem = make(), name.replace("_", "-")
+        if name.startswith("figure"):
+            for suffix in ("png", "pdf"):
+                save_figure(exhibit, folder / f"{stem}.{suffix}")
+            pyplot.close(exhibit)
+        else:
+            write_text(folder / f"{stem}.csv", exhibit.to_csv())
+    tables = "".join(f"{table}\n\n" for table in study.against_published())
+    verdicts = study.verdicts()
+    write_text(folder / "against-published.txt", tables)
+    write_text(folder / "verdicts.md", f"{study.plan()}\n\n{verdicts}\n")
+    print(f"{tables}{verdicts}\n\nThe tables and figures are in {folder}.\n")

@@ -1,0 +1,219 @@
+"""What all reproductions share: scales, datasets, the store, and the form of their conclusions."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import add
+from pathlib import Path
+from typing import Any, ClassVar, Literal, get_args
+
+import joblib
+import numpy as np
+import pandas as pd
+
+import workbench as wb
+from workbench.data import Dataset, catalogue
+from workbench.evaluation.results import Results
+from workbench.evaluation.splits import Split, split
+from workbench.files import StrPath
+from workbench.interop.jars import find_jars
+from workbench.interop.java import java_command
+from workbench.thesis.findings import Claim, SideBySide, Text, markdown_table
+from workbench.thesis.jobs import Job, run_jobs
+
+Scale = Literal["smoke", "laptop", "full"]
+SCALES: tuple[Scale, ...] = get_args(Scale)
+STORE = "thesis-runs"
+# 665 MB between them, so they are used if they are at hand, and fetched only on request.
+ON_REQUEST = (
+    *("bookmarks", "eukaryote-pse-aac", "eurlex-sm", "mediamill"),
+    *("nus-wide-cvladplus", "tmc2007", "yahoo-computers", "yahoo-social"),
+)
+# The algorithm of chapter 6, without what makes our default faster and safer.
+AS_PUBLISHED: dict[str, Any] = {"search": "exact", "damping": False}
+
+
+class Study:
+    """One experiment of the thesis. Creating it costs nothing: the first table or figure starts the run.
+
+    Parameters
+    ----------
+    scale : {"smoke", "laptop", "full"}, default="laptop"
+        "smoke" takes seconds on embedded and generated data, and only shows that the code runs. "laptop"
+        takes minutes on real datasets. "full" is the published protocol; see `plan` before you start it.
+    store : path or None, default="thesis-runs"
+        The folder that keeps finished work, so that a run resumes. None keeps nothing.
+    n_jobs : int, optional
+        Worker processes. Work that is timed ignores it, and runs alone.
+    client : dask.distributed.Client, optional
+        Run on a cluster instead.
+    download : bool, default=False
+        Also fetch the eight datasets of `ON_REQUEST`. The others are fetched whenever they are needed.
+    progress : bool, default=True
+    **changes
+        Settings to change in the scale's `setup`, such as `datasets=["scene"]`.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    setups: ClassVar[Mapping[Scale, Mapping[str, Any]]]  # "full" has every setting; the others, what differs
+    departures: ClassVar[Sequence[str]] = ()  # from the thesis, at every scale
+    full_core_hours: ClassVar[float]  # extrapolated from short runs
+
+    def __init__(
+        self,
+        scale: Scale = "laptop",
+        *,
+        store: StrPath | None = STORE,
+        n_jobs: int | None = None,
+        client: Any = None,
+        download: bool = False,
+        progress: bool = True,
+        **changes: Any,
+    ) -> None:
+        if scale not in SCALES:
+            raise ValueError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}.")
+        known = self.setups["full"]
+        if unknown := sorted(changes.keys() - known.keys()):
+            raise ValueError(f"{self.name} has no setting {unknown[0]!r}. It has {', '.join(known)}.")
+        self.scale, self.setup = scale, {**known, **self.setups[scale], **changes}
+        self.store = None if store is None else Path(store).expanduser()
+        self.n_jobs, self.client, self.download, self.progress = n_jobs, client, download, progress
+
+    def reductions(self) -> list[tuple[str, str, str]]:
+        """Return each setting that differs from the published protocol: its name, theirs and ours."""
+        return [
+            (name.replace("_", " "), _shown(theirs), _shown(self.setup[name]))
+            for name, theirs in self.setups["full"].items()
+            if self.setup[name] != theirs
+        ]
+
+    def not_run(self) -> list[str]:
+        """Return what the set-up asks for but this machine lacks, each with the remedy."""
+        wanted = (name for key, names in self.setup.items() if key.endswith("datasets") for name in names)
+        absent = sorted({name for name in wanted if not self._can_load(name)})
+        remedy = "are not at hand. `--download` or `download=True` fetches them."
+        return [f"The datasets {', '.join(absent)} {remedy}"] if absent else []
+
+    def lacks_java(self, program: str) -> list[str]:
+        """Return why JRip cannot be run through "weka" or "meka", if it cannot."""
+        if self.scale == "smoke":
+            return ["JRip, so that this scale needs no Java."]
+        try:
+            java_command(), find_jars(program)
+        except (OSError, ValueError):
+            return ["JRip needs Java, and the jars that `workbench jars` fetches."]
+        return []
+
+    def estimate(self) -> str:
+        """Say roughly how long the full scale takes with the present workers."""
+        workers = len(self.client.nthreads()) if self.client else joblib.effective_n_jobs(self.n_jobs)
+        alone = f"The full scale takes roughly {_duration(self.full_core_hours)} on one core"
+        shared = f", or at best {_duration(self.full_core_hours / max(workers, 1))} on {workers} workers"
+        return f"{alone}{shared if workers > 1 else ''}."
+
+    def plan(self) -> Text:
+        """Say what will be run, and how that differs from the thesis."""
+        parts = [f"**{self.title}**, at {self.scale} scale. {self.estimate()}"]
+        if reductions := self.reductions():
+            parts.append(markdown_table(["Reduced setting", "Full scale", "This run"], reductions))
+        for heading, lines in (("Not run:", self.not_run()), ("At every scale:", self.departures)):
+            if lines:
+                parts += [heading, "\n".join(f"- {line}" for line in lines)]
+        return Text("\n\n".join(parts))
+
+    def claims(self) -> list[Claim]:
+        """Return the thesis's claims, each decided by this run."""
+        if self.scale == "smoke":  # too small to decide anything
+            return [replace(claim, holds=None) for claim in self._claims()]
+        return list(self._claims())
+
+    def against_published(self) -> list[SideBySide]:
+        """Return each printed table beside the measured one."""
+        raise NotImplementedError
+
+    def verdicts(self) -> Text:
+        """Return the claims with their verdicts, and how close the printed tables are to ours."""
+        rows = [(claim.statement, f"**{claim.verdict}**", claim.evidence) for claim in self.claims()]
+        gaps = "\n".join(f"- {table.summary()}" for table in self.against_published())
+        return Text(f"{markdown_table(['Claim', 'Verdict', 'Evidence'], rows)}\n\n{gaps}".strip())
+
+    def exhibits(self) -> dict[str, Callable[[], Any]]:
+        """Return the methods that make a table or a figure, by name."""
+        return {
+            name: getattr(self, name) for name in dir(type(self)) if name.startswith(("table_", "figure_"))
+        }
+
+    def load(self, name: str, part: Any = None) -> Dataset:
+        """Load a dataset, or its "train" or "test" part, cut to the set-up's number of `examples`."""
+        data, most = wb.load(name, part, progress=self.progress), self.setup.get("examples")
+        if isinstance(most, int) and most < data.n_examples:
+            data = data.subset(np.sort(np.random.default_rng(0).choice(data.n_examples, most, replace=False)))
+        return data
+
+    def dataset_names(self, setting: str = "datasets") -> list[str]:
+        names = [name for name in self.setup[setting] if self._can_load(name)]
+        if not names:
+            raise ValueError(f"{self.name} has no dataset to run on. {' '.join(self.not_run())}".strip())
+        return names
+
+    def folds(self, data: Dataset) -> list[Split]:
+        """Return the stratified folds that are run. Running only some keeps the training sets' size."""
+        return split(data, self.setup["folds"])[: self.setup.get("folds_run")]
+
+    def compare(
+        self,
+        learners_for: Callable[[Dataset], Mapping[str, Any]],
+        setting: str = "datasets",
+        timed: bool = False,
+    ) -> Results:
+        """Cross-validate on each dataset of a setting the learners that are made for it."""
+        parts = []
+        for name in self.dataset_names(setting):
+            data = self.load(name)
+            results = wb.compare(
+                learners_for(data),
+                {name: data},
+                folds=[(fold.train, fold.test) for fold in self.folds(data)],
+                n_jobs=None if timed else self.n_jobs,
+                client=self.client,
+                store=self.store and self.store / self.name / self.scale,
+                progress=self.progress,
+            )
+            results.require_complete()
+            parts.append(results)
+        return reduce(add, parts)
+
+    def tabulate(self, jobs: Mapping[Any, Job], names: Sequence[str], timed: bool = False) -> pd.DataFrame:
+        """Run jobs that each return a table, and join these. `names` are the parts of the jobs' keys."""
+        folder = self.store and self.store / self.name / "tables"
+        tables = run_jobs(jobs, folder, None if timed else self.n_jobs, self.client, self.progress)
+        return pd.concat(tables, names=[*names, None]).reset_index(list(names)).reset_index(drop=True)
+
+    def __repr__(self) -> str:
+        return self.plan().markdown
+
+    def _repr_markdown_(self) -> str:
+        return self.plan().markdown
+
+    def _claims(self) -> Iterator[Claim]:
+        raise NotImplementedError
+
+    def _can_load(self, name: str) -> bool:
+        return self.download or name not in ON_REQUEST or catalogue.is_at_hand(name)
+
+
+def _shown(value: Any) -> str:
+    if not isinstance(value, tuple | list):
+        return "none" if value is None else str(value)
+    items = [f"{item:g}" if isinstance(item, float) else str(item) for item in value]
+    if len(items) > 8 and not isinstance(value[0], str):
+        return f"{items[0]}, {items[1]}, …, {items[-1]} ({len(items)} values)"
+    return f"all {len(items)}" if len(items) > 12 else ", ".join(items) or "none"
+
+
+def _duration(hours: float) -> str:
+    number, unit = (max(60 * hours, 1), "minute") if hours < 1 else (hours, "hour")
+    if hours >= 72:
+        number, unit = hours / 24, "day"
+    return f"{number:.0f} {unit}{'s' * (round(number) != 1)}"
