@@ -28,10 +28,11 @@ INLINE double weighted_relative_accuracy(Confusion c, double unused) {
     return ratio(c.tp * c.tn - c.fp * c.fn, everything(c) * everything(c));
 }
 
-/* What lets the search for heads be pruned. Claiming neither is always safe. */
+/* What lets the search for heads be pruned. Claiming none is always safe. */
 enum {
-    IS_QUOTIENT = 1, /* of two weighted sums of the four cells */
-    IS_LINEAR = 2    /* in tp, while tp + fp is constant and nothing is uncovered */
+    IS_QUOTIENT = 1,         /* of two weighted sums of the four cells */
+    IS_SHIFTED_QUOTIENT = 2, /* the same, with a constant added to each sum */
+    IS_LINEAR = 4            /* in tp, while tp + fp is constant and nothing is uncovered */
 };
 
 /* The name, the function, its parameter's name and default, and its properties. Turning a false positive
@@ -42,7 +43,7 @@ enum {
     X("hamming-accuracy", hamming_accuracy, "", 0, IS_QUOTIENT | IS_LINEAR) \
     X("f-measure", f_measure, "beta", 0.5, IS_QUOTIENT)                 \
     X("m-estimate", m_estimate, "m", 16, IS_LINEAR)                     \
-    X("laplace", laplace, "", 0, IS_LINEAR)                             \
+    X("laplace", laplace, "", 0, IS_SHIFTED_QUOTIENT | IS_LINEAR)       \
     X("weighted-relative-accuracy", weighted_relative_accuracy, "", 0, 0) \
     X("subset-accuracy", subset_accuracy, "", 0, 0)
 

@@ -19,7 +19,7 @@ KERNEL void rate_by_m_estimate(const float *restrict sums, int n, const float *t
     }
 }
 
-/* Adds `sign` times each of the given rows of the table to the sums of the features that it has an entry for. */
+/* Adds `sign` times each of the given rows of the table to the sums of that example's indicators. */
 KERNEL void add_to_features(double *restrict sums, const float *restrict table, double sign, const int32_t *rows,
                             int n, const int64_t *starts, const int32_t *restrict features) {
     for (int i = 0; i < n; i++) {
@@ -32,7 +32,7 @@ KERNEL void add_to_features(double *restrict sums, const float *restrict table, 
     }
 }
 
-/* Lists the features that some but not all of `size` examples have an entry for, and their sums. */
+/* Lists the indicators that some but not all of `size` examples have, and their sums. */
 KERNEL int pack_splits(float *restrict packed, int32_t *restrict features, const double *restrict sums, int n,
                        int size) {
     int kept = 0;

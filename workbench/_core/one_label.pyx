@@ -39,6 +39,8 @@ cdef extern from "one_label.h" nogil:
                          const int64_t* starts, const int32_t* features)
     int pack_splits(float* packed, int32_t* features, const double* sums, int n, int size)
 
+MEAN_GRADE = 4  # the most indicators per entry that a feature may be turned into
+
 
 cdef class LabelStatistics(Statistics):
     """Rates bodies for one fixed head by the m-estimate. It serves a grower, and no inducer."""
@@ -75,8 +77,36 @@ cdef class LabelStatistics(Statistics):
         return False
 
 
+cdef tuple find_indicators(CodedFeatures features):
+    """Return each indicator's feature and the code below its threshold, and the examples' indicators as CSR.
+
+    A feature qualifies if it is never missing, and has two values or is mostly at its lowest and seldom high.
+    """
+    info = features.features.base
+    sizes = np.where(info["is_column"], 0, info["n_items"])
+    owners = np.repeat(np.arange(len(info)), sizes)
+    rows, codes = np.asarray(features.entry_rows)[: len(owners)], np.asarray(features.entry_codes)[: len(owners)]
+    is_graded = (info["default_code"] == 0) & (info["nominal"] == 0) & (
+        np.bincount(owners, codes, len(info)) <= MEAN_GRADE * sizes)
+    qualifies = (sizes > 0) & (is_graded | (info["n_codes"] == 2) & (info["default_code"] >= 0))
+    qualifies[owners[codes == info["n_codes"][owners]]] = False
+    widths = np.where(qualifies, info["n_codes"] - 1, 0)
+    numbers, lowers = spread(widths)
+    entries, grades = spread(np.maximum(codes, 1) * qualifies[owners])
+    columns = (widths.cumsum() - widths).astype(np.int32)[owners][entries] + grades
+    matrix = sparse.csr_array((np.ones(len(entries), dtype=bool), (rows[entries], columns)),
+                              shape=(features.n_rows, len(numbers) + 1))
+    return numbers, lowers, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+
+
+cdef tuple spread(counts):
+    """Return each index as often as its count says, and beside it 0, 1, 2 and so on."""
+    indices = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
+    return indices, (np.arange(len(indices)) - (counts.cumsum() - counts)[indices]).astype(np.int32)
+
+
 cdef class Indicators:
-    """The features with one common and one rare value, such as words, stored by example.
+    """The conditions that few examples satisfy, such as "has this word", stored by example.
 
     Their sums are carried from one cover to the next, at a cost that depends on the examples that change.
     """
@@ -84,7 +114,7 @@ cdef class Indicators:
     cdef CodedFeatures features
     cdef LabelStatistics statistics
     cdef int n, n_words
-    cdef int32_t[::1] numbers, entries, splitting, rows
+    cdef int32_t[::1] numbers, lowers, entries, splitting, rows
     cdef int64_t[::1] starts
     cdef double[:, ::1] sums, all_negative, of_all
     cdef uint64_t[::1] summed, everything
@@ -92,21 +122,9 @@ cdef class Indicators:
 
     def __init__(self, CodedFeatures features, LabelStatistics statistics, everything):
         self.features, self.statistics, self.everything = features, statistics, everything
-        info, codes = features.features.base, np.asarray(features.entry_codes)
-        stored = np.flatnonzero((info["is_column"] == 0) & (info["n_items"] > 0))
-        first, sizes = info["first_item"][stored], info["n_items"][stored]
-        is_indicator = (info["n_codes"][stored] == 2) & (codes[first + sizes - 1] < 2) & (
-            info["default_code"][stored] >= 0)
-        self.numbers, self.n = stored[is_indicator].astype(np.int32), is_indicator.sum()
-        self.n_words, self.summed = len(everything), everything.copy()
+        self.numbers, self.lowers, self.starts, self.entries = find_indicators(features)
+        self.n, self.n_words, self.summed = len(self.numbers), len(everything), everything.copy()
         self.rows = np.arange(features.n_rows, dtype=np.int32)
-        if not self.n:
-            return
-        rows = np.asarray(features.entry_rows)[: sizes.sum()][np.repeat(is_indicator, sizes)]
-        by_example = sparse.csc_array(
-            (np.ones(len(rows), dtype=bool), rows, np.append(0, sizes[is_indicator].cumsum())),
-            shape=(features.n_rows, self.n)).tocsr()
-        self.starts, self.entries = by_example.indptr.astype(np.int64), by_example.indices.astype(np.int32)
         self.sums, self.all_negative, self.of_all = np.zeros((3, self.n, 4))
         self.packed, self.inside, self.outside = (aligned_zeros(size * self.n) for size in (4, 1, 1))
         self.splitting = np.empty(self.n, dtype=np.int32)
@@ -168,15 +186,14 @@ cdef class Indicators:
                 quality = outside[i] if side else inside[i]
                 coverage = size - <int>self.packed[4 * i + 3] if side else <int>self.packed[4 * i + 3]
                 if coverage >= min_coverage and beats(quality, coverage, best):
-                    best[0] = self.refinement(self.numbers[self.splitting[i]], side, quality, coverage)
+                    best[0] = self.refinement(self.splitting[i], side, quality, coverage)
 
-    cdef Refinement refinement(self, int feature, bint is_common, float quality, int coverage) noexcept nogil:
-        cdef int code = self.features.features[feature].default_code ^ (not is_common)
-        cdef Refinement made
-        made.quality, made.coverage, made.feature, made.lower, made.upper = quality, coverage, feature, 0, 1
-        made.comparison = ABOVE if code else AT_MOST
+    cdef Refinement refinement(self, int indicator, bint is_negated, float quality, int coverage) noexcept nogil:
+        cdef int feature = self.numbers[indicator], lower = self.lowers[indicator]
+        cdef int is_high = self.features.features[feature].default_code ^ (not is_negated)
+        cdef Refinement made = Refinement(quality, coverage, feature, ABOVE if is_high else AT_MOST, lower, lower + 1)
         if self.features.features[feature].nominal:
-            made.comparison, made.lower = EQUAL, code
+            made.comparison, made.lower = EQUAL, is_high
         return made
 
 
@@ -215,7 +232,7 @@ cdef class LabelProblem:
         self.n_words, self.max_conditions = (features.n_rows + 63) // 64, self.grower.max_conditions
         self.everything, self.positives = self.packed(np.ones(features.n_rows, dtype=bool)), bytes(8 * self.n_words)
         self.indicators = Indicators(features, self.statistics, np.frombuffer(self.everything, np.uint64).copy())
-        self.others = np.setdiff1d(features.splittable, self.indicators.numbers, assume_unique=True)
+        self.others = np.setdiff1d(features.splittable, self.indicators.numbers)
         self.refinements = np.empty(len(self.others), dtype=REFINEMENT)
         self.conditions = np.empty(256, dtype=CONDITION)
         self.suffixes = np.empty((self.max_conditions + 2, self.n_words), dtype=np.uint64)

@@ -6,7 +6,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 import numpy as np
 
 cdef extern from "heuristics.h" nogil:
-    enum: N_HEURISTICS, IS_QUOTIENT, IS_LINEAR
+    enum: N_HEURISTICS, IS_QUOTIENT, IS_SHIFTED_QUOTIENT, IS_LINEAR
     ctypedef struct Heuristic:
         const char* name
         void (*of_many)(double* out, const double* cells, size_t stride, int n, double parameter) noexcept nogil
@@ -33,8 +33,9 @@ def heuristic_parameter(str name):
 
 
 def heuristic_properties(str name):
-    """Return whether a heuristic is a quotient, and whether it is linear; see heuristics.h."""
-    return bool(named(name).properties & IS_QUOTIENT), bool(named(name).properties & IS_LINEAR)
+    """Return whether a heuristic is a quotient, a shifted quotient, and linear; see heuristics.h."""
+    cdef int flags = named(name).properties
+    return bool(flags & IS_QUOTIENT), bool(flags & IS_SHIFTED_QUOTIENT), bool(flags & IS_LINEAR)
 
 
 def heuristic_values(str name, double parameter, tp, fp, fn, tn):

@@ -39,7 +39,7 @@ class DecisionListLearner(RuleLearner):
         return np.where(self.rules_.scores == 1, self.precisions_, 1 - self.precisions_)[entries]
 
     def characteristics(self) -> "pd.Series":
-        """Return the figures of Table 5.4, and how many rules depend on labels. The default rule is left out."""
+        """Return the figures of Table 5.4 and the label-dependent rules, leaving out the default rule."""
         import pandas as pd
 
         check_is_fitted(self)

@@ -22,9 +22,9 @@ Body = tuple[int, ...]
 class Splits:
     """The features as the trees see them, and the conditions that the trees' splits stand for.
 
-    A numeric feature becomes its ranks, which float32 holds exactly whatever the values are, and a nominal one
-    an indicator per category. A missing value counts as zero. Split `2 * i` is "at most `values[i]`", and split
-    `2 * i + 1` is its opposite.
+    A numeric feature becomes its ranks, which float32 holds exactly whatever the values are, and a nominal
+    one an indicator per category. A missing value counts as zero. Split `2 * i` is "at most `values[i]`", and
+    split `2 * i + 1` is its opposite.
     """
 
     def __init__(self, data: Dataset) -> None:
@@ -69,7 +69,7 @@ class Splits:
         return conditions, np.cumsum([0, *map(len, bodies)])
 
     def paths(self, tree: Any) -> Iterator[Body]:
-        """Yield the splits on the way to each leaf of the second class, of two like bounds only the tighter."""
+        """Yield the splits on the way to each positive leaf; of two like bounds only the tighter."""
         left, right, columns = (
             tree.children_left.tolist(),
             tree.children_right.tolist(),
@@ -109,7 +109,7 @@ class CandidatePool:
         self, data: Dataset, defaults: np.ndarray, n_trees: int, max_depth: int, stop: Event
     ) -> None:
         self.splits, self.n_trees, self.stop = Splits(data), n_trees, stop
-        self.is_positive = data.Y != defaults
+        self.is_positive = defaults != data.Y
         self.weights = None if (data.weights == 1).all() else data.weights
         self.bodies: list[dict[Body, None]] = [{} for _ in defaults]
         labels = np.flatnonzero(self.is_positive.any(axis=0))
@@ -119,7 +119,7 @@ class CandidatePool:
         return sum(map(len, self.bodies))
 
     def fill(self, size: int, seed: int, n_threads: int) -> None:
-        """Add whole rounds of forests until there are `size` bodies, or a round finds less than one per tree."""
+        """Add rounds of forests until there are `size` bodies, or a round finds at most one per tree."""
         rng = np.random.default_rng(seed)
         with ThreadPoolExecutor(n_threads) as pool:
             while (before := len(self)) < size:
@@ -134,7 +134,6 @@ class CandidatePool:
     def _grow(self, job: tuple[int, int | None], seed: int) -> list[Body]:
         label, depth = job
         forest = RandomForestClassifier(
-            criterion="entropy",
             max_depth=depth,
             max_features="log2",
             random_state=seed,

@@ -8,7 +8,7 @@ import numpy as np
 from workbench.learners.heuristics import Heuristic, refuse
 from workbench.learners.parameters import Count, Options, Positive, Range
 
-FEW_HEADS = 2_500  # up to here the exhaustive search is chosen unasked
+FEW_HEADS = 2_500  # up to here a search of exponential cost is chosen unasked
 MAX_HEADS = 20_000
 
 Predicts = Literal["minority", "relevant", "either"]
@@ -106,17 +106,19 @@ def count_heads(n_labels: int, predicts: str) -> int:
 
 def choose_search(heads: Heads, heuristic: Heuristic, n_labels: int, predicts: str) -> str:
     """Resolve "auto", and refuse an exhaustive search among too many heads."""
-    search = heuristic.safe_searches(heads.lift is not None)[0] if heads.search == "auto" else heads.search
-    limit = FEW_HEADS if heads.search == "auto" else MAX_HEADS
-    if search != "exhaustive" or count_heads(n_labels, predicts) <= limit:
-        return search
-    if heads.search == "exhaustive":
+    n_heads = count_heads(n_labels, predicts)
+    if heads.search == "exhaustive" and n_heads > MAX_HEADS:
         raise ValueError(
-            f"Heads: {n_labels} labels allow more than the {MAX_HEADS:,} heads that an exhaustive search takes."
+            f"Heads: {n_labels} labels allow more than the {MAX_HEADS:,} heads of an exhaustive search."
         )
+    if heads.search != "auto":
+        return heads.search
+    search = heuristic.safe_searches(heads.lift is not None)[0]
+    if search in ("decomposable", "relaxed") or n_heads <= FEW_HEADS:
+        return search
     if not heads.approximate:
         raise ValueError(
-            f"Heads: only an exhaustive search is safe under {_described(heuristic)}"
+            f"Heads: only an {search} search is safe under {_described(heuristic)}"
             f"{' with a lift' if heads.lift else ''}, and {n_labels} labels are too many for it. Use "
             "averaging='label-based', or set approximate=True for relaxed pruning as section 5.4 does."
         )

@@ -70,7 +70,7 @@ class Heuristic(Options):
 
     def safe_searches(self, lifted: bool = False) -> tuple[str, ...]:
         """Return the searches that always find a best multi-label head, the fastest first."""
-        is_quotient, is_linear = heuristic_properties(as_heuristic(self).name)
+        is_quotient, is_shifted_quotient, is_linear = heuristic_properties(as_heuristic(self).name)
         averaging = self.effective_averaging
         if self.is_independent:  # the best head of each size is a prefix where each label adds a fixed gain
             has_prefixes, is_decomposable = averaging != "example-based" or is_linear, False
@@ -81,7 +81,7 @@ class Heuristic(Options):
         is_safe = {
             "decomposable": is_decomposable and not lifted,
             "relaxed": has_prefixes or is_prunable,
-            "anti-monotonic": is_prunable,
+            "anti-monotonic": is_prunable or (not lifted and averaging == "micro" and is_shifted_quotient),
             "exhaustive": True,
         }
         return tuple(search for search in is_safe if is_safe[search])
@@ -101,8 +101,8 @@ def as_heuristic(given: str | Heuristic) -> Heuristic:
         'subset accuracy judges whole examples, so it needs averaging="example-based"': (
             name == "subset-accuracy" and averaging != "example-based"
         ),
-        f"weighted relative accuracy is always 0 within one example, so {averaging} averaging rates all rules "
-        "alike": name == "weighted-relative-accuracy" and averaging in ("example-based", "macro"),
+        f"weighted relative accuracy is always 0 within one example, so {averaging} averaging rates all "
+        "rules alike": name == "weighted-relative-accuracy" and averaging in ("example-based", "macro"),
         'rule-independent evaluation needs counting="slides": the thesis counts only the labels in a head': (
             heuristic.is_independent and heuristic.counting == "thesis"
         ),

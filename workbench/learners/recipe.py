@@ -20,7 +20,7 @@ from workbench.learners.parameters import NonNegative, Options, Positive, Range,
 if TYPE_CHECKING:
     from workbench.learners.seco import SeCo
 
-BINS = 64
+FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the number of examples
 PATIENCE = 2  # worthless rules after which covering ends
 PARALLEL_WORK = 200_000  # stored values below which threads only fight over the interpreter
 ROUNDING = 1e-9  # of values, relative to the weight of the label
@@ -32,8 +32,8 @@ Body = tuple[int, ...]
 class Recipe(Options):
     """The constants of the default learner, for a label whose rarer value has P examples.
 
-    A rule is worth `gain * p - n - cost * length`, where p and n are the examples that it alone gets right and
-    wrong, and `cost = base_cost + cost_growth * sqrt(P)`.
+    A rule is worth `gain * p - n - cost * length`, where p and n are the examples that it alone gets right
+    and wrong, and `cost = base_cost + cost_growth * sqrt(P)`.
 
     Parameters
     ----------
@@ -146,6 +146,7 @@ def learn_by_recipe(
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the bodies and heads of rules that predict the opposite of each label's default."""
     n_labels = len(defaults)
+    bins = model._bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_threads = min(model._n_threads(), n_labels) if data.X.size >= PARALLEL_WORK else 1
     stop, labels = threading.Event(), iter(range(n_labels))
     problems: list[LabelProblem] = []
@@ -167,7 +168,7 @@ def learn_by_recipe(
         for problem in problems:
             problem.interrupt()
 
-    features = code_features(data.X, nominal_flags(data), data.weights, bins=model._bins(BINS))
+    features = code_features(data.X, nominal_flags(data), data.weights, bins=bins)
     supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
     return _merged([rule for label in sorted(found) for rule in found[label]], defaults, model.n_rules)
 

@@ -58,9 +58,9 @@ _COVERING_ONLY = (
 class SeCo(DecisionListLearner):
     """A list of readable rules, learned by separate-and-conquer (Rapp, chapter 5).
 
-    `SeCo()` needs no tuning and gives short lists. Name a `heuristic` to get the thesis's Algorithm 1 with all
-    of its variants, or take a published configuration from `SeCo.preset`. Where a parameter takes a count or a
-    share, an int is a count and a float is a share.
+    `SeCo()` needs no tuning and gives short lists. Name a `heuristic` to get the thesis's Algorithm 1 with
+    all of its variants, or take a published configuration from `SeCo.preset`. Where a parameter takes a count
+    or a share, an int is a count and a float is a share.
 
     Parameters
     ----------
@@ -85,8 +85,8 @@ class SeCo(DecisionListLearner):
     min_coverage : int or float, default=1
         The fewest examples that a rule must cover.
     feature_bins : "auto", int or None, default="auto"
-        Quantile bins per feature; None tries every threshold. "auto" is 64 for the default learner, 32 under
-        example-based averaging, and otherwise None.
+        Quantile bins per feature; None tries every threshold. "auto" is 16 to 128 for the default learner,
+        growing with the data; 32 under example-based averaging; and otherwise None.
     beam_width : int, default=1
         Bodies of each length that the search follows up. Time grows in proportion.
     pruning : {"irep"} or None, default=None
@@ -205,13 +205,13 @@ class SeCo(DecisionListLearner):
             "post_optimization relearns a rule beside all others, so their order must not matter, as it does "
             'with label_conditions or predicts="either"': bool(self.post_optimization)
             and (self.label_conditions or self.predicts == "either"),
-            "example-based averaging counts whole labels, so it cannot take the weights that decay gives them": (
+            "example-based averaging counts whole labels, so it cannot take decayed weights": (
                 bool(self.covering and self.covering.decay)
                 and heuristic.effective_averaging == "example-based"
             ),
             "sample_size needs instance_sampling or pruning": self.sample_size is not None
             and not (self.instance_sampling or self.pruning),
-            f'above m={LARGEST_M:,} rules differ only by rounding; use "weighted-relative-accuracy", the limit': (
+            f'above m={LARGEST_M:,} rules differ only by rounding; use "weighted-relative-accuracy"': (
                 (heuristic.m or 0) > LARGEST_M
             ),
         }
