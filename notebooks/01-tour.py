@@ -31,6 +31,7 @@ bench
 # on *yeast*, where each gene has several of 14 functions.
 
 # %% tags=["parameters"]
+dataset = "yeast"  # or another name, or the path of an ARFF file
 folds = 10
 
 # %%
@@ -44,8 +45,8 @@ learners = {
     "CC": baselines.ClassifierChain(random_state=None),
     "RAkEL": baselines.RAkEL(random_state=None),
 }
-yeast = wb.load("yeast")
-results = wb.compare(learners, [yeast], folds=folds, n_jobs=-1, store="tour-runs")
+data = wb.load(dataset)
+results = wb.compare(learners, [data], folds=folds, n_jobs=-1, store="tour-runs")
 results
 
 # %% [markdown]
@@ -59,7 +60,7 @@ overview = results.plot_overview()
 # SeCo trades some accuracy for a model that can be read. `¬` means not, and `∧` means and.
 
 # %%
-wb.SeCo(random_state=0).fit(yeast)
+wb.SeCo(random_state=0).fit(data)
 
 # %% [markdown]
 # Last, the files: a table for Weka's Experimenter, the figure, and a report of one page.

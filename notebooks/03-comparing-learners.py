@@ -21,10 +21,11 @@
 # %% tags=["parameters"]
 import workbench as wb
 
+dataset = "yeast"
 folds = 5
 
 # %%
-datasets = {"yeast": "yeast"}
+datasets = {dataset: dataset}
 for kind in ("independent", "marginal", "conditional"):
     for n_labels in (4, 8):
         datasets[f"{kind}-{n_labels}"] = wb.data.make_synthetic(
@@ -88,4 +89,4 @@ test.nemenyi(alpha=0.05)
 results.wilcoxon("subset_01_loss", control="BOOMER")
 
 # %%
-results.t_test("subset_01_loss", "BOOMER", "BR", dataset="yeast")
+results.t_test("subset_01_loss", "BOOMER", "BR", dataset=dataset)

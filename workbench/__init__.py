@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 # Public names load on first use, so that importing the package and `workbench --help` stay instant.
 _HOMES = {
+    "AutoBoomer": "workbench.learners.auto_boomer",
     "Boomer": "workbench.learners.boomer",
     "Covering": "workbench.learners.covering",
     "Dataset": "workbench.data",

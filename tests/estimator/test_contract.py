@@ -23,6 +23,10 @@ from workbench.data import matrices, schema
 ESTIMATORS = {
     "boomer": lambda: wb.Boomer(n_rules=40, random_state=0),
     "boomer-example-wise": lambda: wb.Boomer(loss="example-wise", n_rules=40, random_state=0),
+    "auto-boomer": lambda: wb.AutoBoomer(max_rules=20, random_state=0),
+    "seco": lambda: wb.SeCo(),
+    "seco-relaxed": lambda: wb.SeCo.preset("relaxed-pruning"),
+    "rule-selection": lambda: wb.RuleSelection(phi=1.0, n_candidates=1, n_trees=3, max_depth=0, random_state=0),
     "br": lambda: wb.baselines.BinaryRelevance(),
     "lp": lambda: wb.baselines.LabelPowerset(),
     "cc": lambda: wb.baselines.ClassifierChain(order="random"),
@@ -78,6 +82,8 @@ def test_scikit_learn_checks(model, monkeypatch):
     exempt = dict(EXEMPT_CHECKS)
     if getattr(model, "loss", None) == "example-wise":
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not as known labelsets"
+    if isinstance(model, wb.AutoBoomer):
+        exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not from labelsets too"
     outcomes = check_estimator(model, expected_failed_checks=exempt, on_skip=None)
     assert sum(outcome["status"] == "passed" for outcome in outcomes) >= 45
 

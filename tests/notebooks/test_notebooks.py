@@ -18,7 +18,7 @@ PAIRS = sorted(
 )
 WITH_WIDGETS = [name for name in PAIRS if len(name.parts) == 1]
 # Follows the cell that is tagged "parameters", as papermill's overrides do.
-SMALL_SIZES = "folds, n_examples = 2, 150"
+SMALL_SIZES = "dataset, folds, n_examples = 'weather', 2, 100"
 # A panel reports an error on the page, where no cell would fail on it.
 NO_PANEL_FAILED = """
 import gc

@@ -26,6 +26,7 @@ LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
     "rakel": ("RAkEL", lambda: wb.baselines.RAkEL()),
     "rakel-disjoint": ("RAkEL disjoint", lambda: wb.baselines.RAkEL(disjoint=True)),
     "rule-selection": ("Rule selection", lambda: wb.RuleSelection()),
+    "auto-boomer": ("AutoBoomer", lambda: wb.AutoBoomer()),
 }
 DEFAULT_LEARNERS = ("boomer", "boomer-example-wise", "seco", "br", "lp", "cc", "rakel")
 RULES_SHOWN = 5
@@ -39,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=DEFAULT_LEARNERS,
         metavar="NAME",
-        help=f"any of {', '.join(LEARNERS)} (default: all but the last two)",
+        help=f"any of {', '.join(LEARNERS)} (default: all but the last three)",
     )
     add(
         "--folds",

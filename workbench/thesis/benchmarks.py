@@ -32,7 +32,7 @@ class Benchmarks(Study):
 
     name = "benchmarks"
     title = "Section 6.6: benchmark data"
-    full_core_hours = 300
+    full_core_hours = 500
     setups: ClassVar = {
         "full": {
             "datasets": tuple(PUBLISHED.index.unique("dataset")),

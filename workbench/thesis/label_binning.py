@@ -29,7 +29,7 @@ class LabelBinning(Study):
 
     name = "label-binning"
     title = "Chapter 8: label binning"
-    full_core_hours = 200
+    full_core_hours = 100
     setups: ClassVar = {
         "full": {
             "datasets": tuple(printed("table-8.1").index),
@@ -97,17 +97,11 @@ class LabelBinning(Study):
             labels = {"xlabel": "Time without GBLB / at 4%", "ylabel": "Subset 0/1 loss without GBLB / at 4%"}
             draw_points(ax, {title: points}, 1, "x", title=title, **labels)
             ax.axvline(1, color="black", linewidth=1)
-            ax.margins(0.2)
-            for place, (name, point) in enumerate(points.iterrows()):
-                offset = (4, 5) if place % 2 else (4, -5)
-                ax.annotate(
-                    name,
-                    tuple(point),
-                    offset,
-                    textcoords="offset points",
-                    size=7,
-                    rotation=6 * offset[1],
-                    rotation_mode="anchor",
+            ax.margins(0.15, 0.35)
+            for place, (name, point) in enumerate(points.iloc[points.iloc[:, 0].argsort()].iterrows()):
+                side = "top" if place % 2 else "bottom"
+                ax.text(
+                    point.iloc[0], point.iloc[1], f"  {name}  ", size=7, rotation=90, ha="center", va=side
                 )
         return figure
 

@@ -52,7 +52,6 @@ class Slides(Study):
         "The slides do not name their five datasets. Slide 4.1's weakest rows score what predicting no label "
         "scores on birds, so it is set beside birds; the others are our choice.",
         "We have no stopping rules, so slide 4.1's rows that use them are left out.",
-        "Rule-independent heads are searched for under micro and label-based averaging only.",
     )
 
     def learners(self) -> dict[tuple[str, ...], Any]:
@@ -63,7 +62,7 @@ class Slides(Study):
             heuristic = partial(wb.Heuristic, HEURISTICS[title], counting="slides")
             strategies = [(DEPENDENT, "example-based")]
             if title != "subset accuracy":
-                strategies = [*product([DEPENDENT], AVERAGINGS), *product([INDEPENDENT], AVERAGINGS[:2])]
+                strategies = list(product([DEPENDENT, INDEPENDENT], AVERAGINGS))
                 single = partial(wb.SeCo.preset, "slides-single", heuristic=heuristic(), **shared)
                 learners[DEPENDENT, title, "BR", "", ""] = wb.baselines.BinaryRelevance(
                     single(label_conditions=False), progress=False
@@ -116,7 +115,7 @@ class Slides(Study):
 
     def table_strategies(self) -> pd.DataFrame:
         """Return means over datasets and heuristics, but not subset accuracy, which has one averaging."""
-        groups = self._comparable().groupby(["heads", "evaluation", "averaging", "predicts"], sort=False)
+        groups = self._comparable().groupby(["heads", "evaluation", "averaging", "predicts"])
         return groups[[*MEASURES, "rank", "rules", "multi_label_heads", "label_conditions"]].mean().round(1)
 
     def table_slide_4_1(self) -> SideBySide:

@@ -24,13 +24,14 @@ _RELEVANT_FEATURES = 5
 def timed_fit(
     learner: Any, data: Dataset, fold: Split, storage: str = "", threads: int = 1, test: bool = False
 ) -> pd.DataFrame:
-    """Return the seconds of one fit, on "dense" or "sparse" storage, and with `test` its measures in percent.
+    """Return the seconds of one fit on "dense" or "sparse" storage, and with `test` its measures.
 
     The threads are an argument because the store's keys leave a learner's `n_jobs` out.
     """
     train, model = data.subset(fold.train), clone(learner)
     if storage:
-        train = replace(train, X=dense(train.X) if storage == "dense" else sparse.csr_array(train.X))
+        X = train.X.astype(np.float32)  # the widest datasets take gigabytes once they are dense
+        train = replace(train, X=dense(X) if storage == "dense" else sparse.csr_array(X))
     if threads > 1:
         model.set_params(n_jobs=threads)
     with threadpool_limits(1, "blas"):

@@ -1,0 +1,77 @@
+"""Weighs additive models by their held-out scores, and sums them into one list of rules."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from workbench.rules import RuleSet
+
+# Penalties in units of summed log loss, so they matter on small data only.
+UNEQUAL_PENALTY = 50.0
+SCALE_PENALTY = 2.0
+LEAST_SHARE = 0.05  # a smaller part of the blend is not worth its rules
+LEAST_WEIGHT = 1e-3
+
+
+def blend_weights(scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the factor for each model's log-odds that gives the sum its least log loss; some may be 0."""
+    factors = _fit(scores, Y, weights)
+    is_kept = factors >= LEAST_SHARE * factors.sum()
+    if not is_kept.all():
+        factors[~is_kept], factors[is_kept] = 0, _fit(scores[is_kept], Y, weights)
+    return factors
+
+
+def blended(scores: np.ndarray, factors: np.ndarray) -> np.ndarray:
+    return np.einsum("m,mnk->nk", factors, scores)  # not BLAS, whose sums may depend on its threads
+
+
+def _fit(scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def objective(factors: np.ndarray) -> tuple[float, np.ndarray]:
+        total, spread, excess = blended(scores, factors), factors - factors.mean(), factors.sum() - 1
+        loss = (weights[:, None] * (np.logaddexp(0, total) - Y * total)).sum()
+        loss += (UNEQUAL_PENALTY * (spread**2).sum() + SCALE_PENALTY * excess**2) / 2
+        gradient = np.einsum("mnk,nk->m", scores, weights[:, None] * (expit(total) - Y))
+        return loss / len(Y), (gradient + UNEQUAL_PENALTY * spread + SCALE_PENALTY * excess) / len(Y)
+
+    start, bounds = np.full(len(scores), 1 / len(scores)), [(LEAST_WEIGHT, None)] * len(scores)
+    return minimize(objective, start, jac=True, bounds=bounds, options={"maxiter": 30, "ftol": 1e-7}).x
+
+
+def summed_rules(models: list[RuleSet], factors: np.ndarray) -> RuleSet:
+    """Return rules whose scores are the weighted sum of the models'. Rules with one body become one rule."""
+
+    def starts(name: str) -> np.ndarray:
+        return np.append(0, np.concatenate([np.diff(getattr(rules, name)) for rules in models]).cumsum())
+
+    joined = replace(
+        models[0],
+        body_starts=starts("body_starts"),
+        head_starts=starts("head_starts"),
+        conditions=np.concatenate([m.conditions for m in models], dtype=models[0].conditions.dtype),
+        labels=np.concatenate([rules.labels for rules in models]),
+        scores=np.concatenate([factor * rules.scores for rules, factor in zip(models, factors, strict=True)]),
+        coverage=np.concatenate([rules.coverage for rules in models]),
+    )
+    group = _same_bodies(joined)
+    entries = np.repeat(group, np.diff(joined.head_starts)), joined.labels
+    heads = sparse.csr_array((joined.scores, entries), (group.max() + 1, len(joined.schema.label_names)))
+    return replace(
+        joined.take(np.unique(group, return_index=True)[1]),
+        head_starts=heads.indptr.astype(np.int64),
+        labels=heads.indices.astype(np.int32),
+        scores=heads.data,
+    )
+
+
+def _same_bodies(rules: RuleSet) -> np.ndarray:
+    """Number the distinct bodies in their order of appearance."""
+    tests = rules.conditions[["feature", "comparison", "value"]].tolist()
+    starts = rules.body_starts.tolist()
+    numbers: dict[frozenset, int] = {}
+    bodies = (frozenset(tests[first:end]) for first, end in pairwise(starts))
+    return np.array([numbers.setdefault(body, len(numbers)) for body in bodies])
