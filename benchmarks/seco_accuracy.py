@@ -32,7 +32,7 @@ def report(name: str, ours: pd.Series, theirs: pd.Series) -> None:
     table = pd.DataFrame({"SeCo": ours, "JRip": theirs, "ratio": ours / theirs})
     print(f"\n{name}\n{table.round(3).to_string()}")
     print(
-        f"geometric mean of the ratios: {np.exp(np.log(table['ratio']).mean()):.3f} (target {TARGETS[name]})"
+        f"geometric mean of the ratios: {np.exp(np.log(table['ratio']).mean()):.4f} (target {TARGETS[name]})"
     )
 
 

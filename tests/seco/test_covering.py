@@ -82,7 +82,7 @@ def test_each_rule_is_the_best_on_what_its_predecessors_left(reference, name, we
 @pytest.mark.parametrize("name", ["m-estimate", "either", "lift"])
 def test_each_further_condition_is_the_best_for_the_retained_head(reference, name):
     data = reference.make_data(2, n=60, n_labels=3, weights="whole")
-    model = wb.SeCo(**CONFIGURATIONS[name], n_rules=8).fit(data)
+    model = wb.SeCo(**CONFIGURATIONS[name], n_rules=16).fit(data)
     assert max(len(rule.body) for rule in model.rules_) > 1
     for rule, head, covered, predicted in reference.walk(model.rules_[:-1], data):
         weights = np.isnan(predicted) * data.weights[:, None]

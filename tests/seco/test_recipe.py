@@ -20,7 +20,7 @@ def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weigh
     features = code_features(data.X, nominal_flags(data), data.weights)
     problem = LabelProblem(features, data.weights, max_conditions=n, min_coverage=min_coverage)
     for is_positive in data.Y.T == 1:
-        problem.start(is_positive, m=8, gain=1, cost=1)
+        problem.start(is_positive, gain=1, cost=1)
         examples = np.random.default_rng(seed).random(n) < 0.8
         bits = np.packbits(examples, bitorder="little").tobytes().ljust(len(problem.everything), b"\0")
         prior = np.average(is_positive[examples], weights=data.weights[examples])
@@ -29,7 +29,7 @@ def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weigh
             hits = data.weights[cover & is_positive].sum()
             return (hits + 8 * prior) / (data.weights[cover].sum() + 8) if hits else 0
 
-        for condition in [*problem.spell_out(problem.grow((), bits)), None]:
+        for condition in [*problem.spell_out(problem.grow((), bits, 8)), None]:
             splits = [split for split in reference.all_splits(data, examples) if split.sum() >= min_coverage]
             best = max(map(quality, [examples, *splits]))
             if condition is not None:
@@ -43,25 +43,32 @@ def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weigh
 @given(st.integers(0, 10**6), WEIGHTS, st.sampled_from([1, 3]))
 @settings(derandomize=True, max_examples=25, deadline=None)
 def test_no_rule_and_no_condition_could_be_deleted_at_a_profit(reference, seed, weights, beam_width):
-    data, recipe = reference.make_data(seed, 250, weights=weights), wb.Recipe()
-    *rules, default = wb.SeCo(beam_width=beam_width).fit(data).rules_
+    data, recipe = reference.make_data(seed, 250, weights=weights), wb.Recipe(base_cost=3, cost_growth=0)
+    *rules, default = wb.SeCo(recipe=recipe, beam_width=beam_width).fit(data).rules_
     assert rules and not default.body
     for name, y in zip(data.label_names, data.Y.T, strict=True):
         is_positive = y != default.head[name]
         assert data.weights[is_positive].sum() <= data.weights.sum() / 2
         assert all(rule.head[name] != default.head[name] for rule in rules if name in rule.head)
         gains = data.weights * np.where(is_positive, recipe.gain ** (-1 if default.head[name] else 1), -1)
-        cost = recipe.base_cost + recipe.cost_growth * data.weights[is_positive].sum() ** 0.5
 
-        def value(bodies, gains=gains, cost=cost):
+        def value(bodies, gains=gains):
             covered = sum((reference.satisfying(body, data) for body in bodies), np.zeros(250)) > 0
-            return gains[covered].sum() - cost * sum(map(len, bodies))
+            return gains[covered].sum() - recipe.base_cost * sum(map(len, bodies))
 
         bodies = [rule.body for rule in rules if name in rule.head]
         for i, body in enumerate(bodies):
             others = bodies[:i] + bodies[i + 1 :]
             shorter = [[body[:j] + body[j + 1 :]] for j in range(len(body)) if len(body) > 1]
             assert value(bodies) > max(value(others + change) for change in [[], *shorter])
+
+
+def test_a_small_rule_is_kept_only_if_the_label_has_little_noise():
+    X = np.repeat([[1, 0], [0, 1], [0, 0]], [300, 4, 1000], axis=0)
+    clean = X.any(axis=1)
+    noisy = clean | (np.arange(len(X)) >= len(X) - 200)
+    rules = wb.SeCo().fit(X, np.column_stack([clean, noisy])).rules_
+    assert [rule.head for rule in rules[:-1]] == [{"y0": 1, "y1": 1}, {"y0": 1}]
 
 
 def test_rules_that_share_a_body_are_one_rule():

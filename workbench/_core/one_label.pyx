@@ -216,7 +216,7 @@ cdef class LabelProblem:
     cdef const double* weights_unless_one
     cdef readonly bytes everything
     cdef bytes positives
-    cdef double gain, cost
+    cdef public double gain, cost
     cdef Condition[::1] conditions
     cdef list satisfying  # the examples that satisfy each condition
     cdef dict numbers, best_conditions
@@ -237,11 +237,11 @@ cdef class LabelProblem:
         self.conditions = np.empty(256, dtype=CONDITION)
         self.suffixes = np.empty((self.max_conditions + 2, self.n_words), dtype=np.uint64)
 
-    def start(self, is_positive, *, double m, double gain, double cost):
-        """Turn to a new label. Bodies grow by the m-estimate, and are worth `gain * p - n - cost * length`."""
+    def start(self, is_positive, *, double gain, double cost):
+        """Turn to a new label, for which a body is worth `gain * p - n - cost * length`."""
         cdef bytes positives = self.packed(is_positive)
         self.indicators.change_label(words(self.positives), words(positives))
-        self.positives, self.statistics.m, self.gain, self.cost = positives, m, gain, cost
+        self.positives, self.gain, self.cost = positives, gain, cost
         self.satisfying, self.numbers, self.best_conditions = [], {}, {}
 
     def interrupt(self):
@@ -281,18 +281,18 @@ cdef class LabelProblem:
         self.narrow(cover, words(examples), body)
         return self.worth(cover, cover, len(body))
 
-    def grow(self, tuple body, bytes examples):
+    def grow(self, tuple body, bytes examples, double m):
         """Add the best condition for as long as that improves the m-estimate on these examples."""
         cdef Tally sum = self.tally(words(examples), words(examples))
         if not sum.n_positive:
             return body
-        self.statistics.prior = sum.positive / (sum.positive + sum.negative)
+        self.statistics.m, self.statistics.prior = m, sum.positive / (sum.positive + sum.negative)
         if self.grower.beam_width > 1 and not body:
             return self.search_beams(examples)
         cdef bytes cover = self.copy(examples)
         self.narrow(words(cover), words(examples), body)
         while len(body) < self.max_conditions:
-            key = cover, self.statistics.prior  # regrowing meets the same examples again and again
+            key = cover, m, self.statistics.prior  # regrowing meets the same examples again and again
             if (number := self.best_conditions.get(key)) is None:
                 number = self.best_conditions[key] = self.best_condition(words(cover))
             if number < 0:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the number of examples
 PATIENCE = 2  # worthless rules after which covering ends
 PARALLEL_WORK = 200_000  # stored values below which threads only fight over the interpreter
+STARTS = (1, 1 / 4, 4)  # multiples of m; the search is greedy, and each of them gets stuck elsewhere
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
 Body = tuple[int, ...]
@@ -30,30 +31,35 @@ Body = tuple[int, ...]
 
 @dataclass
 class Recipe(Options):
-    """The constants of the default learner, for a label whose rarer value has P examples.
+    """The constants of the default learner.
 
     A rule is worth `gain * p - n - cost * length`, where p and n are the examples that it alone gets right
-    and wrong, and `cost = base_cost + cost_growth * sqrt(P)`.
+    and wrong, and `cost = base_cost + cost_growth * sqrt(E)`. E is the number of mistakes that a first, rough
+    set of rules leaves for the label, so a condition must gain more where labels are noisy.
 
     Parameters
     ----------
-    gain : float, default=1.1
+    gain : float, default=1.25
         What a relevant label counts against an irrelevant one. Raise it for recall and F1.
-    base_cost : float, default=1.0
+    base_cost : float, default=0.9
         Raise it for fewer and shorter rules.
-    cost_growth : float, default=0.25
-        Raise it for fewer and shorter rules of the common labels.
+    cost_growth : float, default=0.42
+        Raise it for fewer and shorter rules of the common and noisy labels.
     m : float, default=64.0
-        Bodies grow by the m-estimate. Larger values prefer general conditions to pure ones.
+        Bodies grow by the m-estimate, with this m, a quarter of it and four times it in turn. Larger values
+        prefer general conditions to pure ones.
     rounds : int, default=2
         How often each rule is grown anew in the context of the others.
     """
 
-    gain: Annotated[float, Range(1e-6, 1e6)] = 1.1
-    base_cost: Positive = 1.0
-    cost_growth: NonNegative = 0.25
+    gain: Annotated[float, Range(1e-6, 1e6)] = 1.25
+    base_cost: Positive = 0.9
+    cost_growth: NonNegative = 0.42
     m: Annotated[float, Range(1e-3, 1e6)] = 64.0
     rounds: Annotated[int, Range(0, 100)] = 2
+
+    def cost(self, mistakes: float) -> float:
+        return self.base_cost + self.cost_growth * math.sqrt(mistakes)
 
 
 class Found(NamedTuple):
@@ -66,11 +72,11 @@ class Found(NamedTuple):
 class RuleSetSearch:
     """Finds the bodies for the label that `problem` has been started on."""
 
-    def __init__(self, problem: LabelProblem, tolerance: float) -> None:
-        self.problem, self.tolerance = problem, tolerance
+    def __init__(self, problem: LabelProblem, m: float, tolerance: float) -> None:
+        self.problem, self.m, self.tolerance = problem, m, tolerance
         self.bodies: list[Body] = []
 
-    def run(self, rounds: int) -> None:
+    def run(self, rounds: int) -> Self:
         self.cover()
         self.prune()
         for _ in range(rounds):
@@ -80,6 +86,17 @@ class RuleSetSearch:
             self.prune()
             if self.bodies == before:
                 break
+        return self
+
+    def total_value(self) -> float:
+        """Return what all bodies together are worth."""
+        left = (self.problem.uncovered(self.bodies[:position]) for position in range(len(self.bodies)))
+        return sum(map(self.problem.value, self.bodies, left))
+
+    def mistakes(self) -> float:
+        """Return the weight of the examples that the bodies get wrong."""
+        missed, rejected = self.problem.count((), self.problem.uncovered(self.bodies))
+        return missed + max(self.problem.count((), self.problem.everything)[1] - rejected, 0)
 
     def context(self, position: int) -> bytes:
         """Return the examples that no other rule covers."""
@@ -88,14 +105,14 @@ class RuleSetSearch:
     def cover(self) -> None:
         """Cover with untrimmed rules, which leave the doubtful examples to later ones."""
         failures = 0
-        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies)):
+        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies), self.m):
             failures += self.problem.trim(body, examples)[0] <= self.tolerance
             if failures == PATIENCE:
                 return
             self.bodies.append(body)
 
     def append(self) -> None:
-        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies)):
+        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies), self.m):
             value, body = self.problem.trim(body, examples)
             if value <= self.tolerance:
                 return
@@ -107,7 +124,7 @@ class RuleSetSearch:
             examples = self.context(position)
             best = self.problem.value(old, examples)
             for start in dict.fromkeys([(), *(old[:i] + old[i + 1 :] for i in range(len(old)))]):
-                if body := self.problem.grow(start, examples):
+                if body := self.problem.grow(start, examples, self.m):
                     value, body = self.problem.trim(body, examples)
                     if value > best + self.tolerance:
                         best, self.bodies[position] = value, body
@@ -189,12 +206,14 @@ def _learn_label(
     is_positive = data.Y[:, label] != default
     weight = float(data.weights[is_positive].sum())
     gain = 1 / recipe.gain if default else recipe.gain
-    cost = recipe.base_cost + recipe.cost_growth * math.sqrt(weight)
-    if gain * weight <= cost:
+    if gain * weight <= recipe.cost(weight):
         return []
-    problem.start(is_positive, m=recipe.m, gain=gain, cost=cost)
-    search = RuleSetSearch(problem, ROUNDING * weight)
-    search.run(recipe.rounds)
+    problem.start(is_positive, gain=gain, cost=recipe.cost(weight))
+    tolerance = ROUNDING * weight
+    problem.cost = recipe.cost(RuleSetSearch(problem, recipe.m, tolerance).run(rounds=0).mistakes())
+    searches = [RuleSetSearch(problem, factor * recipe.m, tolerance).run(recipe.rounds) for factor in STARTS]
+    best = max(search.total_value() for search in searches)
+    search = next(search for search in searches if search.total_value() >= best - tolerance)
     rules = []
     for position, body in enumerate(search.bodies):
         right, wrong = problem.count(body, problem.everything)
