@@ -56,13 +56,14 @@ int main(void) {
     float *out = filled(256, 0);
     int32_t *rows = malloc(LARGE * sizeof *rows);
     uint8_t *codes = malloc(LARGE);
+    const uint8_t *column = codes;
     for (int i = 0; i < LARGE; i++) rows[i] = i, codes[i] = rand() % BINS;
 
     for (int n = SMALL; n <= LARGE; n += LARGE - SMALL) {
         int calls = LARGE / n, cached = n == SMALL;
         double bytes = 4.0 * n * WIDTH, limit = bytes / SECONDS(calls, only_read(out, table, (size_t)n * WIDTH));
-        report(cached ? "Histogram, rows in the cache" : "Histogram, rows in main memory",
-               bytes / SECONDS(calls, fill_histogram(bins, table, WIDTH, codes, rows, n)), limit, "GB/s read");
+        report(cached ? "One histogram, rows in the cache" : "One histogram, rows in main memory",
+               bytes / SECONDS(calls, fill_histograms(bins, 0, table, WIDTH, &column, 1, rows, n)), limit, "GB/s read");
         report(cached ? "Sum of rows, in the cache" : "Sum of rows, in main memory",
                bytes / SECONDS(calls, sum_rows(out, table, WIDTH, WIDTH, rows, n)), limit, "GB/s read");
     }

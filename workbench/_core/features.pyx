@@ -5,6 +5,10 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
+cdef extern from "filters.h" nogil:
+    int masked_rows(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
+    int partition_rows(int32_t* rows, int n, const uint8_t* cells, const uint8_t* passes, int32_t* removed)
+
 FEATURE = np.dtype(
     [("first_code", "i8"), ("first_item", "i8"), ("n_items", "i4"), ("n_codes", "i4"), ("default_code", "i4"),
      ("nominal", "u1"), ("is_column", "u1"), ("can_split", "u1")],
@@ -132,19 +136,25 @@ cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* 
     cdef int32_t* removed = &cover.removed[0]
     cdef uint8_t* mask = &cover.mask[0]
     cdef uint8_t[256] passes
-    cdef int i, row, kept = 0, size = cover.size
+    cdef int i, size = cover.size
     cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
-    cdef uint8_t stays
     for i in range(missing + 1):
         passes[i] = satisfies(i, missing, comparison, limit)
-    for i in range(size):
-        row = rows[i]
-        stays = passes[cells[row]]
-        rows[kept] = removed[i - kept] = row
-        kept += stays
+    cdef int kept = partition_rows(rows, size, cells, passes, removed)
     for i in range(size - kept):
         mask[removed[i]] = 0
     cover.size, cover.n_removed = kept, size - kept
+
+
+cdef inline int end_of_code(const int32_t* codes, int first, int end, int code) noexcept nogil:
+    cdef int middle
+    while first < end:
+        middle = (first + end) // 2
+        if codes[middle] <= code:
+            first = middle + 1
+        else:
+            end = middle
+    return first
 
 
 cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
@@ -153,11 +163,15 @@ cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition*
     cdef const int32_t* codes = &cover.features.entry_codes[info.first_item]
     cdef int32_t* found = &cover.removed[0]
     cdef uint8_t* mask = &cover.mask[0]
-    cdef int i, n = 0, missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+    cdef int i, first, end, n = 0, missing = info.n_codes, comparison = condition.comparison, limit = condition.code
     cdef bint drop_found = info.default_code < 0 or satisfies(info.default_code, missing, comparison, limit)
-    for i in range(info.n_items):
-        found[n] = rows[i]
-        n += mask[rows[i]] & (satisfies(codes[i], missing, comparison, limit) != drop_found)
+    # The entries are sorted, so the condition says the same of all that lie between two of these codes.
+    cdef int[4] ends = [limit - 1, limit, missing - 1, missing]
+    end = 0
+    for i in range(4):
+        first, end = end, end_of_code(codes, end, info.n_items, ends[i])
+        if first < end and satisfies(codes[first], missing, comparison, limit) != drop_found:
+            n += masked_rows(found + n, rows + first, end - first, mask)
     if not drop_found:
         memset(mask, 0, cover.features.n_rows)
     for i in range(n):

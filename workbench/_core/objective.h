@@ -37,20 +37,33 @@ INLINE vec gains(vec gradient, vec hessian, float l1, float l2, int has_l1) {
     return divide(mul(gradient, gradient), add(positive_part(hessian), splat(l2)));
 }
 
+/* Each lane's labels' gains for a sum and for its complement: added up, or the largest if `single`. */
+INLINE void gains_by_lane(vec *in, vec *out, const float *sum, const float *total, int padded, float l1, float l2,
+                          int has_l1, int single) {
+    *in = *out = splat(0);
+    for (int k = 0; k < padded; k += LANES) {
+        vec g = load(sum + k), h = load(sum + padded + k);
+        vec a = gains(g, h, l1, l2, has_l1);
+        vec b = gains(sub(load(total + k), g), sub(load(total + padded + k), h), l1, l2, has_l1);
+        *in = k == 0 ? a : single ? larger(*in, a) : add(*in, a);
+        *out = k == 0 ? b : single ? larger(*out, b) : add(*out, b);
+    }
+}
+
 INLINE void rate_diagonals(const Objective *o, int width, int has_l1, int single, const float *sums,
                            size_t stride, int n, const float *total, float *restrict inside,
                            float *restrict outside) {
     const float l1 = o->l1, l2 = o->l2;
-    const int padded = width / 2;
-    for (int i = 0; i < n; i++, sums += stride) {
-        vec in = splat(0), out = splat(0);
-        for (int k = 0; k < padded; k += LANES) {
-            vec g = load(sums + k), h = load(sums + padded + k);
-            vec a = gains(g, h, l1, l2, has_l1);
-            vec b = gains(sub(load(total + k), g), sub(load(total + padded + k), h), l1, l2, has_l1);
-            in = k == 0 ? a : single ? larger(in, a) : add(in, a);
-            out = k == 0 ? b : single ? larger(out, b) : add(out, b);
-        }
+    int i = 0;
+    for (; !single && i + 4 <= n; i += 4) {
+        vec in[4], out[4];
+        for (int j = 0; j < 4; j++)
+            gains_by_lane(in + j, out + j, sums + (i + j) * stride, total, width / 2, l1, l2, has_l1, 0);
+        sum_lanes_of_fours(inside + i, outside + i, in, out);
+    }
+    for (; i < n; i++) {
+        vec in, out;
+        gains_by_lane(&in, &out, sums + i * stride, total, width / 2, l1, l2, has_l1, single);
         inside[i] = single ? largest_lane(in) : sum_lanes(in);
         outside[i] = single ? largest_lane(out) : sum_lanes(out);
     }
@@ -109,8 +122,10 @@ KERNEL void rate_by_diagonal(const Objective *o, const float *sums, size_t strid
         rate_one_label(o->l1, o->l2, sums, n, total, inside, outside);
     } else if (takes_all_labels(o) && o->l1 == 0) {
         WITH_WIDTH(width, rate_diagonals(o, W, 0, 0, sums, stride, n, total, inside, outside))
-    } else if (takes_all_labels(o) || o->head_size == 1) {
-        rate_diagonals(o, width, 1, o->head_size == 1, sums, stride, n, total, inside, outside);
+    } else if (takes_all_labels(o)) {
+        WITH_WIDTH(width, rate_diagonals(o, W, 1, 0, sums, stride, n, total, inside, outside))
+    } else if (o->head_size == 1) {
+        rate_diagonals(o, width, 1, 1, sums, stride, n, total, inside, outside);
     } else {
         for (int i = 0; i < n; i++, sums += stride) {
             inside[i] = choose_labels(o, sums, group, scratch + width);

@@ -8,9 +8,15 @@ from libc.string cimport memcpy, memmove, memset
 import numpy as np
 
 from workbench._core.features cimport ABOVE, AT_MOST, EQUAL, UNEQUAL
-from workbench._core.sums cimport add_scaled, cumulate, fill_histogram, largest, pack_bins
+from workbench._core.sums cimport add_scaled, cumulate, cumulate_row_groups, fill_histograms, largest, pack_bins
 
 from workbench._core.buffers import aligned_zeros
+
+cdef extern from "filters.h" nogil:
+    int masked_rows(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
+    int masked_positions(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
+    int find_runs(int32_t* rows, int n, const int32_t* entry_rows, const int32_t* entry_codes, int32_t* codes,
+                  int32_t* starts)
 
 cdef extern from *:
     """
@@ -130,7 +136,7 @@ cdef void refine_job(Search search, Cover cover, const float* total, const int32
     if search.interrupted:
         return
     if n_columns:
-        fill_histograms(search, cover, columns, n_columns, space)
+        sum_columns(search, cover, columns, n_columns, space)
     n_columns = 0
     for i in range(n):
         info = &search.features.features[features[i]]
@@ -142,21 +148,21 @@ cdef void refine_job(Search search, Cover cover, const float* total, const int32
             scan_entries(search, cover, info, total, space, &best[i])
 
 
-cdef void fill_histograms(Search search, Cover cover, const Feature** columns, int n,
-                          Workspace* space) noexcept nogil:
+cdef void sum_columns(Search search, Cover cover, const Feature** columns, int n, Workspace* space) noexcept nogil:
     cdef int c, width = search.statistics.width, step = max(CACHED_FLOATS // width, 64)
     cdef int row = 0, end
     cdef const int32_t* rows = &cover.listing[0]
     cdef float* target = space.histograms
     cdef size_t stride = search.histogram_size
+    cdef const uint8_t* cells[JOB_FEATURES]
+    for c in range(n):
+        cells[c] = &search.features.cells[columns[c].first_item]
     while row < cover.size:
         for c in range(n):
             memset(target + c * stride, 0, (columns[c].n_codes + 1) * width * sizeof(float))
         end = min(cover.size, row + HISTOGRAM_BLOCK)
         while row < end:
-            for c in range(n):
-                fill_histogram(target + c * stride, search.statistics.table, width,
-                               &search.features.cells[columns[c].first_item], rows + row, min(step, end - row))
+            fill_histograms(target, stride, search.statistics.table, width, cells, n, rows + row, min(step, end - row))
             row = min(end, row + step)
         if target != space.histograms:
             for c in range(n):
@@ -182,10 +188,15 @@ cdef void scan_entries(Search search, Cover cover, const Feature* info, const fl
     cdef int width = search.statistics.sum_width
     cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
     cdef int32_t* bounds = space.bounds
+    cdef bint has_implicit
     cdef int g, n, first = 0, implicit = -1, n_groups = group_entries(search.features, info, cover, space)
     if n_groups == 0:
         return
     cdef int n_implicit = cover.size - bounds[n_groups]
+    if n_groups == 1 and space.codes[0] < info.n_codes and (info.n_codes == 2 or not info.nominal):
+        if n_implicit:
+            rate_only_split(search, info, total, cover.size, space, best)
+        return
     if space.codes[n_groups - 1] == info.n_codes:
         n_groups -= 1
         search.add_up(space.present, space.rows + bounds[n_groups], bounds[n_groups + 1] - bounds[n_groups],
@@ -204,46 +215,54 @@ cdef void scan_entries(Search search, Cover cover, const Feature* info, const fl
     memset(space.carry, 0, width * sizeof(float))
     while first < n_groups and not search.interrupted:
         n = min(batch, n_groups - first)
-        sum_batch(search, bounds + first, n, space)
-        if first <= implicit < first + n:
-            if n_groups <= batch:
+        has_implicit = first <= implicit < first + n
+        if width == search.statistics.width and not (info.nominal or has_implicit) and (
+                bounds[first + n] - bounds[first] <= SUM_BLOCK):
+            cumulate_row_groups(space.sums, search.statistics.table, width, space.rows, bounds + first, n,
+                                space.carry, space.scratch)
+        else:
+            sum_batch(search, bounds + first, n, space)
+            if has_implicit and n_groups <= batch:
                 for g in range(n):
                     if g != implicit:
                         add_scaled(space.implicit, space.implicit, -1, space.sums + g * <size_t>width, width)
-            memcpy(space.sums + (implicit - first) * <size_t>width, space.implicit, width * sizeof(float))
-        if not info.nominal:
-            cumulate(space.sums, n, width, space.carry, space.scratch)
+            if has_implicit:
+                memcpy(space.sums + (implicit - first) * <size_t>width, space.implicit, width * sizeof(float))
+            if not info.nominal:
+                cumulate(space.sums, n, width, space.carry, space.scratch)
         keep_best(search, info, space.codes + first, n if info.nominal else min(n, n_groups - 1 - first),
                   total, cover.size, space, best)
         first += n
+
+
+cdef void rate_only_split(Search search, const Feature* info, const float* total, int n_covered, Workspace* space,
+                          Refinement* best) noexcept nogil:
+    """The examples have the default code or one other, as a word is absent or present."""
+    cdef int side, code = space.codes[0]
+    cdef bint is_low = code < info.default_code
+    cdef float[2] qualities  # of the lower code's examples, and of the others
+    cdef int[2] coverages
+    sum_batch(search, space.bounds, 1, space)
+    search.statistics.rate(space.sums, 1, total, &qualities[not is_low], &qualities[is_low], space.thread)
+    coverages[not is_low], coverages[is_low] = space.bounds[1], n_covered - space.bounds[1]
+    for side in range(2):
+        if coverages[side] >= search.min_coverage and beats(qualities[side], coverages[side], best):
+            best.quality, best.coverage = max(qualities[side], best.quality), coverages[side]
+            best.lower, best.upper = min(code, info.default_code), max(code, info.default_code)
+            best.comparison = (UNEQUAL if side else EQUAL) if info.nominal else (ABOVE if side else AT_MOST)
 
 
 cdef int group_entries(CodedFeatures features, const Feature* info, Cover cover, Workspace* space) noexcept nogil:
     """Gather the covered entries into the workspace, in groups of one code. Returns the number of groups."""
     cdef const int32_t* entry_rows = &features.entry_rows[info.first_item]
     cdef const int32_t* entry_codes = &features.entry_codes[info.first_item]
-    cdef const uint8_t* mask = &cover.mask[0]
-    cdef int32_t* rows = space.rows
-    cdef int32_t* codes = space.codes
-    cdef int32_t* bounds = space.bounds
-    cdef int i, row, code, previous = -1, n = 0, n_groups = 0, n_items = info.n_items
-    if n_items and entry_codes[0] == entry_codes[n_items - 1]:
-        for i in range(n_items):
-            rows[n] = row = entry_rows[i]
-            n += mask[row]
-        bounds[0], bounds[1], codes[0] = 0, n, entry_codes[0]
+    cdef int n = info.n_items
+    if n and entry_codes[0] == entry_codes[n - 1]:
+        n = masked_rows(space.rows, entry_rows, n, &cover.mask[0])
+        space.bounds[0], space.bounds[1], space.codes[0] = 0, n, entry_codes[0]
         return n > 0
-    for i in range(n_items):
-        rows[n] = row = entry_rows[i]
-        codes[n] = entry_codes[i]
-        n += mask[row]
-    for i in range(n):
-        code = codes[i]
-        codes[n_groups], bounds[n_groups] = code, i
-        n_groups += code != previous
-        previous = code
-    bounds[n_groups] = n
-    return n_groups
+    n = masked_positions(space.rows, entry_rows, n, &cover.mask[0])
+    return find_runs(space.rows, n, entry_rows, entry_codes, space.codes, space.bounds)
 
 
 cdef int insert_empty_group(Workspace* space, int n_groups, int code) noexcept nogil:
@@ -280,6 +299,8 @@ cdef void keep_best(Search search, const Feature* info, const int32_t* codes, in
     search.statistics.rate(space.sums, n, present, space.inside, space.outside, space.thread)
     if search.min_coverage == 1 and not info.nominal:  # every candidate is valid, so only the best matter
         contender = largest(inside, outside, n)
+        if contender < best.quality - noise(best.quality):
+            return
         contender -= 2 * noise(contender)
     for i in range(n):
         if not (inside[i] >= contender or outside[i] >= contender):

@@ -33,10 +33,13 @@ typedef int32_t vec_bits __attribute__((vector_size(32)));
 typedef float half_vec __attribute__((vector_size(16), aligned(4), may_alias));
 
 #ifdef __clang__
-INLINE vec splat(float x) { return (vec){x, x, x, x, x, x, x, x}; }
-#else /* in a clone, GCC would fill that vector lane by lane */
-INLINE vec splat(float x) { return __builtin_shuffle((vec){x}, (vec_bits){0}); }
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vec_bits){__VA_ARGS__})
 #endif
+
+/* In a clone, GCC would fill {x, x, ...} lane by lane. */
+INLINE vec splat(float x) { return SHUFFLE((vec){x}, (vec){x}, 0, 0, 0, 0, 0, 0, 0, 0); }
 INLINE vec add(vec a, vec b) { return a + b; }
 INLINE vec sub(vec a, vec b) { return a - b; }
 INLINE vec mul(vec a, vec b) { return a * b; }
@@ -58,6 +61,19 @@ INLINE float sum_lanes(vec a) {
     half_vec half = (half_vec){a[0], a[1], a[2], a[3]} + (half_vec){a[4], a[5], a[6], a[7]};
     half += (half_vec){half[2], half[3], half[2], half[3]};
     return half[0] + half[1];
+}
+
+/* `sum_lanes` of a[0] to a[3], and of b[0] to b[3]. */
+INLINE void sum_lanes_of_fours(float *a_sums, float *b_sums, const vec *a, const vec *b) {
+    vec fours[4], twos[2];
+    for (int i = 0; i < 4; i++)
+        fours[i] = SHUFFLE(a[i], b[i], 0, 1, 2, 3, 8, 9, 10, 11) + SHUFFLE(a[i], b[i], 4, 5, 6, 7, 12, 13, 14, 15);
+    for (int i = 0; i < 2; i++)
+        twos[i] = SHUFFLE(fours[2 * i], fours[2 * i + 1], 0, 1, 8, 9, 4, 5, 12, 13) +
+                  SHUFFLE(fours[2 * i], fours[2 * i + 1], 2, 3, 10, 11, 6, 7, 14, 15);
+    vec sums = SHUFFLE(twos[0], twos[1], 0, 2, 8, 10, 4, 6, 12, 14) + SHUFFLE(twos[0], twos[1], 1, 3, 9, 11, 5, 7, 13, 15);
+    *(half_vec *)a_sums = (half_vec){sums[0], sums[1], sums[2], sums[3]};
+    *(half_vec *)b_sums = (half_vec){sums[4], sums[5], sums[6], sums[7]};
 }
 
 #else
@@ -91,6 +107,10 @@ INLINE void add_halves(float *out, const float *a, const float *b) {
 INLINE float sum_lanes(vec a) {
     const float *x = a.lane;
     return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
+}
+
+INLINE void sum_lanes_of_fours(float *a_sums, float *b_sums, const vec *a, const vec *b) {
+    for (int i = 0; i < 4; i++) a_sums[i] = sum_lanes(a[i]), b_sums[i] = sum_lanes(b[i]);
 }
 
 #endif

@@ -59,13 +59,39 @@ KERNEL void sum_row_groups(float *sums, const float *table, int width, const int
         sum_rows_of(sums + (size_t)g * W, table, W, W, rows + bounds[g], bounds[g + 1] - bounds[g]))
 }
 
-/* Algorithm 10: adds each of the given rows to the bin that its code names. */
-KERNEL void fill_histogram(float *bins, const float *table, int width, const uint8_t *codes,
-                           const int32_t *rows, int n) {
-    WITH_WIDTH(width, for (int i = 0; i < n; i++) {
-        size_t row = (uint32_t)rows[i];
-        add_row(bins + (size_t)codes[row] * W, table + row * W, W);
-    })
+#define FILLED_TOGETHER 4 /* histograms that share one reading of a row */
+
+INLINE void fill_together(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
+                          int n_features, const int32_t *rows, int n) {
+    const uint8_t *columns[FILLED_TOGETHER];
+    for (int f = 0; f < n_features; f++) columns[f] = codes[f];
+    for (int i = 0; i < n; i++) {
+        const size_t row = (uint32_t)rows[i];
+        const float *values = table + row * width;
+        float *bin[FILLED_TOGETHER];
+        for (int f = 0; f < n_features; f++) bin[f] = bins + f * stride + (size_t)columns[f][row] * width;
+        if (width == 4) for (int f = 0; f < n_features; f++) add_halves(bin[f], bin[f], values);
+        else for (int j = 0; j < width; j += LANES) {
+            const vec part = load(values + j);
+            for (int f = 0; f < n_features; f++) store(bin[f] + j, add(load(bin[f] + j), part));
+        }
+    }
+}
+
+INLINE void fill_histograms_of(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
+                               int n_features, const int32_t *rows, int n) {
+    for (int f = 0; f < n_features; f += FILLED_TOGETHER, bins += FILLED_TOGETHER * stride) switch (n_features - f) {
+        case 1: fill_together(bins, stride, table, width, codes + f, 1, rows, n); break;
+        case 2: fill_together(bins, stride, table, width, codes + f, 2, rows, n); break;
+        case 3: fill_together(bins, stride, table, width, codes + f, 3, rows, n); break;
+        default: fill_together(bins, stride, table, width, codes + f, FILLED_TOGETHER, rows, n);
+    }
+}
+
+/* Algorithm 10: adds each given row to the bin that its code names, in histograms that lie `stride` apart. */
+KERNEL void fill_histograms(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
+                            int n_features, const int32_t *rows, int n) {
+    WITH_WIDTH(width, fill_histograms_of(bins, stride, table, W, codes, n_features, rows, n))
 }
 
 INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const float *restrict bins, int n_bins,
@@ -91,13 +117,17 @@ KERNEL int pack_bins(float *sums, int32_t *codes, const float *bins, int n_bins,
     return pack_bins_of(sums, codes, bins, n_bins, width, 0, scratch);
 }
 
+INLINE void add_two_rows(float *restrict out, const float *a, const float *b, int width) {
+    if (width == 4) add_halves(out, a, b);
+    else for (int j = 0; j < width; j += LANES) store(out + j, add(load(a + j), load(b + j)));
+}
+
 INLINE void cumulate_of(float *restrict sums, int n, int width, float *restrict carry, float *restrict scratch) {
     RUNNING_SUM(running, width, scratch);
     for (int i = 0; i < n; i++) {
         float *sum = sums + (size_t)i * width;
         add_row(running, sum, width);
-        if (width == 4) add_halves(sum, running, carry);
-        else for (int j = 0; j < width; j += LANES) store(sum + j, add(load(running + j), load(carry + j)));
+        add_two_rows(sum, running, carry, width);
     }
     add_row(carry, running, width);
 }
@@ -106,6 +136,24 @@ INLINE void cumulate_of(float *restrict sums, int n, int width, float *restrict 
  * that rounding errors grow with the number of calls and not with the number of rows. */
 KERNEL void cumulate(float *sums, int n, int width, float *carry, float *scratch) {
     WITH_WIDTH(width, cumulate_of(sums, n, W, carry, scratch))
+}
+
+INLINE void cumulate_row_groups_of(float *restrict sums, const float *restrict table, int width, const int32_t *rows,
+                                   const int32_t *bounds, int n_groups, float *restrict carry,
+                                   float *restrict scratch) {
+    RUNNING_SUM(running, width, scratch);
+    for (int i = bounds[0], g = 0; g < n_groups; g++) {
+        do add_row(running, table + (size_t)rows[i] * width, width);
+        while (++i < bounds[g + 1]);
+        add_two_rows(sums + (size_t)g * width, running, carry, width);
+    }
+    add_row(carry, running, width);
+}
+
+/* `sum_row_groups` and then `cumulate` in one pass, for groups that are small but not empty. */
+KERNEL void cumulate_row_groups(float *sums, const float *table, int width, const int32_t *rows,
+                                const int32_t *bounds, int n_groups, float *carry, float *scratch) {
+    WITH_WIDTH(width, cumulate_row_groups_of(sums, table, W, rows, bounds, n_groups, carry, scratch))
 }
 
 /* The largest of a[:n] and b[:n]. */

@@ -1,0 +1,52 @@
+/* Filters over lists of examples, without a branch that depends on the data. An output needs one spare item. */
+#ifndef WORKBENCH_FILTERS_H
+#define WORKBENCH_FILTERS_H
+
+#include "simd.h"
+
+#define BATCH 8
+
+/* For each i below n, `read` sets key[j] and item[j], and `write` stores them. A whole batch is read first,
+ * because a load that follows a store to an address that is not yet known may have to wait for it. */
+#define IN_BATCHES(n, read, write)                                    \
+    int32_t key[BATCH], item[BATCH], first = 0;                       \
+    for (; first + BATCH <= (n); first += BATCH) {                    \
+        for (int j = 0, i = first; j < BATCH; j++, i++) { read; }     \
+        for (int j = 0, i = first; j < BATCH; j++, i++) { write; }    \
+    }                                                                 \
+    for (int j = 0, i = first; i < (n); i++) { read; write; }
+
+/* Lists the rows that the mask flags, and returns their number. */
+INLINE int masked_rows(int32_t *out, const int32_t *rows, int n, const uint8_t *mask) {
+    ptrdiff_t kept = 0;
+    IN_BATCHES(n, key[j] = mask[item[j] = rows[i]], out[kept] = item[j]; kept += key[j])
+    return (int)kept;
+}
+
+/* The same for their positions among the rows. */
+INLINE int masked_positions(int32_t *out, const int32_t *rows, int n, const uint8_t *mask) {
+    ptrdiff_t kept = 0;
+    IN_BATCHES(n, key[j] = mask[rows[item[j] = i]], out[kept] = item[j]; kept += key[j])
+    return (int)kept;
+}
+
+/* Replaces n positions among sorted entries by their rows, and lists each run's code and start. */
+INLINE int find_runs(int32_t *rows, int n, const int32_t *entry_rows, const int32_t *entry_codes, int32_t *codes,
+                     int32_t *starts) {
+    ptrdiff_t n_runs = 0;
+    int32_t previous = -1;
+    IN_BATCHES(n, key[j] = entry_codes[rows[i]]; item[j] = entry_rows[rows[i]],
+               rows[i] = item[j]; codes[n_runs] = key[j]; starts[n_runs] = i;
+               n_runs += key[j] != previous; previous = key[j])
+    starts[n_runs] = n;
+    return (int)n_runs;
+}
+
+/* Keeps the rows whose cell passes, moves the others to `removed`, and returns how many are kept. */
+INLINE int partition_rows(int32_t *rows, int n, const uint8_t *cells, const uint8_t *passes, int32_t *removed) {
+    ptrdiff_t kept = 0;
+    IN_BATCHES(n, key[j] = passes[cells[item[j] = rows[i]]], rows[kept] = removed[i - kept] = item[j]; kept += key[j])
+    return (int)kept;
+}
+
+#endif
