@@ -86,6 +86,13 @@ def test_the_number_of_rules_is_not_capped():
     assert len(model.rules_) == 71 and model.rules_.n_conditions == 70
 
 
+def test_searching_samples_of_large_data_still_finds_the_exact_rules():
+    X = np.random.default_rng(0).integers(10, size=(60_000, 4))
+    y = (X[:, 0] > 4) & (X[:, 1] > 1) | (X[:, 2] == 9) & (X[:, 3] == 0)
+    model = wb.SeCo().fit(X, y[:, None])
+    assert (model.predict(X)[:, 0] == y).all() and model.rules_.n_conditions == 4
+
+
 def test_limits_hold(reference):
     data = reference.make_data(0, 600)
     full = wb.SeCo().fit(data).rules_

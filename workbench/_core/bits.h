@@ -36,6 +36,16 @@ KERNEL int list_members(int32_t *rows, const uint64_t *a, const uint64_t *withou
     return n;
 }
 
+/* Changes the count of each member of `cover`, and keeps in `uncovered` the examples whose count is 0. */
+KERNEL void count_covers(int32_t *counts, uint64_t *uncovered, const uint64_t *cover, int change, int n_words) {
+    for (int i = 0; i < n_words; i++) {
+        uint64_t bare = uncovered[i] & ~cover[i];
+        for (uint64_t word = cover[i]; word; word &= word - 1)
+            bare |= (uint64_t)((counts[64 * i + lowest_bit(word)] += change) == 0) << lowest_bit(word);
+        uncovered[i] = bare;
+    }
+}
+
 /* The positive and the negative examples in a set: their weights, and their numbers. */
 typedef struct {
     double positive, negative;

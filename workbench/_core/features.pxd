@@ -54,6 +54,7 @@ cdef class Cover:
 
     cdef void reset(self, Cover source) noexcept nogil
     cdef void recount(self) noexcept nogil  # after `mask` was written to
+    cdef void become(self, const Condition* condition) noexcept nogil  # all the examples that satisfy it
     cdef void restrict_to(self, const Condition* condition) noexcept nogil
     cdef const int32_t* rows(self) noexcept nogil  # ascending; valid until the set changes
 

@@ -122,6 +122,23 @@ cdef class Cover:
             self.size, self.is_listed = n, True
         return listing
 
+    cdef void become(self, const Condition* condition) noexcept nogil:
+        cdef const Feature* info = &self.features.features[condition.feature]
+        cdef uint8_t* mask = &self.mask[0]
+        cdef const uint8_t* cells
+        cdef int i, size = 0, n_rows = self.features.n_rows
+        cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+        if not info.is_column:
+            memset(mask, 1, n_rows)
+            self.size = n_rows
+            restrict_by_entries(self, info, condition)
+            return
+        cells = &self.features.cells[info.first_item]
+        for i in range(n_rows):
+            mask[i] = satisfies(cells[i], missing, comparison, limit)
+            size += mask[i]
+        self.size, self.is_listed, self.n_removed = size, False, -1
+
     cdef void restrict_to(self, const Condition* condition) noexcept nogil:
         cdef const Feature* info = &self.features.features[condition.feature]
         if info.is_column:

@@ -8,6 +8,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from hashlib import sha256
+
 import numpy as np
 from scipy import sparse
 
@@ -30,6 +32,7 @@ cdef extern from "bits.h" nogil:
     void intersect(uint64_t* out, const uint64_t* a, const uint64_t* b, int n_words)
     int count_differences(const uint64_t* a, const uint64_t* b, int n_words)
     int list_members(int32_t* rows, const uint64_t* a, const uint64_t* without, int n_words)
+    void count_covers(int32_t* counts, uint64_t* uncovered, const uint64_t* cover, int change, int n_words)
     Tally tally(const uint64_t* a, const uint64_t* b, const uint64_t* positives, const double* weights, int n_words)
 
 cdef extern from "one_label.h" nogil:
@@ -40,6 +43,9 @@ cdef extern from "one_label.h" nogil:
     int pack_splits(float* packed, int32_t* features, const double* sums, int n, int size)
 
 MEAN_GRADE = 4  # the most indicators per entry that a feature may be turned into
+ENOUGH_EXAMPLES, ENOUGH_OF_EACH_CLASS = 8192, 1024  # to choose a condition
+LONGEST_KEY = 256  # bytes; larger sets of examples are remembered by their digest
+KNOWN_COVERS_BYTES = 2**27
 
 
 cdef class LabelStatistics(Statistics):
@@ -218,9 +224,13 @@ cdef class LabelProblem:
     cdef bytes positives
     cdef public double gain, cost
     cdef Condition[::1] conditions
-    cdef list satisfying  # the examples that satisfy each condition
     cdef dict numbers, best_conditions
+    cdef dict known_covers  # of single conditions
+    cdef set counted  # bodies; `n_covers` says how many of them cover each example, and `left` where none does
+    cdef int32_t[::1] n_covers
+    cdef bytes left
     cdef uint64_t[:, ::1] suffixes
+    cdef uint64_t[:, ::1] samples  # a random half of the examples, half of that, and so on
 
     def __init__(self, CodedFeatures features, weights, *, int max_conditions, int min_coverage=1, int beam_width=1):
         self.features, self.weights = features, weights
@@ -236,13 +246,16 @@ cdef class LabelProblem:
         self.refinements = np.empty(len(self.others), dtype=REFINEMENT)
         self.conditions = np.empty(256, dtype=CONDITION)
         self.suffixes = np.empty((self.max_conditions + 2, self.n_words), dtype=np.uint64)
+        halves = np.random.PCG64(0).random_raw((int(features.n_rows // ENOUGH_EXAMPLES).bit_length(), self.n_words))
+        self.samples = np.bitwise_and.accumulate(halves)
 
     def start(self, is_positive, *, double gain, double cost):
         """Turn to a new label, for which a body is worth `gain * p - n - cost * length`."""
         cdef bytes positives = self.packed(is_positive)
         self.indicators.change_label(words(self.positives), words(positives))
         self.positives, self.gain, self.cost = positives, gain, cost
-        self.satisfying, self.numbers, self.best_conditions = [], {}, {}
+        self.numbers, self.best_conditions, self.known_covers, self.counted = {}, {}, {}, set()
+        self.n_covers, self.left = np.zeros(self.features.n_rows, dtype=np.int32), self.copy(self.everything)
 
     def interrupt(self):
         """Make growing find nothing from now on."""
@@ -258,15 +271,11 @@ cdef class LabelProblem:
 
     def uncovered(self, bodies):
         """Return the examples that none of these bodies covers."""
-        cdef bytes left = self.copy(self.everything)
-        cdef uint64_t* remaining = words(left)
-        cdef uint64_t* cover = &self.suffixes[0, 0]
-        cdef int i
-        for body in bodies:
-            self.narrow(cover, remaining, body)
-            for i in range(self.n_words):
-                remaining[i] &= ~cover[i]
-        return left
+        cdef set now = set(bodies)
+        for body in now ^ self.counted:  # from one call to the next, few bodies change
+            self.recount(body, 1 if body in now else -1)
+        self.counted = now
+        return self.copy(self.left)
 
     def count(self, tuple body, bytes examples):
         """Return the weight of the positive and of the negative ones among these examples that a body covers."""
@@ -292,13 +301,14 @@ cdef class LabelProblem:
         cdef bytes cover = self.copy(examples)
         self.narrow(words(cover), words(examples), body)
         while len(body) < self.max_conditions:
-            key = cover, m, self.statistics.prior  # regrowing meets the same examples again and again
+            # Regrowing meets the same examples again and again.
+            key = cover if len(cover) <= LONGEST_KEY else sha256(cover).digest(), m, self.statistics.prior
             if (number := self.best_conditions.get(key)) is None:
-                number = self.best_conditions[key] = self.best_condition(words(cover))
+                number = self.best_conditions[key] = self.best_condition_in_sample(cover, m)
             if number < 0:
                 break
             body, cover = (*body, number), self.copy(cover)
-            intersect(words(cover), words(cover), words(self.satisfying[number]), self.n_words)
+            intersect(words(cover), words(cover), self.satisfying(number), self.n_words)
         return body
 
     def trim(self, tuple body, bytes examples):
@@ -311,6 +321,11 @@ cdef class LabelProblem:
                 best_value, body = value, tuple(rest)
         return best_value, body
 
+    cdef void recount(self, tuple body, int change):
+        cdef uint64_t* cover = &self.suffixes[0, 0]
+        self.narrow(cover, words(self.everything), body)
+        count_covers(&self.n_covers[0], words(self.left), cover, change, self.n_words)
+
     cdef double delete_one(self, list body, const uint64_t* examples):
         cdef int i, weakest = 0, n = len(body)
         cdef uint64_t* prefix = &self.suffixes[n + 1, 0]
@@ -318,14 +333,26 @@ cdef class LabelProblem:
         memcpy(prefix, examples, 8 * self.n_words)
         memcpy(&self.suffixes[n, 0], examples, 8 * self.n_words)
         for i in range(n - 1, 0, -1):
-            intersect(&self.suffixes[i, 0], &self.suffixes[i + 1, 0], words(self.satisfying[body[i]]), self.n_words)
+            intersect(&self.suffixes[i, 0], &self.suffixes[i + 1, 0], self.satisfying(body[i]), self.n_words)
         for i in range(n):
             value = self.worth(prefix, &self.suffixes[i + 1, 0], n - 1)
             if value >= best_value:
                 best_value, weakest = value, i
-            intersect(prefix, prefix, words(self.satisfying[body[i]]), self.n_words)
+            intersect(prefix, prefix, self.satisfying(body[i]), self.n_words)
         del body[weakest]
         return best_value
+
+    cdef int best_condition_in_sample(self, bytes cover, double m) except -2:
+        """Halve the examples for as long as both classes stay large enough to tell the same story."""
+        cdef Tally sum = self.tally(words(cover), words(cover))
+        cdef int rarer = min(sum.n_positive, sum.size - sum.n_positive)
+        excess = min(sum.size // ENOUGH_EXAMPLES, rarer // ENOUGH_OF_EACH_CLASS)
+        cdef int halvings = (excess // 2).bit_length() if self.search.min_coverage == 1 else 0
+        if halvings:
+            cover = self.copy(cover)
+            intersect(words(cover), words(cover), &self.samples[halvings - 1, 0], self.n_words)
+        self.statistics.m = m / (1 << halvings)
+        return self.best_condition(words(cover))
 
     cdef int best_condition(self, const uint64_t* cover) except -2:
         """Return the number of the condition that improves the m-estimate most, or -1."""
@@ -356,22 +383,28 @@ cdef class LabelProblem:
         return tuple([self.number_of(self.grower.body[i]) for i in range(self.grower.n_conditions * is_found)])
 
     cdef int number_of(self, Condition condition) except -2:
-        cdef int number = self.numbers.setdefault(
-            (condition.feature, condition.comparison, condition.code), len(self.satisfying))
-        if number < len(self.satisfying):
-            return number
+        cdef int n_before = len(self.numbers)
+        cdef int number = self.numbers.setdefault((condition.feature, condition.comparison, condition.code), n_before)
         if number == self.conditions.shape[0]:
             self.conditions = np.resize(self.conditions.base, 2 * number)
-        self.conditions[number] = condition
-        self.grower.cover.reset(self.grower.sampler.training)
-        self.grower.cover.restrict_to(&condition)
-        self.satisfying.append(self.packed(self.grower.cover.mask.base[: self.features.n_rows]))
+        if number == n_before:
+            self.conditions[number] = condition
         return number
+
+    cdef const uint64_t* satisfying(self, number) except NULL:
+        """Return the examples that satisfy a condition. They are valid until the next call."""
+        cdef bytes cover = self.known_covers.get(number)
+        if cover is None:
+            if len(self.known_covers) * len(self.everything) > KNOWN_COVERS_BYTES:
+                self.known_covers.clear()
+            self.grower.cover.become(&self.conditions[<int>number])
+            cover = self.known_covers[number] = self.packed(self.grower.cover.mask.base[: self.features.n_rows])
+        return words(cover)
 
     cdef void narrow(self, uint64_t* out, const uint64_t* examples, tuple body):
         memcpy(out, examples, 8 * self.n_words)
         for number in body:
-            intersect(out, out, words(self.satisfying[number]), self.n_words)
+            intersect(out, out, self.satisfying(number), self.n_words)
 
     cdef Tally tally(self, const uint64_t* a, const uint64_t* b):
         return tally(a, b, words(self.positives), self.weights_unless_one, self.n_words)

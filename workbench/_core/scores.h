@@ -2,18 +2,7 @@
 #ifndef WORKBENCH_SCORES_H
 #define WORKBENCH_SCORES_H
 
-#include "simd.h"
-
-#ifdef __GNUC__
-INLINE int lowest_bit(uint64_t word) { return __builtin_ctzll(word); }
-#else
-#include <intrin.h>
-INLINE int lowest_bit(uint64_t word) {
-    unsigned long index;
-    _BitScanForward64(&index, word);
-    return (int)index;
-}
-#endif
+#include "bits.h"
 
 INLINE void add_head(double *restrict scores, const double *restrict head, int padded) {
     for (int k = 0; k < padded; k++) scores[k] += head[k];

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the number of examples
 PATIENCE = 2  # worthless rules after which covering ends
 PARALLEL_WORK = 200_000  # stored values below which threads only fight over the interpreter
-STARTS = (1, 1 / 4, 4)  # multiples of m; the search is greedy, and each of them gets stuck elsewhere
+SMALL_DATA = 2500  # examples; with more, the values of m that are tried grow
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
 Body = tuple[int, ...]
@@ -46,8 +46,8 @@ class Recipe(Options):
     cost_growth : float, default=0.42
         Raise it for fewer and shorter rules of the common and noisy labels.
     m : float, default=64.0
-        Bodies grow by the m-estimate, with this m, a quarter of it and four times it in turn. Larger values
-        prefer general conditions to pure ones.
+        Bodies grow by the m-estimate, with this m and two multiples of it in turn. Larger values prefer
+        general conditions to pure ones.
     rounds : int, default=2
         How often each rule is grown anew in the context of the others.
     """
@@ -57,6 +57,11 @@ class Recipe(Options):
     cost_growth: NonNegative = 0.42
     m: Annotated[float, Range(1e-3, 1e6)] = 64.0
     rounds: Annotated[int, Range(0, 100)] = 2
+
+    def starts(self, n_examples: float) -> tuple[float, float, float]:
+        """Return the values of m to try. The search is greedy, and each of them gets stuck elsewhere."""
+        growth = math.sqrt(max(1, n_examples / SMALL_DATA))
+        return self.m, self.m * growth / 4, self.m * growth * 4
 
     def cost(self, mistakes: float) -> float:
         return self.base_cost + self.cost_growth * math.sqrt(mistakes)
@@ -211,7 +216,7 @@ def _learn_label(
     problem.start(is_positive, gain=gain, cost=recipe.cost(weight))
     tolerance = ROUNDING * weight
     problem.cost = recipe.cost(RuleSetSearch(problem, recipe.m, tolerance).run(rounds=0).mistakes())
-    searches = [RuleSetSearch(problem, factor * recipe.m, tolerance).run(recipe.rounds) for factor in STARTS]
+    searches = [RuleSetSearch(problem, m, tolerance).run(recipe.rounds) for m in recipe.starts(data.weights.sum())]
     best = max(search.total_value() for search in searches)
     search = next(search for search in searches if search.total_value() >= best - tolerance)
     rules = []
