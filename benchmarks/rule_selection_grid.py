@@ -24,9 +24,7 @@ def main() -> None:
     )
     seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
     row, column = np.unravel_index(losses.argmin(), losses.shape)
-    print(
-        f"{grid[0][0].n_candidates_:,} candidates, 400 models: {seconds:.0f} s (target 120), {cpu_seconds:.0f} s CPU"
-    )
+    print(f"{grid[0][0].n_candidates_:,} candidates, 400 models: {seconds:.0f} s, {cpu_seconds:.0f} s of CPU")
     print(f"Lowest Hamming loss: {losses.min():.4f}, at m={ms[row]} and phi={phis[column]}")
 
 

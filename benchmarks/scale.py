@@ -1,6 +1,6 @@
 """How time and memory grow with the data and the threads. Linux only; run it on an idle machine.
 
-    WORKBENCH_DATA=... uv run python benchmarks/scale.py [growth] [million] [sparse] [threads] [kernels] [start]
+WORKBENCH_DATA=... uv run python benchmarks/scale.py [growth] [million] [sparse] [threads] [kernels] [start]
 
 Each fit has a process of its own. Memory is the peak during the fit, beyond what the process held before it.
 """
@@ -30,7 +30,7 @@ MILLION = (1_000_000, 100, 20)
 
 
 def generated(n_rows: int, n_features: int, n_labels: int) -> wb.Dataset:
-    """Each label is a noisy linear function of five features, and is relevant to about a fifth of the rows."""
+    """Each label is a noisy linear function of five features, and is relevant to a fifth of the rows."""
     rng = np.random.default_rng(0)
     X, Y = rng.standard_normal((n_rows, n_features)), np.empty((n_rows, n_labels), dtype=np.int8)
     for label in range(n_labels):

@@ -26,7 +26,9 @@ ESTIMATORS = {
     "auto-boomer": lambda: wb.AutoBoomer(max_rules=20, random_state=0),
     "seco": lambda: wb.SeCo(),
     "seco-relaxed": lambda: wb.SeCo.preset("relaxed-pruning"),
-    "rule-selection": lambda: wb.RuleSelection(phi=1.0, n_candidates=1, n_trees=3, max_depth=0, random_state=0),
+    "rule-selection": lambda: wb.RuleSelection(
+        phi=1.0, n_candidates=1, n_trees=3, max_depth=0, random_state=0
+    ),
     "br": lambda: wb.baselines.BinaryRelevance(),
     "lp": lambda: wb.baselines.LabelPowerset(),
     "cc": lambda: wb.baselines.ClassifierChain(order="random"),

@@ -57,7 +57,7 @@ def test_names_and_categories_survive(tmp_path):
     np.testing.assert_array_equal(loaded.predict_proba(frame.iloc[:, ::-1]), model.predict_proba(frame))
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in SAMPLES.glob("*.json")))
+@pytest.mark.parametrize("name", ["boomer", "auto-boomer", "seco", "seco-relaxed", "rule-selection"])
 def test_files_of_version_1_still_open(name):
     model = wb.load_model(SAMPLES / f"{name}.json")
     expected = np.loadtxt(SAMPLES / f"{name}.txt")

@@ -8,7 +8,12 @@ from typing import Any
 import workbench as wb
 from workbench.cli.convert import add_reading_arguments, reading_options
 
-LEARNERS = {"boomer": "Boomer", "auto-boomer": "AutoBoomer", "seco": "SeCo", "rule-selection": "RuleSelection"}
+LEARNERS = {
+    "boomer": "Boomer",
+    "auto-boomer": "AutoBoomer",
+    "seco": "SeCo",
+    "rule-selection": "RuleSelection",
+}
 RULES_SHOWN = 5
 
 

@@ -64,7 +64,7 @@ UNTUNED = {target: Decision("marginals", 0.5) for target in TARGETS}
 
 def measure(target: str, Y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
     """Return what the function of this name in `workbench.measures` does, which learners cannot import."""
-    wrong = (Y != predictions).sum(axis=1)
+    wrong = (predictions != Y).sum(axis=1)
     sizes = Y.sum(axis=1) + predictions.sum(axis=1)
     if target == "micro_f1":
         total = (weights * sizes).sum()

@@ -216,7 +216,8 @@ def _learn_label(
     problem.start(is_positive, gain=gain, cost=recipe.cost(weight))
     tolerance = ROUNDING * weight
     problem.cost = recipe.cost(RuleSetSearch(problem, recipe.m, tolerance).run(rounds=0).mistakes())
-    searches = [RuleSetSearch(problem, m, tolerance).run(recipe.rounds) for m in recipe.starts(data.weights.sum())]
+    starts = recipe.starts(data.weights.sum())
+    searches = [RuleSetSearch(problem, m, tolerance).run(recipe.rounds) for m in starts]
     best = max(search.total_value() for search in searches)
     search = next(search for search in searches if search.total_value() >= best - tolerance)
     rules = []

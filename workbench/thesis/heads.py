@@ -61,9 +61,6 @@ class MultiLabelHeads(Study):
             "datasets": ("birds", "emotions", "flags", "medical-mulan", "yeast"),
             "feature_bins": 16,
             "inner_folds_run": 1,
-            "kln_k": (0.1,),
-            "peak": (2,),
-            "peak_lift": (1.15,),
         },
         "smoke": {
             "datasets": ("yeast",),

@@ -66,6 +66,9 @@ def presets() -> dict[str, Preset]:
             lambda: wb.Boomer(head="single", n_rules=50, max_conditions=3, max_features=None),
         ),
         Preset("BOOMER exact", "Every threshold, as in the thesis. Slow.", lambda: wb.Boomer(search="exact")),
+        Preset(
+            "AutoBoomer", "Boosted rules that tune themselves for a measure. Slow.", lambda: wb.AutoBoomer()
+        ),
         Preset("SeCo", "A short decision list, by separate-and-conquer.", lambda: wb.SeCo()),
         *(
             Preset(
