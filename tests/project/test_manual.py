@@ -1,6 +1,7 @@
 import doctest
 import importlib
 import re
+import runpy
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -29,6 +30,11 @@ def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:\s]+)(?:#[^)]*)?\)", page.read_text(encoding="utf-8"))
     assert not [target for target in targets if not (page.parent / target).exists()]
     assert page == PAGES[0] or f"docs/{page.name}" in PAGES[0].read_text(encoding="utf-8")
+
+
+def test_the_api_page_matches_the_docstrings():
+    page = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["render"]()
+    assert (ROOT / "docs" / "api.md").read_text(encoding="utf-8") == page, "Run: python docs/make_api.py"
 
 
 @pytest.mark.slow

@@ -70,7 +70,7 @@ def check_values(X: Matrix, names: Sequence[str], categories: Sequence[tuple[str
     nominal = np.isfinite(sizes)
     if not nominal.any():
         return
-    if (wrong := nominal & ((low < -1) | (high >= np.maximum(sizes, 1)) | _has_fractions(X))).any():
+    if (wrong := nominal & ((low < -1) | (high >= np.maximum(sizes, 1)) | _has_fractions(X, nominal))).any():
         feature = wrong.argmax()
         raise ValueError(
             f"Feature {names[feature]!r} is nominal, so an array must hold the index of its value, a whole "
@@ -78,15 +78,15 @@ def check_values(X: Matrix, names: Sequence[str], categories: Sequence[tuple[str
         )
 
 
-def _has_fractions(X: Matrix) -> np.ndarray:
+def _has_fractions(X: Matrix, wanted: np.ndarray) -> np.ndarray:
     found = np.zeros(X.shape[1], dtype=bool)
     if isinstance(X, sparse.csr_array):
         found[X.indices[np.floor(X.data) < X.data]] = True
         return found
-    step = max(1, 2**16 // X.shape[1])  # blocks keep the scratch memory small
+    step = max(1, 2**16 // wanted.sum())  # blocks keep the scratch memory small
     for start in range(0, len(X), step):
-        block = X[start : start + step]
-        found |= (np.floor(block) < block).any(axis=0)
+        block = X[start : start + step, wanted]
+        found[wanted] |= (np.floor(block) < block).any(axis=0)
     return found
 
 

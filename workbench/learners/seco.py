@@ -109,7 +109,7 @@ class SeCo(DecisionListLearner):
     n_jobs : int or None, default=None
         Threads; None is one and -1 is all. They are used only where they pay, and never change the model.
     random_state : int, RandomState or None, default=None
-        Seeds all sampling. The default learner has none.
+        Seeds all sampling. The default learner does not depend on it.
     progress : bool, default=True
         Shows a progress bar once a fit has taken two seconds.
 
