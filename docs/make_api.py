@@ -38,9 +38,9 @@ def table(title: str, rows: list[tuple[str, str]]) -> Iterator[str]:
 
 
 def methods(owner: type) -> list[tuple[str, str]]:
-    members = inspect.getmembers(owner, lambda m: inspect.isfunction(m) or inspect.ismethod(m))
+    members = inspect.getmembers_static(owner, lambda m: inspect.isfunction(m) or isinstance(m, classmethod))
     return [
-        (call(name, method), summary(method))
+        (call(name, getattr(owner, name)), summary(getattr(owner, name)))
         for name, method in members
         if not name.startswith("_") and method.__module__.startswith("workbench") and method.__doc__
     ]

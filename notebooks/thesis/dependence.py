@@ -21,7 +21,7 @@
 # %%
 from workbench import thesis
 
-scale = thesis.scale_picker(thesis.Dependence)
+scale = thesis.scale_picker(thesis.Dependence, default="full")
 scale
 
 # %% tags=["plan"]
@@ -60,8 +60,7 @@ study.figure_6_6()
 # ## Published against measured
 #
 # The thesis prints no numbers for this experiment. The nearest are those of Table 8.2, for the same
-# example-wise learner with five times the rules and ten folds, so ours are expected to be somewhat worse at
-# laptop scale.
+# example-wise learner with five times the rules.
 
 # %%
 study.against_published()[0]

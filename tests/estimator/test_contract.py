@@ -266,7 +266,8 @@ def test_scorers_and_model_selection(model, arrays, n_labels):
     search = GridSearchCV(model, {"random_state": [0, 1]}, scoring="f1_micro", cv=2, error_score="raise")
     assert search.fit(X, Y).best_score_ > 0.6
     area = get_scorer("roc_auc")(search.best_estimator_, X, Y)
-    assert area == pytest.approx(roc_auc_score(Y, search.predict_proba(X)))
+    scores = getattr(search, "decision_function", search.predict_proba)(X)  # the scorer's own preference
+    assert area == pytest.approx(roc_auc_score(Y, scores))
     train, test = next(KFold(2).split(X))
     pooled = cross_val_predict(model, X, Y, cv=2, method="predict_proba")
     assert_allclose(pooled[test], model.fit(X[train], Y[train]).predict_proba(X[test]))

@@ -99,4 +99,5 @@ def parameters_from_json(stored: dict[str, Any]) -> dict[str, Any]:
 
 
 def _option_groups(base: type) -> list[type]:
-    return [kind for child in base.__subclasses__() for kind in (child, *_option_groups(child))]
+    children: list[type] = base.__subclasses__()
+    return [kind for child in children for kind in (child, *_option_groups(child))]

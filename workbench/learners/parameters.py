@@ -71,10 +71,14 @@ def check_parameters(owner: BaseEstimator) -> None:
             check_parameters(value)
 
 
-@cache
 def parameter_types(kind: type) -> dict[str, Any]:
     """Return the annotation of each parameter of a learner or group of options."""
-    hints = get_type_hints(kind.__init__, include_extras=True)  # type: ignore[misc]
+    return _annotations(kind.__init__)  # type: ignore[misc]
+
+
+@cache
+def _annotations(function: Any) -> dict[str, Any]:
+    hints = get_type_hints(function, include_extras=True)
     return {name: hint for name, hint in hints.items() if name != "return"}
 
 

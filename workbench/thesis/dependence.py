@@ -27,7 +27,7 @@ class Dependence(Study):
 
     name = "dependence"
     title = "Section 6.6: dependence-awareness"
-    full_core_hours = 1.2
+    full_core_hours = 0.3
     setups: ClassVar = {
         "full": {
             "datasets": (

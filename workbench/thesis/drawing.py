@@ -15,9 +15,12 @@ SPARSITY_GROUPS = {"low (under 30%)": 0, "medium": 30, "high (80% and more)": 80
 
 def panels(rows: int, columns: int, width: float = 5.5, height: float = 3.6) -> tuple["Figure", list["Axes"]]:
     """Return a figure and its axes, row by row, each of this size in inches."""
+    from matplotlib import pyplot
+
     from workbench.plots.style import new_figure
 
     figure = new_figure(columns * width, rows * height)
+    pyplot.close(figure)  # a notebook shows the returned figure, and pyplot would show it a second time
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
