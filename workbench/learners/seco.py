@@ -122,7 +122,7 @@ class SeCo(DecisionListLearner):
     --------
     >>> import workbench as wb
     >>> print(wb.SeCo().fit(wb.load("weather")).rules_[0])
-    ¬play, dontplay, eaticecream ← outlook = sunny
+    dontplay, eaticecream ← outlook = sunny
     """
 
     def __init__(
