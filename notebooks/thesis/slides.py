@@ -74,7 +74,11 @@ study.table_strategies()
 # The one gap in the lattice is a misprint: the head gets 12 of the 16 labels right, as does the head beside
 # it that has play in place of drinktea.
 #
-# SLIDESGAP
+# On slide 4.1 the rows of BR and of ± rules lie near ours. Those of + rules do not. There the slides'
+# single-label lists give nearly every example a wrong label, as a rule that covers almost everything would,
+# while ours do about as well as BR. The slides do not describe their learner closely enough to tell why. We
+# found no fault on our side: the tests hold each rule against an exhaustive search. Under example-based and
+# macro averaging, + rules fail in both, and ours fail worse.
 
 # %%
 study.table_lattices()

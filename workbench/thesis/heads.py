@@ -53,14 +53,13 @@ class MultiLabelHeads(Study):
             "feature_bins": None,
             "inner_folds": 5,
             "inner_folds_run": 5,
-            "kln_k": (0.5, 0.3, 0.2, 0.1, 0.05),
+            "kln_k": (0.5, 0.3, 0.2, 0.1, 0.05, 0.01),
             "peak": (4, 3, 2),
             "peak_lift": (1.3, 1.15, 1.05),
         },
         "laptop": {
             "datasets": ("birds", "emotions", "flags", "medical-mulan", "yeast"),
             "feature_bins": 16,
-            "inner_folds_run": 1,
         },
         "smoke": {
             "datasets": ("yeast",),
