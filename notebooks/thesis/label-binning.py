@@ -51,8 +51,10 @@ study.figure_8_3()
 # back, its damped form should do as well as the binned ones.
 #
 # Our core solves the systems of many thresholds at once with vector instructions, so there is less for
-# binning to save than in the thesis. At laptop scale the models have a tenth of the rules, which leaves the
-# label-wise learner and the sparse datasets short of the published scores.
+# binning to save than in the thesis. With few labels, as on birds, sorting them into more than two bins even
+# costs more than it saves. At laptop scale the models have fewer rules, which leaves slashdot short of the
+# published scores. With all 5000 rules and ten folds that gap closes, as the manual's page on performance
+# shows.
 
 # %%
 study.table_8_1()

@@ -27,7 +27,7 @@ ESTIMATORS = {
     "seco": lambda: wb.SeCo(),
     "seco-relaxed": lambda: wb.SeCo.preset("relaxed-pruning"),
     "rule-selection": lambda: wb.RuleSelection(
-        threshold=0.5, n_candidates=1, n_trees=3, max_depth=0, random_state=0
+        "laplace", threshold=0.5, n_candidates=1, n_trees=3, max_depth=0, random_state=0
     ),
     "br": lambda: wb.baselines.BinaryRelevance(),
     "lp": lambda: wb.baselines.LabelPowerset(),

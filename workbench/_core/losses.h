@@ -102,7 +102,11 @@ typedef void Update(const Training *, const float *step, int first, int end, con
     KERNEL void update_##loss(const Training *training, const float *step, int first, int end,               \
                               const int32_t *rows, int n) {                                                  \
         const Training t = *training;                                                                        \
-        for (int i = 0; i < n; i++) {                                                                        \
+        for (int i = 0, n_prefetching = steps_that_prefetch(rows, n); i < n; i++) {                          \
+            if (i < n_prefetching) {                                                                         \
+                size_t coming = (size_t)rows[i + AHEAD] * t.padded + first;                                  \
+                PREFETCH(t.scores + coming), PREFETCH(t.signs + coming);                                     \
+            }                                                                                                \
             size_t row = rows[i], at = row * t.padded;                                                       \
             float *scores = t.scores + at, *sums = t.table + 2 * at, weight = t.weights[row];                \
             for (int k = first; k < end; k += LANES) store(scores + k, add(load(scores + k), load(step + k)));\

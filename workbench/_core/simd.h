@@ -20,7 +20,9 @@
 
 #ifdef __GNUC__
 #define INLINE static inline __attribute__((always_inline))
+#define PREFETCH(address) __builtin_prefetch(address)
 #else
+#define PREFETCH(address) (void)(address)
 #define INLINE static __forceinline
 #define restrict __restrict
 #endif
@@ -143,6 +145,12 @@ INLINE vec exp_of_negative(vec x) {
     vec middle = add(add(splat(1.f / 2), mul(rest, splat(1.f / 6))), mul(square, high));
     return mul(add(add(splat(1), rest), mul(square, middle)), shift_into_exponent(shifted));
 }
+
+#define AHEAD 16
+#define CACHED_ROWS 4096
+
+/* How many steps of a loop over ascending rows should ask for the row that is AHEAD; none in a small table. */
+INLINE int steps_that_prefetch(const int32_t *rows, int n) { return n && rows[n - 1] > CACHED_ROWS ? n - AHEAD : 0; }
 
 #define NARROW 48
 

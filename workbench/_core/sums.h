@@ -64,11 +64,16 @@ KERNEL void sum_row_groups(float *sums, const float *table, int width, const int
 INLINE void fill_together(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
                           int n_features, const int32_t *rows, int n) {
     const uint8_t *columns[FILLED_TOGETHER];
+    const int n_prefetching = steps_that_prefetch(rows, n);
     for (int f = 0; f < n_features; f++) columns[f] = codes[f];
     for (int i = 0; i < n; i++) {
         const size_t row = (uint32_t)rows[i];
         const float *values = table + row * width;
         float *bin[FILLED_TOGETHER];
+        if (i < n_prefetching) {
+            const size_t coming = (uint32_t)rows[i + AHEAD];
+            PREFETCH(table + coming * width), PREFETCH(table + coming * width + width - 1);
+        }
         for (int f = 0; f < n_features; f++) bin[f] = bins + f * stride + (size_t)columns[f][row] * width;
         if (width == 4) for (int f = 0; f < n_features; f++) add_halves(bin[f], bin[f], values);
         else for (int j = 0; j < width; j += LANES) {

@@ -38,7 +38,7 @@ class LabelBinning(Study):
             "folds_run": 10,
             "rules": 5000,
         },
-        "laptop": {"datasets": ("birds", "enron", "medical", "slashdot"), "folds_run": 2, "rules": 500},
+        "laptop": {"datasets": ("birds", "enron", "medical", "slashdot"), "folds_run": 3, "rules": 1500},
         "smoke": {"datasets": ("yeast",), "examples": 60, "folds_run": 2, "rules": 4},
     }
     departures = (
