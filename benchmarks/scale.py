@@ -101,9 +101,10 @@ def threads() -> None:
         (name, learner) for name in ("emotions", "yeast", "enron") for learner in ("label-wise", "SeCo")
     ]
     for source, learner in cases:
-        repeats = 5 if source in ("emotions", "yeast", "enron") else 1
+        repeats = 9 if source in ("emotions", "yeast", "enron") else 1
         run = fit if repeats == 1 else fit_here
-        one, two = (min(run(source, learner, n_jobs=n)[0] for _ in range(repeats)) for n in (1, 2))
+        turns = [[run(source, learner, n_jobs=n)[0] for n in (1, 2)] for _ in range(repeats)]
+        one, two = np.min(turns, axis=0)
         print(f"{source!s:20}{learner:14}{one:8.3f}{two:8.3f}{one / two:7.2f}x", flush=True)
 
 

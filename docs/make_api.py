@@ -12,7 +12,7 @@ from workbench.files import write_text
 PAGE = Path(__file__).with_name("api.md")
 HEADER = """# API
 
-Made from the docstrings by `python docs/make_api.py`. The names at the top level come with their parameters, and
+Made from the docstrings by `python docs/make_api.py`. Top-level names come with their parameters, and
 those of the modules with a summary. `help(name)` has the rest.
 """
 SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)

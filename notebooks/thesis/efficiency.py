@@ -49,6 +49,9 @@ study.figure_7_13()
 # cores than a laptop has, so expect the direction of a ratio to carry over and not its size. Our core skips
 # zeros in dense matrices too, which leaves less for sparse storage to gain. Generated data serves for
 # timing only: its measures say nothing about the real datasets.
+#
+# At laptop scale each fit is timed once and most take under a second, so a ratio within a third of 1 may be
+# noise. On such small data our core mostly starts no threads at all, since they would not pay.
 
 # %%
 study.table_7_1()

@@ -81,12 +81,11 @@ with pd.option_context("display.max_colwidth", None):
 # over seven datasets in brackets. There is one split, so there is no variation between folds to hold a gap
 # against.
 #
-# Our lists shrink under relaxed pruning as the published ones do, but are mostly shorter to begin with, and
-# relaxing costs them accuracy more often, above all with ± rules. The grid of lifts is one suspect: ours has
-# no lift so weak that it changes nothing, while the many ties in the published table suggest that the
-# thesis's had. The share at which the thesis drops examples is unknown too. We found no fault in the search,
-# which the tests hold against an exhaustive one. Relaxing seldom saves time here: it rates more heads for each
-# threshold, and saves few rules.
+# Our lists shrink under relaxed pruning as the published ones do, but are mostly shorter to begin with. The
+# thesis drops mostly covered examples at a share that it does not give, and we found no fault in the search,
+# which the tests hold against an exhaustive one. Whether relaxing costs accuracy depends on the tuning, whose
+# grid is ours: with only stronger lifts and one inner fold, it loses twice as often as it wins. It seldom
+# saves time here, since it rates more heads for each threshold and saves few rules.
 
 # %%
 study.table_5_4()

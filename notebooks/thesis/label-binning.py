@@ -52,9 +52,8 @@ study.figure_8_3()
 #
 # Our core solves the systems of many thresholds at once with vector instructions, so there is less for
 # binning to save than in the thesis. With few labels, as on birds, sorting them into more than two bins even
-# costs more than it saves. At laptop scale the models have fewer rules, which leaves slashdot short of the
-# published scores. With all 5000 rules and ten folds that gap closes, as the manual's page on performance
-# shows.
+# costs more than it saves. At laptop scale only three of the ten folds are run, and on birds ours are the
+# easier ones. With all folds and 5000 rules that gap closes, as the manual's page on performance shows.
 
 # %%
 study.table_8_1()

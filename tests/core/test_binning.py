@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import workbench as wb
 
@@ -13,6 +14,17 @@ def thresholds(x, **parameters):
     Y = x[:, None] > np.unique(x)[:-1]
     model = wb.Boomer(n_rules=300, head="single", max_conditions=1, **parameters).fit(x[:, None], Y)
     return np.unique(model.rules_.conditions["value"])
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_coding_in_chunks_and_on_threads_changes_no_rule(form, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(80, 9)) * (rng.random((80, 9)) < np.linspace(0.1, 1, 9))
+    Y = X[:, [1, 4, 8]] > 0
+    whole = wb.Boomer(n_rules=30, random_state=0).fit(X, Y)
+    monkeypatch.setattr("workbench._core.coding.CHUNK_VALUES", 160)
+    monkeypatch.setattr("workbench.learners.base.available_threads", lambda: 3)
+    assert list(wb.Boomer(n_rules=30, random_state=0, n_jobs=3).fit(form(X), Y).rules_) == list(whole.rules_)
 
 
 def between_bins(x, bins):

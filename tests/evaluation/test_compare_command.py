@@ -24,6 +24,14 @@ def test_the_main_job_on_a_small_dataset(tmp_path, capsys):
     assert "RAkEL" in (tmp_path / "results/report.html").read_text(encoding="utf-8")
 
 
+def test_the_default_folder_keeps_an_earlier_run(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/results.arff").write_text("earlier")
+    assert main(["compare", "weather", "--learners", "seco", *QUICK]) == 0
+    assert (tmp_path / "results/results.arff").read_text() == "earlier"
+    assert len(read_arff_table("results-2/results.arff")) == 2
+
+
 @pytest.mark.slow
 def test_files_seeds_and_the_store(make_data, capsys):
     for seed in (0, 1):

@@ -1,6 +1,8 @@
 """Codes a feature matrix once, a few columns at a time, for the search."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -29,6 +31,7 @@ def code_features(
     allow_columns: bool = True,
     cuts: tuple[np.ndarray, np.ndarray] | None = None,
     n_label_features: int = 0,
+    n_threads: int = 1,
 ) -> CodedFeatures:
     """Replace each value by its rank among the feature's values, or by its bin.
 
@@ -51,7 +54,7 @@ def code_features(
     # Whole numbers add up exactly, so the bins do not depend on whether the zeros are stored.
     whole_weights = np.ceil(np.ldexp(weights, 24 - np.frexp(weights.max())[1])).astype(np.int64)
     method = Binning.RANKS if bins is None else BINNINGS[binning]
-    coder = Coder(whole_weights, method, min(bins or 0, MAX_EXAMPLES), isinstance(bins, float), allow_columns)
+    settings = whole_weights, method, min(bins or 0, MAX_EXAMPLES), isinstance(bins, float), allow_columns
     cut_features, cut_values = cuts or (np.empty(0, dtype=int), np.empty(0))
     by_feature = np.lexsort((cut_values, cut_features))
     cut_values, cut_starts = (
@@ -59,44 +62,48 @@ def code_features(
         np.searchsorted(cut_features[by_feature], range(n_features + 1)),
     )
     flags = np.asarray(nominal, dtype=np.uint8)
-    parts = [
-        coder.code(values, rows, starts, order, flags[span], cut_values, cut_starts[span.start :])
-        for span, values, rows, starts, order in (_sparse_chunks if sparse.issparse(X) else _dense_chunks)(X)
-    ]
+
+    def code(read: Callable[[], Chunk]) -> tuple[np.ndarray, ...]:
+        span, values, rows, starts, order = read()
+        coder = Coder(*settings)
+        return coder.code(values, rows, starts, order, flags[span], cut_values, cut_starts[span.start :])
+
+    readers = list((_sparse_readers if sparse.issparse(X) else _dense_readers)(X))
+    with ThreadPoolExecutor(n_threads) as pool:
+        parts = list(pool.map(code, readers) if min(n_threads, len(readers)) > 1 else map(code, readers))
     parts.append(_label_features(n_rows, n_label_features))
     return CodedFeatures(n_rows, bins is not None, *_joined(parts))
 
 
-def _dense_chunks(X: np.ndarray) -> Iterator[Chunk]:
-    n_rows, n_features = X.shape
-    step = max(1, CHUNK_VALUES // n_rows)
-    for first in range(0, n_features, step):
-        span = slice(first, first + step)
-        columns = np.ascontiguousarray(X[:, span].T, dtype=np.float64)
-        starts = np.arange(len(columns) + 1, dtype=np.int64) * n_rows
-        yield span, columns.ravel(), None, starts, np.argsort(columns, axis=1).ravel()
+def _dense_readers(X: np.ndarray) -> Iterator[Callable[[], Chunk]]:
+    step = max(1, CHUNK_VALUES // len(X))
+    return (partial(_dense_chunk, X, slice(first, first + step)) for first in range(0, X.shape[1], step))
 
 
-def _sparse_chunks(X: sparse.csr_array) -> Iterator[Chunk]:
+def _dense_chunk(X: np.ndarray, span: slice) -> Chunk:
+    columns = np.ascontiguousarray(X[:, span].T, dtype=np.float64)
+    starts = np.arange(len(columns) + 1, dtype=np.int64) * len(X)
+    return span, columns.ravel(), None, starts, np.argsort(columns, axis=1).ravel()
+
+
+def _sparse_readers(X: sparse.csr_array) -> Iterator[Callable[[], Chunk]]:
     columns = X.tocsc(copy=True)
     columns.eliminate_zeros()
     bounds = columns.indptr.astype(np.int64)
     first = 0
     while first < X.shape[1]:
         end = max(first + 1, int(np.searchsorted(bounds, bounds[first] + CHUNK_VALUES, side="right")) - 1)
-        entries, starts = slice(bounds[first], bounds[end]), bounds[first : end + 1] - bounds[first]
-        values = columns.data[entries].astype(np.float64)
-        column_start = np.repeat(starts[:-1], np.diff(starts))
-        all_alike = (values == values[:1]).all()  # as in a bag of words, which needs no sorting
-        order = np.arange(len(values)) if all_alike else np.lexsort((values, column_start))
-        yield (
-            slice(first, end),
-            values,
-            columns.indices[entries].astype(np.int32),
-            starts,
-            order - column_start,
-        )
+        yield partial(_sparse_chunk, columns, slice(first, end), bounds[first : end + 1])
         first = end
+
+
+def _sparse_chunk(columns: sparse.csc_array, span: slice, bounds: np.ndarray) -> Chunk:
+    entries, starts = slice(bounds[0], bounds[-1]), bounds - bounds[0]
+    values = columns.data[entries].astype(np.float64)
+    column_start = np.repeat(starts[:-1], np.diff(starts))
+    all_alike = (values == values[:1]).all()  # as in a bag of words, which needs no sorting
+    order = np.arange(len(values)) if all_alike else np.lexsort((values, column_start))
+    return span, values, columns.indices[entries].astype(np.int32), starts, order - column_start
 
 
 def _label_features(n_rows: int, count: int) -> tuple[np.ndarray, ...]:

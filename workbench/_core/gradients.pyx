@@ -21,6 +21,7 @@ cdef enum:
     BLOCK_FLOATS = 4096  # rows are summed in float32 in blocks of about this size, and blocks in float64
     CHUNK_FLOATS = 65536  # the least work for a thread. Chunks depend on the rows alone, never on the threads
     MAX_CHUNKS = 64
+    PARALLEL_CHUNKS = 4  # fewer stay in one core's cache, and moving them costs more than threads save
     MOVES_PER_SUM = 128  # the running total is summed afresh this often, against drift
 
 cdef enum Task:
@@ -156,7 +157,7 @@ cdef void run(Gradients gradients, Job job, double* out) noexcept nogil:
     """Do the job in chunks of rows, and add up their sums in a fixed order."""
     cdef int chunk, k, width = gradients.width * (2 if job.task == MOVE else 1)
     cdef int n_chunks = max(1, min(job.n * 2LL * (job.end - job.first) // CHUNK_FLOATS, <long long>MAX_CHUNKS))
-    if gradients.n_threads == 1 or n_chunks == 1:
+    if gradients.n_threads == 1 or n_chunks < PARALLEL_CHUNKS:
         for chunk in range(n_chunks):
             run_chunk(gradients, &job, chunk, n_chunks)
     else:

@@ -1,6 +1,7 @@
 """Cross-validate rule learners and baselines; print a table and write a report."""
 
 import argparse
+import itertools
 import sys
 import textwrap
 import warnings
@@ -29,6 +30,7 @@ LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
     "auto-boomer": ("AutoBoomer", lambda: wb.AutoBoomer()),
 }
 DEFAULT_LEARNERS = ("boomer", "boomer-example-wise", "seco", "br", "lp", "cc", "rakel")
+OUTPUTS = ("results.arff", "comparison.png", "comparison.pdf", "report.html")
 RULES_SHOWN = 5
 
 
@@ -58,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="seeds the folds and the learners (default: 0)")
     add("--jobs", "-j", type=int, default=-1, metavar="N", help="processes (default: one per core)")
     add("--store", type=Path, metavar="FOLDER", help="keep finished folds here, to resume or extend the run")
-    add("--output", "-o", type=Path, default=Path("results"), metavar="FOLDER", help="(default: results)")
+    add("--output", "-o", type=Path, metavar="FOLDER", help="(default: results, then results-2, and so on)")
     add("--quiet", "-q", action="store_true", help="show no progress bar")
     add_reading_arguments(parser)
 
@@ -68,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
 
     learners, folds = _learners(args.learners), _folds(args.folds)
     datasets = [_load(source, folds, reading_options(args)) for source in args.datasets]
-    output = args.output.expanduser()
+    output = args.output.expanduser() if args.output else _unused_folder()
     output.mkdir(parents=True, exist_ok=True)  # a bad path should not wait for the fits
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FailedFoldsWarning)  # they are printed last, where they are seen
@@ -95,6 +97,12 @@ def run(args: argparse.Namespace) -> int:
         for problem in results.problems():
             print(f"workbench: error: {problem}", file=sys.stderr)
     return int(complete != results.learners)
+
+
+def _unused_folder() -> Path:
+    """Return a default folder in which no earlier run's files would be replaced."""
+    folders = (Path("results" if number == 1 else f"results-{number}") for number in itertools.count(1))
+    return next(folder for folder in folders if not any((folder / name).exists() for name in OUTPUTS))
 
 
 def _learners(words: list[str]) -> dict[str, Any]:
@@ -156,7 +164,7 @@ def _write(results: "Results", complete: list[str], folder: Path) -> None:
     """The report shows failures too; the other files hold only the learners that have every fold."""
     from matplotlib.figure import Figure
 
-    paths = [folder / name for name in ("results.arff", "comparison.png", "comparison.pdf", "report.html")]
+    paths = [folder / name for name in OUTPUTS]
     if complete:
         finished, figure = results.select(learners=complete), Figure()
         finished.to_arff(paths[0])

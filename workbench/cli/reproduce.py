@@ -66,8 +66,6 @@ def _reproduce(study: "Study", folder: Path) -> None:
     import matplotlib
 
     matplotlib.use("agg")
-    from matplotlib import pyplot
-
     from workbench.plots import save_figure
 
     for name, make in study.exhibits().items():
@@ -75,7 +73,6 @@ def _reproduce(study: "Study", folder: Path) -> None:
         if name.startswith("figure"):
             for suffix in ("png", "pdf"):
                 save_figure(exhibit, folder / f"{stem}.{suffix}")
-            pyplot.close(exhibit)
         else:
             write_text(folder / f"{stem}.csv", exhibit.to_csv())
     tables = "".join(f"{table}\n\n" for table in study.against_published())

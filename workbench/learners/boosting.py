@@ -77,6 +77,7 @@ def _code(model: "Boomer", data: Dataset, earlier: RuleSet | None) -> CodedFeatu
         binning=model.feature_binning,
         allow_columns=not is_exact or model.head == "single" or SurrogateLoss(model.loss).is_decomposable,
         cuts=(earlier.conditions["feature"], earlier.conditions["value"]) if earlier else None,
+        n_threads=model._n_threads(),
     )
 
 

@@ -190,7 +190,9 @@ def learn_by_recipe(
         for problem in problems:
             problem.interrupt()
 
-    features = code_features(data.X, nominal_flags(data), data.weights, bins=bins)
+    features = code_features(
+        data.X, nominal_flags(data), data.weights, bins=bins, n_threads=model._n_threads()
+    )
     supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
     return _merged([rule for label in sorted(found) for rule in found[label]], defaults, model.n_rules)
 
