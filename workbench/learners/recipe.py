@@ -220,8 +220,8 @@ def _learn_label(
     problem.cost = recipe.cost(RuleSetSearch(problem, recipe.m, tolerance).run(rounds=0).mistakes())
     starts = recipe.starts(data.weights.sum())
     searches = [RuleSetSearch(problem, m, tolerance).run(recipe.rounds) for m in starts]
-    best = max(search.total_value() for search in searches)
-    search = next(search for search in searches if search.total_value() >= best - tolerance)
+    totals = {search: search.total_value() for search in searches}
+    search = next(search for search in searches if totals[search] >= max(totals.values()) - tolerance)
     rules = []
     for position, body in enumerate(search.bodies):
         right, wrong = problem.count(body, problem.everything)
