@@ -39,11 +39,13 @@ def Probe():
 
             earlier = 0
             if self.log:
-                with open(self.log, "a+") as log:
+                threads = max(pool["num_threads"] for pool in threadpool_info())
+                # Counting after the append gives each fit a number of its own, even if two start at once.
+                with open(self.log, "a+b", buffering=0) as log:
+                    log.write(f"{os.getpid()} {threads} {self.n_jobs}\n".encode())
+                    end = log.tell()
                     log.seek(0)
-                    earlier = len(log.readlines())
-                    threads = max(pool["num_threads"] for pool in threadpool_info())
-                    log.write(f"{os.getpid()} {threads} {self.n_jobs}\n")
+                    earlier = log.read(end).count(b"\n") - 1
             if earlier >= self.after:
                 if self.then == "hang":
                     time.sleep(600)

@@ -129,7 +129,7 @@ def test_a_cluster_gives_the_same_numbers_although_a_worker_dies(data, Probe, lo
         cancelled = wb.compare(
             Probe(), data, 8, client=client, cancel=cancel, on_fold=lambda *_: cancel.set()
         )
-    assert len(log) > 8
+    assert len(log) > 8, "the fold of the worker that died runs again"
     assert cancelled.progress == (1, 8)
     expected = wb.compare({"probe": Probe(), "forest": forest}, data, 8)
     pd.testing.assert_frame_equal(numbers(results), numbers(expected), check_exact=True)
