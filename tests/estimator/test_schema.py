@@ -139,6 +139,18 @@ def test_mismatches_at_prediction_name_the_feature(X, message):
         SCHEMA.encode(X)
 
 
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+@pytest.mark.parametrize(("value", "message"), [(np.inf, "contains infinity"), (0.5, "is nominal")])
+def test_a_bad_value_is_found_in_the_last_of_many_rows(form, value, message):
+    schema = Schema(["size", "flag"], [None, ("no", "yes")], ["y"])
+    X = np.tile([1e308, 1], (70_000, 1))
+    X[0] = np.nan
+    assert schema.encode(form(X)).shape == X.shape
+    X[-1, 1] = value
+    with pytest.raises(ValueError, match=f"'flag' {message}"):
+        schema.encode(form(X))
+
+
 def test_a_model_fitted_on_a_datasets_arrays_takes_the_dataset():
     data = as_dataset(FRAME, Y)
     assert_array_equal(Schema.of(as_dataset(data.X, data.Y), named=False).encode(data), data.X)

@@ -1,12 +1,14 @@
 """Checks and conversions of the arrays that users hand in. The caller's data is never changed."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from workbench.data.dataset import Matrix
+
+BLOCK_VALUES = 2**16  # checked at a time, which keeps the scratch memory small
 
 
 def float_matrix(X: Any) -> Matrix:
@@ -47,47 +49,43 @@ def _canonical(X: Any, dtype: type) -> sparse.csr_array:
     return sparse.csr_array(tuple(np.ascontiguousarray(part, kind) for part, kind in parts), shape=X.shape)
 
 
-def column_ranges(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Return the least and the greatest of 0 and each column's known values."""
-    if not sparse.issparse(X):
-        return np.fmin.reduce(X, axis=0, initial=0), np.fmax.reduce(X, axis=0, initial=0)
-    assert isinstance(X, sparse.csr_array)
-    low, high = np.zeros((2, X.shape[1]), X.dtype)
-    np.fmin.at(low, X.indices, X.data)
-    np.fmax.at(high, X.indices, X.data)
-    return low, high
-
-
 def check_values(X: Matrix, names: Sequence[str], categories: Sequence[tuple[str, ...] | None]) -> None:
     """Refuse infinities, and nominal values that are neither an index, -1 (unseen) nor NaN (missing)."""
-    low, high = column_ranges(X)
-    if (infinite := np.isinf(low) | np.isinf(high)).any():
-        raise ValueError(
-            f"Feature {names[infinite.argmax()]!r} contains infinity. "
-            "Replace it with a large number, or with NaN if the value is missing."
-        )
-    sizes = np.array([np.inf if values is None else len(values) for values in categories])
-    nominal = np.isfinite(sizes)
-    if not nominal.any():
+    with np.errstate(over="ignore", invalid="ignore"):
+        is_finite = np.isfinite((X.data if isinstance(X, sparse.csr_array) else X).sum())  # the quickest pass
+    for values, features in () if is_finite else _blocks(X, np.arange(X.shape[1])):
+        if (infinite := np.isinf(values)).any():
+            raise ValueError(
+                f"Feature {names[features[infinite].min()]!r} contains infinity. "
+                "Replace it with a large number, or with NaN if the value is missing."
+            )
+    if all(values is None for values in categories):
         return
-    if (wrong := nominal & ((low < -1) | (high >= np.maximum(sizes, 1)) | _has_fractions(X, nominal))).any():
-        feature = wrong.argmax()
-        raise ValueError(
-            f"Feature {names[feature]!r} is nominal, so an array must hold the index of its value, a whole "
-            f"number below {sizes[feature]:.0f}. Pass a DataFrame or a Dataset to match values by name."
-        )
+    sizes = np.array([np.inf if values is None else len(values) for values in categories])
+    limits = np.maximum(sizes, 1)
+    for values, features in _blocks(X, np.flatnonzero(np.isfinite(sizes))):
+        if (wrong := (values < -1) | (values >= limits.take(features)) | (np.floor(values) < values)).any():
+            feature = features[wrong].min()
+            raise ValueError(
+                f"Feature {names[feature]!r} is nominal, so an array must hold the index of its value, a "
+                f"whole number below {sizes[feature]:.0f}. Pass a DataFrame or a Dataset to match values "
+                "by name."
+            )
 
 
-def _has_fractions(X: Matrix, wanted: np.ndarray) -> np.ndarray:
-    found = np.zeros(X.shape[1], dtype=bool)
-    if isinstance(X, sparse.csr_array):
-        found[X.indices[np.floor(X.data) < X.data]] = True
-        return found
-    step = max(1, 2**16 // wanted.sum())  # blocks keep the scratch memory small
-    for start in range(0, len(X), step):
-        block = X[start : start + step, wanted]
-        found[wanted] |= (np.floor(block) < block).any(axis=0)
-    return found
+def _blocks(X: Matrix, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield the stored values of the wanted features, a few at a time, and beside each its feature."""
+    if isinstance(X, np.ndarray):
+        step = max(1, BLOCK_VALUES // len(wanted))
+        for start in range(0, len(X), step):
+            block = X[start : start + step, wanted]
+            yield block, np.broadcast_to(wanted, block.shape)
+        return
+    is_wanted = np.isin(np.arange(X.shape[1]), wanted)
+    for start in range(0, X.nnz, BLOCK_VALUES):
+        values, features = (part[start : start + BLOCK_VALUES] for part in (X.data, X.indices))
+        kept = slice(None) if len(wanted) == X.shape[1] else is_wanted[features]
+        yield values[kept], features[kept]
 
 
 def sparse_from_columns(columns: Iterable[np.ndarray], n_rows: int) -> sparse.csr_array:

@@ -1,8 +1,9 @@
 """What a model knows about its data, and how any accepted input becomes a `Dataset`."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,9 @@ class Schema:
             )
         _check_distinct(self.feature_names, "Feature names")
         _check_distinct(self.label_names, "Label names")
-        for name, values in zip(self.feature_names, self.categories, strict=True):
-            _check_distinct(values or (), f"The categories of {name!r}")
+        _check_text(chain.from_iterable(filter(None, self.categories)), "Categories")
+        for values, name in dict(zip(self.categories, self.feature_names, strict=True)).items():
+            _check_distinct(values or (), f"The categories of {name!r}")  # once for features that share them
 
     @classmethod
     def of(cls, data: Dataset, named: bool = True) -> "Schema":
@@ -88,17 +90,16 @@ class Schema:
         taken by position, and holds category indices already. The result may share memory with X.
         """
         matrix, names, categories = _read_features(X, training=False)
-        if names is not None and self.named:
+        if names is not None and self.named and names != self.feature_names:
             order = _positions(self.feature_names, names, "feature")
-            if order != list(range(len(order))):
-                matrix = float_matrix(matrix[:, order])
-                categories = [categories[feature] for feature in order]
+            matrix = float_matrix(matrix[:, order])
+            categories = [categories[feature] for feature in order]
         elif matrix.shape[1] != len(self.feature_names):
             raise ValueError(
                 f"X has {matrix.shape[1]} features, but {model} is expecting "
                 f"{len(self.feature_names)} features as input."
             )
-        if self._holds_values(X, names, categories):
+        if categories != self.categories and self._holds_values(X, names, categories):
             pairs = enumerate(zip(self.feature_names, categories, self.categories, strict=True))
             recoders = {
                 f: _recoder(name, given, known) for f, (name, given, known) in pairs if given != known
@@ -228,9 +229,13 @@ def _check_same_rows(of_x: pd.Index, of_y: pd.Index) -> None:
         )
 
 
-def _check_distinct(names: Sequence[str], what: str) -> None:
-    if not all(isinstance(name, str) for name in names):
+def _check_text(names: Iterable[str], what: str) -> None:
+    if not all(issubclass(kind, str) for kind in set(map(type, names))):
         raise ValueError(f"{what} must be text.")
+
+
+def _check_distinct(names: Sequence[str], what: str) -> None:
+    _check_text(names, what)
     if len(set(names)) < len(names):
         raise ValueError(f"{what} must differ, but {Counter(names).most_common(1)[0][0]!r} is repeated.")
 
