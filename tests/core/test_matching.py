@@ -1,6 +1,7 @@
 import operator
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
@@ -68,3 +69,18 @@ def test_a_decision_list_follows_algorithm_3(seed, n_rows, n_labels, form):
             if satisfies(rules, rule, np.append(x, predicted)):
                 predicted[np.isnan(predicted)] = head[np.isnan(predicted)]
     np.testing.assert_array_equal(np.append(rules.scores, np.nan)[deciding_entries(rules, form(X))], expected)
+
+
+@pytest.mark.parametrize(("n_features", "n_thresholds"), [(2, 15), (2, 16), (2, 70), (300, 2)])
+@pytest.mark.parametrize("form", FORMS)
+def test_many_thresholds_and_many_features(n_features, n_thresholds, form):
+    rng = np.random.default_rng(0)
+    X = rng.choice([*range(-1, n_thresholds + 1), np.nan], size=(150, n_features))
+    conditions = np.zeros(n_features * n_thresholds, dtype=CONDITION)
+    conditions["feature"], conditions["value"] = np.divmod(np.arange(len(conditions)), n_thresholds)
+    conditions["comparison"] = rng.integers(2, size=len(conditions))
+    schema = Schema([f"x{j}" for j in range(n_features)], [None] * n_features, ["y"])
+    ones = np.ones(len(conditions), dtype=int)
+    rules = RuleSet.from_core(schema, True, conditions, np.arange(len(ones) + 1), ones[:, None] * 1.0, ones)
+    expected = [TESTS[c["comparison"]](X[:, c["feature"]], c["value"]) for c in conditions]
+    np.testing.assert_array_equal(covered_examples(rules, form(X)), expected)

@@ -36,6 +36,16 @@ KERNEL int list_members(int32_t *rows, const uint64_t *a, const uint64_t *withou
     return n;
 }
 
+/* words[t] has a bit for each of n <= 64 values that is at most thresholds[t]. */
+KERNEL void compare_with_each(uint64_t *words, const double *thresholds, int n_thresholds, const double *values,
+                              uint64_t n) {
+    for (int t = 0; t < n_thresholds; t++) {
+        uint64_t word = 0;
+        for (uint64_t i = 0; i < n; i++) word |= (uint64_t)(values[i] <= thresholds[t]) << i;
+        words[t] = word;
+    }
+}
+
 /* Changes the count of each member of `cover`, and keeps in `uncovered` the examples whose count is 0. */
 KERNEL void count_covers(int32_t *counts, uint64_t *uncovered, const uint64_t *cover, int change, int n_words) {
     for (int i = 0; i < n_words; i++) {

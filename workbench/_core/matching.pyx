@@ -5,10 +5,12 @@ after that a condition is one word, and a body the conjunction of a few.
 """
 
 cimport cython
-from cython.parallel cimport prange, threadid
 from libc.math cimport isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -16,7 +18,12 @@ from workbench._core.features cimport AT_MOST, EQUAL
 
 cdef extern from "scores.h" nogil:
     int lowest_bit(uint64_t word)
+    void compare_with_each(uint64_t* words, const double* thresholds, int n_thresholds, const double* values, int n)
     void add_dense_heads(double* scores, int padded, const double* heads, const uint64_t* words, int n_rules)
+
+cdef enum:
+    FEW_THRESHOLDS = 16  # up to here, comparing with each in vectors beats searching among them
+    TILE = 128  # features whose values are read together
 
 
 cdef class Matcher:
@@ -26,6 +33,7 @@ cdef class Matcher:
     cdef Py_ssize_t n_words
     cdef const int64_t[::1] starts
     cdef int32_t[::1] used, position  # the features that conditions test, and each feature's place among them
+    TILE = 128  # features whose values are read together
     # Per used feature: its sorted thresholds and its words. Word j holds the examples whose value is at most
     # threshold j; the next holds all that have a value, and the last those that do not.
     cdef double[::1] thresholds
@@ -77,18 +85,24 @@ cdef class Matcher:
         """
         cdef Values values = Values(X)
         cdef Heads heads = Heads(head_starts, labels, scores, n_labels, is_broad)
-        cdef Py_ssize_t block, n_blocks = (values.n_rows + 63) // 64
-        cdef int thread
         result = np.empty((values.n_rows, n_labels))
-        cdef double[:, ::1] out = result
-        cdef uint64_t[:, ::1] words = np.empty((n_threads, self.n_words + self.n_rules + 8), dtype=np.uint64)
-        cdef double[:, ::1] sums = np.empty((n_threads, 64 * heads.padded))
-        for block in prange(n_blocks, nogil=True, num_threads=n_threads, schedule="static"):
-            thread = threadid()
-            self.match(values, block, &words[thread, 0], &words[thread, self.n_words])
-            heads.add_up(&words[thread, self.n_words], &sums[thread, 0], &out[64 * block, 0],
-                         min(64, values.n_rows - 64 * block))
+        bounds = np.arange(n_threads + 1) * ((values.n_rows + 63) // 64) // n_threads
+        score = partial(self._score_blocks, values, heads, result)
+        if n_threads == 1:
+            score(*bounds)
+        else:  # not OpenMP, whose team would outlive the call; see `Gradients.__init__`
+            with ThreadPoolExecutor(n_threads) as pool:
+                list(pool.map(score, bounds[:n_threads], bounds[1:]))
         return result
+
+    def _score_blocks(self, Values values, Heads heads, double[:, ::1] out, Py_ssize_t first, Py_ssize_t end):
+        cdef uint64_t[::1] words = np.empty(self.n_words + self.n_rules + 1, dtype=np.uint64)
+        cdef double[::1] sums = np.empty(64 * heads.padded)
+        cdef Py_ssize_t block
+        with nogil:
+            for block in range(first, end):
+                self.match(values, block, &words[0], &words[self.n_words])
+                heads.add_up(&words[self.n_words], &sums[0], &out[64 * block, 0], min(64, values.n_rows - 64 * block))
 
     cdef void match(self, Values values, Py_ssize_t block, uint64_t* words, uint64_t* covered) noexcept nogil:
         cdef int u, rule, n = min(64, values.n_rows - 64 * block)
@@ -115,24 +129,34 @@ cdef class Matcher:
             covered[rule] = seen
 
     cdef void look_up_dense(self, Values values, Py_ssize_t first_row, int n, uint64_t* words) noexcept nogil:
+        cdef double[TILE][72] columns  # a little longer than 64, to spread them over the cache's sets
+        cdef int tile, u, i, size
+        for tile in range((self.n_used + TILE - 1) // TILE):
+            size = min(<int>TILE, self.n_used - tile * TILE)
+            for i in range(n):  # along the rows, as they lie in memory
+                for u in range(size):
+                    columns[u][i] = values.at(first_row + i, self.used[tile * TILE + u])
+            for u in range(size):
+                self.look_up_column(tile * TILE + u, columns[u], n, words)
+
+    cdef void look_up_column(self, int u, const double* column, int n, uint64_t* words) noexcept nogil:
         """Binary searches for all examples in step, so that their loads overlap."""
         cdef const double* thresholds = &self.thresholds[0]
-        cdef double[64] column
         cdef int64_t[64] found
-        cdef int64_t first, size, half, missing
-        cdef int u, i
-        for u in range(self.n_used):
-            first, missing = self.first_word[u], self.first_word[u + 1] - 1
+        cdef int64_t first = self.first_word[u], missing = self.first_word[u + 1] - 1, size = missing - first, half
+        cdef int i
+        if size <= FEW_THRESHOLDS:
+            compare_with_each(words + first, thresholds + first, size, column, n)
+            return
+        for i in range(n):
+            found[i] = first
+        while size > 1:
+            half = size >> 1
             for i in range(n):
-                column[i], found[i] = values.at(first_row + i, self.used[u]), first
-            size = missing - first
-            while size > 1:
-                half = size >> 1
-                for i in range(n):
-                    found[i] += half & -<int64_t>(thresholds[found[i] + half - 1] < column[i])
-                size -= half
-            for i in range(n):
-                words[missing if isnan(column[i]) else found[i]] |= 1ULL << i
+                found[i] += half & -<int64_t>(thresholds[found[i] + half - 1] < column[i])
+            size -= half
+        for i in range(n):
+            words[missing if isnan(column[i]) else found[i]] |= 1ULL << i
 
     cdef void look_up_sparse(self, Values values, Py_ssize_t first_row, int n, uint64_t* words) noexcept nogil:
         cdef int64_t entry, found, size, half, missing

@@ -28,7 +28,7 @@ class DecisionListLearner(RuleLearner):
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label: what the first covering rule that speaks of it says."""
         entries = self._deciding_entries(X)
-        return self.rules_.scores.astype(np.int64)[entries]
+        return self.rules_.scores.astype(np.int64).take(entries)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each label, from the smoothed precision of the rule that decides it.
