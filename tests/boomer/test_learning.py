@@ -46,7 +46,7 @@ def test_dense_and_sparse_input_give_the_same_model(mixed, assert_same_rules, pa
 @pytest.mark.parametrize("parameters", VARIANTS[:4])
 def test_one_seed_gives_one_model_at_any_thread_count(mixed, assert_same_rules, monkeypatch, parameters):
     monkeypatch.setattr("workbench.learners.base.available_threads", lambda: 3)
-    data = mixed(n=9000, n_labels=9)
+    data = mixed(n=34_000, n_labels=9)  # large enough for every step to use its threads
     one, three = (boomer(n_rules=4, max_features=None, n_jobs=n, **parameters).fit(data) for n in (1, 3))
     assert_same_rules(one, three)
     monkeypatch.setattr("workbench.rules.application.PARALLEL_WORK", 0)

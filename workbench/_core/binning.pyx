@@ -225,3 +225,5 @@ cdef class Coder:
                 position = self.code_count[codes[i]]
                 self.code_count[codes[i]] += 1
                 entry_rows[position], entry_codes[position] = rows[i] if rows else i, codes[i]
+        n = feature.n_items
+        feature.only_code = entry_codes[0] if n and entry_codes[0] == entry_codes[n - 1] else -1

@@ -22,6 +22,7 @@ cdef struct Feature:
     int32_t n_items
     int32_t n_codes
     int32_t default_code  # -1 if every example has an entry
+    int32_t only_code  # that of all the entries, as for a word's presence; -1 if they differ
     uint8_t nominal
     uint8_t is_column
     uint8_t can_split

@@ -1,17 +1,14 @@
 """Coded features, and the sets of examples that conditions on them cover."""
 
-from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
 import numpy as np
 
-cdef extern from "filters.h" nogil:
-    int masked_rows(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
-    int partition_rows(int32_t* rows, int n, const uint8_t* cells, const uint8_t* passes, int32_t* removed)
+from workbench._core.filters cimport list_flagged, masked_rows, partition_rows
 
 FEATURE = np.dtype(
     [("first_code", "i8"), ("first_item", "i8"), ("n_items", "i4"), ("n_codes", "i4"), ("default_code", "i4"),
-     ("nominal", "u1"), ("is_column", "u1"), ("can_split", "u1")],
+     ("only_code", "i4"), ("nominal", "u1"), ("is_column", "u1"), ("can_split", "u1")],
     align=True,
 )
 CONDITION = np.dtype(
@@ -83,7 +80,7 @@ cdef class Cover:
 
     def __init__(self, CodedFeatures features, members=None):
         self.features = features
-        mask = np.zeros(features.n_rows + 8, dtype=np.uint8)  # padded, to be read a word at a time
+        mask = np.zeros(features.n_rows + 64, dtype=np.uint8)  # padded for `list_flagged`
         mask[: features.n_rows] = 1 if members is None else members
         self.mask = mask
         self.listing, self.removed = np.empty((2, features.n_rows + 9), dtype=np.int32)
@@ -104,23 +101,9 @@ cdef class Cover:
         self.rows()
 
     cdef const int32_t* rows(self) noexcept nogil:
-        cdef const uint8_t* mask = &self.mask[0]
-        cdef int32_t* listing = &self.listing[0]
-        cdef int first, i, n = 0
-        cdef uint64_t word
         if not self.is_listed:
-            for first in range(0, self.features.n_rows, 8):
-                memcpy(&word, mask + first, 8)
-                if word == 0x0101010101010101ULL:
-                    for i in range(8):
-                        listing[n + i] = first + i
-                    n += 8
-                elif word:
-                    for i in range(8):
-                        listing[n] = first + i
-                        n += mask[first + i]
-            self.size, self.is_listed = n, True
-        return listing
+            self.size, self.is_listed = list_flagged(&self.listing[0], &self.mask[0], self.features.n_rows, True), True
+        return &self.listing[0]
 
     cdef void become(self, const Condition* condition) noexcept nogil:
         cdef const Feature* info = &self.features.features[condition.feature]
@@ -141,10 +124,14 @@ cdef class Cover:
 
     cdef void restrict_to(self, const Condition* condition) noexcept nogil:
         cdef const Feature* info = &self.features.features[condition.feature]
-        if info.is_column:
-            restrict_by_column(self, info, condition)
-        else:
+        if not info.is_column:
             restrict_by_entries(self, info, condition)
+        elif self.size < self.features.n_rows:
+            restrict_by_column(self, info, condition)
+        else:  # a first condition reads its whole column, in vectors
+            self.become(condition)
+            if 2 * self.size > self.features.n_rows:
+                self.n_removed = list_flagged(&self.removed[0], &self.mask[0], self.features.n_rows, False)
 
 
 cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:

@@ -2,7 +2,7 @@
 #ifndef WORKBENCH_FILTERS_H
 #define WORKBENCH_FILTERS_H
 
-#include "simd.h"
+#include "bits.h"
 
 #define BATCH 8
 
@@ -15,6 +15,26 @@
         for (int j = 0, i = first; j < BATCH; j++, i++) { write; }    \
     }                                                                 \
     for (int j = 0, i = first; i < (n); i++) { read; write; }
+
+/* Asks for the start of a list, which is all of most lists; the processor foresees the rest by itself. */
+INLINE void prefetch_list(const int32_t *rows, int n) {
+    for (int i = 0; i < n && i < 256; i += 16) PREFETCH(rows + i);
+}
+
+/* Lists the rows below n whose byte in the mask is `flag`. The mask is padded to a multiple of 64. */
+KERNEL int list_flagged(int32_t *restrict out, const uint8_t *restrict mask, int n, int flag) {
+    int32_t *next = out;
+    for (int first = 0; first < n; first += 64) {
+        uint64_t word = 0, eight;
+        for (int j = 0; j < 64; j += 8) {
+            memcpy(&eight, mask + first + j, 8);
+            word |= (eight * 0x0102040810204080ULL) >> 56 << j; /* gathers the low bit of each byte */
+        }
+        if (!flag) word = ~word & (n - first < 64 ? (1ULL << (n - first)) - 1 : ~0ULL);
+        for (; word; word &= word - 1) *next++ = first + lowest_bit(word);
+    }
+    return (int)(next - out);
+}
 
 /* Lists the rows that the mask flags, and returns their number. */
 INLINE int masked_rows(int32_t *out, const int32_t *rows, int n, const uint8_t *mask) {

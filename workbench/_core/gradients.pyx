@@ -21,7 +21,7 @@ cdef enum:
     BLOCK_FLOATS = 4096  # rows are summed in float32 in blocks of about this size, and blocks in float64
     CHUNK_FLOATS = 65536  # the least work for a thread. Chunks depend on the rows alone, never on the threads
     MAX_CHUNKS = 64
-    PARALLEL_CHUNKS = 4  # fewer stay in one core's cache, and moving them costs more than threads save
+    PARALLEL_FLOATS = 1048576  # a smaller table stays near one core, and moving it costs more than threads save
     MOVES_PER_SUM = 128  # the running total is summed afresh this often, against drift
 
 cdef enum Task:
@@ -73,7 +73,7 @@ cdef class Gradients:
     """Starts at scores of zero. An example of weight zero is scored, but adds nothing to any sum."""
 
     def __init__(self, SurrogateLoss surrogate, Y, weights, int n_threads=1):
-        self.surrogate, self.n_threads = surrogate, n_threads
+        self.surrogate, self.n_threads = surrogate, 1
         self.n_rows, self.n_labels = Y.shape
         cdef int padded = whole_vectors(self.n_labels + 1)
         self.width = 2 * padded
@@ -94,6 +94,9 @@ cdef class Gradients:
         with nogil:
             surrogate.loss.update(&self.training, &self.block_sums[0, 0], 0, padded, &rows[0], self.n_rows)
             self.add_up(&self.total[0], &rows[0], self.n_rows, NULL)
+        # Only now: a team started here would idle on the caller's thread for good, and once OpenMP has more
+        # threads than cores, those that do the fit sleep between steps and are slow to wake.
+        self.n_threads = n_threads
 
     def scores(self):
         """Return the current model's score for each example and label."""
@@ -157,7 +160,7 @@ cdef void run(Gradients gradients, Job job, double* out) noexcept nogil:
     """Do the job in chunks of rows, and add up their sums in a fixed order."""
     cdef int chunk, k, width = gradients.width * (2 if job.task == MOVE else 1)
     cdef int n_chunks = max(1, min(job.n * 2LL * (job.end - job.first) // CHUNK_FLOATS, <long long>MAX_CHUNKS))
-    if gradients.n_threads == 1 or n_chunks < PARALLEL_CHUNKS:
+    if gradients.n_threads == 1 or n_chunks == 1 or gradients.n_rows * <size_t>gradients.width < PARALLEL_FLOATS:
         for chunk in range(n_chunks):
             run_chunk(gradients, &job, chunk, n_chunks)
     else:

@@ -67,7 +67,7 @@ cdef class Grower:
         self.cover.restrict_to(condition)
         # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
         if self.cover.n_removed >= 0 and 2 * self.cover.size > self.size_when_summed:
-            self.search.add_up(&self.removed_sum[0], &self.cover.removed[0], self.cover.n_removed, 0)
+            self.search.add_up(&self.removed_sum[0], &self.cover.removed[0], self.cover.n_removed)
             add_scaled(total, total, -1, &self.removed_sum[0], self.statistics.sum_width)
         else:
             sum_afresh(self)
@@ -102,7 +102,7 @@ cdef class Grower:
 
 
 cdef void sum_afresh(Grower grower) noexcept nogil:
-    grower.search.add_up(&grower.total[0], grower.cover.rows(), grower.cover.size, 0)
+    grower.search.add_up(&grower.total[0], grower.cover.rows(), grower.cover.size)
     grower.size_when_summed = grower.cover.size
 
 

@@ -6,7 +6,6 @@ from workbench._core.features import CodedFeatures
 
 class LabelProblem:
     everything: bytes
-    gain: float
     cost: float
     def __init__(
         self,

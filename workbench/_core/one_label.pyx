@@ -222,7 +222,8 @@ cdef class LabelProblem:
     cdef const double* weights_unless_one
     cdef readonly bytes everything
     cdef bytes positives
-    cdef public double gain, cost
+    cdef double gain
+    cdef public double cost
     cdef Condition[::1] conditions
     cdef dict numbers, best_conditions
     cdef dict known_covers  # of single conditions
@@ -351,12 +352,12 @@ cdef class LabelProblem:
         if halvings:
             cover = self.copy(cover)
             intersect(words(cover), words(cover), &self.samples[halvings - 1, 0], self.n_words)
+            sum = self.tally(words(cover), words(cover))
         self.statistics.m = m / (1 << halvings)
-        return self.best_condition(words(cover))
+        return self.best_condition(words(cover), sum)
 
-    cdef int best_condition(self, const uint64_t* cover) except -2:
+    cdef int best_condition(self, const uint64_t* cover, Tally sum) except -2:
         """Return the number of the condition that improves the m-estimate most, or -1."""
-        cdef Tally sum = self.tally(cover, cover)
         cdef float[4] total = [sum.positive, sum.negative, sum.n_positive, sum.size]
         cdef Refinement best = Refinement(-INFINITY, 0, 0, 0, 0, 0)
         cdef int i, n_others = self.others.shape[0]

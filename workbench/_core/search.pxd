@@ -20,7 +20,6 @@ cdef struct Workspace:
     float* inside
     float* outside
     float* present  # the sum over the covered examples whose value is not missing
-    float* implicit  # the sum over those with the default code
     float* carry
     float* scratch
     int32_t* rows
@@ -34,6 +33,7 @@ cdef class Search:
     cdef int min_coverage, n_threads
     cdef public bint interrupted  # set from another thread; whatever is computed after that is meaningless
     cdef Workspace* workspaces
+    cdef float* block_sums
     cdef size_t histogram_size
     cdef list memory
 
@@ -41,7 +41,7 @@ cdef class Search:
     cdef void refine(self, Cover cover, const float* total, const int32_t* features, int n,
                      Refinement* best) noexcept nogil
     # The sum over any number of rows, in blocks that keep float32 accurate.
-    cdef void add_up(self, float* sum, const int32_t* rows, int n, int thread) noexcept nogil
+    cdef void add_up(self, float* sum, const int32_t* rows, int n) noexcept nogil
     # The quality of the best head for one sum.
     cdef float quality(self, const float* sum) noexcept nogil
 

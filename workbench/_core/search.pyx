@@ -8,15 +8,10 @@ from libc.string cimport memcpy, memmove, memset
 import numpy as np
 
 from workbench._core.features cimport ABOVE, AT_MOST, EQUAL, UNEQUAL
+from workbench._core.filters cimport find_runs, masked_positions, masked_rows, prefetch_list
 from workbench._core.sums cimport add_scaled, cumulate, cumulate_row_groups, fill_histograms, largest, pack_bins
 
 from workbench._core.buffers import aligned_zeros
-
-cdef extern from "filters.h" nogil:
-    int masked_rows(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
-    int masked_positions(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
-    int find_runs(int32_t* rows, int n, const int32_t* entry_rows, const int32_t* entry_codes, int32_t* codes,
-                  int32_t* starts)
 
 cdef extern from *:
     """
@@ -36,7 +31,10 @@ cdef enum:
     BATCH_FLOATS = 4096  # candidates are rated in batches that fit the first-level cache
     MIN_BATCH = 8
     MAX_BATCH = 256
-    PARALLEL_WORK = 600000  # additions below which starting threads costs more than it saves
+    PARALLEL_WORK = 500000  # additions below which starting threads costs more than it saves
+    ORDERED_JOBS = 64  # among more, a long one that comes last keeps no thread waiting for long
+    ENTRY_WORK = 12  # additions that take as long as checking whether an entry is covered
+    RATING_WORK = 6  # and as rating a sum, for each of its floats
 
 
 def available_threads():
@@ -57,38 +55,44 @@ cdef class Search:
         self.memory = []
         for thread in range(self.n_threads):
             allocate(self, thread)
+        if self.n_threads > 1:
+            self.block_sums = new_floats(self, (features.n_rows // SUM_BLOCK + 1) * <size_t>statistics.max_sum_width)
 
     def __dealloc__(self):
         PyMem_Free(self.workspaces)
 
     cdef void refine(self, Cover cover, const float* total, const int32_t* features, int n,
                      Refinement* best) noexcept nogil:
-        cdef const Feature* info
-        cdef int i, first, step = JOB_FEATURES
-        cdef double n_rows = 0
+        cdef int i, first, n_columns = 0, step = JOB_FEATURES
         for i in range(n):
-            info = &self.features.features[features[i]]
-            n_rows += min(cover.size, info.n_items)
-            if info.is_column:
-                cover.rows()  # listed here, before threads share it
-        if self.n_threads == 1 or n_rows * self.statistics.sum_width < PARALLEL_WORK:
+            n_columns += self.features.features[features[i]].is_column
+        if n_columns:
+            cover.rows()  # listed here, before threads share it
+        if self.n_threads == 1 or expected_work(self, cover, features, n) < PARALLEL_WORK:
             for i in range((n + step - 1) // step):
                 first = i * step
                 refine_job(self, cover, total, features + first, min(step, n - first), best + first, 0)
             return
-        step = min(step, (n + self.n_threads - 1) // self.n_threads) if self.features.max_column_codes else 1
-        for i in prange((n + step - 1) // step, num_threads=self.n_threads, schedule="guided"):
-            first = i * step
+        # Columns gain from sharing a job; lists of entries differ in length, and are dealt out one by one.
+        step = min(step, (n + self.n_threads - 1) // self.n_threads) if 2 * n_columns > n else 1
+        cdef bint is_ordered = step == 1 and n <= ORDERED_JOBS
+        cdef int[ORDERED_JOBS] order
+        if is_ordered:
+            order_longest_first(order, self.features, features, n)
+        for i in prange((n + step - 1) // step, num_threads=self.n_threads, schedule="dynamic"):
+            first = order[i] if is_ordered else i * step
             refine_job(self, cover, total, features + first, min(step, n - first), best + first, threadid())
 
-    cdef void add_up(self, float* sum, const int32_t* rows, int n, int thread) noexcept nogil:
-        cdef float* block = self.workspaces[thread].scratch
-        cdef int32_t[2] bounds = [0, min(n, <int>SUM_BLOCK)]
-        self.statistics.sum_groups(sum, rows, bounds, 1)
-        while bounds[1] < n and not self.interrupted:
-            bounds[0], bounds[1] = bounds[1], min(n, bounds[1] + SUM_BLOCK)
-            self.statistics.sum_groups(block, rows, bounds, 1)
-            add_scaled(sum, sum, 1, block, self.statistics.sum_width)
+    cdef void add_up(self, float* sum, const int32_t* rows, int n) noexcept nogil:
+        cdef int i, n_blocks = (n + SUM_BLOCK - 1) // SUM_BLOCK, width = self.statistics.sum_width
+        if self.n_threads == 1 or n_blocks < 2 or <double>n * width < PARALLEL_WORK:
+            add_in_blocks(self, sum, rows, n, &self.workspaces[0])
+            return
+        for i in prange(n_blocks, num_threads=self.n_threads, schedule="static"):
+            add_in_blocks(self, self.block_sums + i * <size_t>width if i else sum, rows + i * SUM_BLOCK,
+                          min(n - i * SUM_BLOCK, <int>SUM_BLOCK), &self.workspaces[threadid()])
+        for i in range(1, n_blocks):
+            add_scaled(sum, sum, 1, self.block_sums + i * <size_t>width, width)
 
     cdef float quality(self, const float* sum) noexcept nogil:
         cdef float inside, outside
@@ -115,10 +119,41 @@ cdef allocate(Search search, int thread):
     space.histograms = new_floats(search, 2 * JOB_FEATURES * search.histogram_size)
     space.sums = new_floats(search, max(search.histogram_size, MIN_BATCH * width, <size_t>BATCH_FLOATS))
     space.inside, space.outside = new_floats(search, MAX_BATCH), new_floats(search, MAX_BATCH)
-    space.present, space.implicit = new_floats(search, width), new_floats(search, width)
+    space.present = new_floats(search, width)
     space.carry, space.scratch = new_floats(search, width), new_floats(search, width)
     space.rows, space.bounds = new_indices(search, n_entries + 1), new_indices(search, n_entries + 3)
     space.codes = new_indices(search, max(n_entries + 2, <size_t>MAX_BATCH))
+
+
+cdef double expected_work(Search search, Cover cover, const int32_t* features, int n) noexcept nogil:
+    cdef const Feature* info
+    cdef double n_covered, work = 0, share = cover.size / <double>search.features.n_rows
+    cdef int i
+    for i in range(n):
+        info = &search.features.features[features[i]]
+        n_covered = share * info.n_items
+        work += (n_covered + RATING_WORK * min(n_covered, <double>info.n_codes)) * search.statistics.sum_width
+        work += 0 if info.is_column else ENTRY_WORK * <double>info.n_items
+    return work
+
+
+cdef void order_longest_first(int* order, CodedFeatures coded, const int32_t* features, int n) noexcept nogil:
+    cdef int i, at
+    for i in range(n):
+        at = i
+        while at and coded.features[features[order[at - 1]]].n_items < coded.features[features[i]].n_items:
+            order[at] = order[at - 1]
+            at -= 1
+        order[at] = i
+
+
+cdef void add_in_blocks(Search search, float* sum, const int32_t* rows, int n, Workspace* space) noexcept nogil:
+    cdef int32_t[2] bounds = [0, min(n, <int>SUM_BLOCK)]
+    search.statistics.sum_groups(sum, rows, bounds, 1)
+    while bounds[1] < n and not search.interrupted:
+        bounds[0], bounds[1] = bounds[1], min(n, bounds[1] + SUM_BLOCK)
+        search.statistics.sum_groups(space.scratch, rows, bounds, 1)
+        add_scaled(sum, sum, 1, space.scratch, search.statistics.sum_width)
 
 
 cdef void refine_job(Search search, Cover cover, const float* total, const int32_t* features, int n,
@@ -126,26 +161,28 @@ cdef void refine_job(Search search, Cover cover, const float* total, const int32
     cdef Workspace* space = &search.workspaces[thread]
     cdef const Feature* info
     cdef const Feature* columns[JOB_FEATURES]
+    cdef Refinement[JOB_FEATURES] found  # not in `best`, whose cache lines other threads write to
     cdef int i, n_columns = 0
     for i in range(n):
-        best[i].quality, best[i].coverage, best[i].feature = -INFINITY, 0, features[i]
+        found[i] = Refinement(-INFINITY, 0, features[i], 0, 0, 0)
         info = &search.features.features[features[i]]
         if info.is_column:
             columns[n_columns] = info
             n_columns += 1
-    if search.interrupted:
-        return
-    if n_columns:
+        else:
+            prefetch_list(&search.features.entry_rows[info.first_item], info.n_items)
+    if n_columns and not search.interrupted:
         sum_columns(search, cover, columns, n_columns, space)
     n_columns = 0
-    for i in range(n):
+    for i in range(0 if search.interrupted else n):
         info = &search.features.features[features[i]]
         if info.is_column:
             scan_histogram(search, info, space.histograms + n_columns * search.histogram_size, total,
-                           cover.size, space, &best[i])
+                           cover.size, space, &found[i])
             n_columns += 1
         else:
-            scan_entries(search, cover, info, total, space, &best[i])
+            scan_entries(search, cover, info, total, space, &found[i])
+    memcpy(best, found, n * sizeof(Refinement))
 
 
 cdef void sum_columns(Search search, Cover cover, const Feature** columns, int n, Workspace* space) noexcept nogil:
@@ -185,33 +222,35 @@ cdef void scan_histogram(Search search, const Feature* info, const float* bins, 
 cdef void scan_entries(Search search, Cover cover, const Feature* info, const float* total,
                        Workspace* space, Refinement* best) noexcept nogil:
     """Algorithm 9. Examples with the default code are never visited: their sum is the total minus the rest."""
-    cdef int width = search.statistics.sum_width
-    cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
-    cdef int32_t* bounds = space.bounds
-    cdef bint has_implicit
-    cdef int g, n, first = 0, implicit = -1, n_groups = group_entries(search.features, info, cover, space)
+    cdef const int32_t* bounds = space.bounds
+    cdef int implicit = -1, n_groups = group_entries(search.features, info, cover, space)
     if n_groups == 0:
         return
-    cdef int n_implicit = cover.size - bounds[n_groups]
+    cdef bint has_implicit = cover.size > bounds[n_groups]
     if n_groups == 1 and space.codes[0] < info.n_codes and (info.n_codes == 2 or not info.nominal):
-        if n_implicit:
+        if has_implicit:
             rate_only_split(search, info, total, cover.size, space, best)
         return
-    if space.codes[n_groups - 1] == info.n_codes:
+    if space.codes[n_groups - 1] == info.n_codes:  # the missing values
         n_groups -= 1
-        search.add_up(space.present, space.rows + bounds[n_groups], bounds[n_groups + 1] - bounds[n_groups],
-                      space.thread)
-        add_scaled(space.present, total, -1, space.present, width)
+        add_in_blocks(search, space.present, space.rows + bounds[n_groups], bounds[n_groups + 1] - bounds[n_groups],
+                      space)
+        add_scaled(space.present, total, -1, space.present, search.statistics.sum_width)
         total = space.present
-    if n_implicit:
+    if has_implicit:
         implicit = insert_empty_group(space, n_groups, info.default_code)
         n_groups += 1
-        memcpy(space.implicit, total, width * sizeof(float))
-        if n_groups > batch:
-            search.add_up(space.carry, space.rows, bounds[n_groups], space.thread)
-            add_scaled(space.implicit, total, -1, space.carry, width)
-    if n_groups < 2 - info.nominal:
-        return
+    if n_groups >= 2 - info.nominal:
+        rate_groups(search, info, n_groups, implicit, total, cover.size, space, best)
+
+
+cdef void rate_groups(Search search, const Feature* info, int n_groups, int implicit, const float* total,
+                      int n_covered, Workspace* space, Refinement* best) noexcept nogil:
+    """Rate the splits among the workspace's groups, in batches. The group `implicit` lists no rows."""
+    cdef int n, first = 0, width = search.statistics.sum_width
+    cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
+    cdef const int32_t* bounds = space.bounds
+    cdef bint has_implicit
     memset(space.carry, 0, width * sizeof(float))
     while first < n_groups and not search.interrupted:
         n = min(batch, n_groups - first)
@@ -222,17 +261,28 @@ cdef void scan_entries(Search search, Cover cover, const Feature* info, const fl
                                 space.carry, space.scratch)
         else:
             sum_batch(search, bounds + first, n, space)
-            if has_implicit and n_groups <= batch:
-                for g in range(n):
-                    if g != implicit:
-                        add_scaled(space.implicit, space.implicit, -1, space.sums + g * <size_t>width, width)
             if has_implicit:
-                memcpy(space.sums + (implicit - first) * <size_t>width, space.implicit, width * sizeof(float))
+                fill_implicit(search, implicit - first, n_groups, n == n_groups, total, space)
             if not info.nominal:
                 cumulate(space.sums, n, width, space.carry, space.scratch)
         keep_best(search, info, space.codes + first, n if info.nominal else min(n, n_groups - 1 - first),
-                  total, cover.size, space, best)
+                  total, n_covered, space, best)
         first += n
+
+
+cdef void fill_implicit(Search search, int place, int n_groups, bint is_only_batch, const float* total,
+                        Workspace* space) noexcept nogil:
+    """Write the total minus all the listed rows to this place among the batch's sums."""
+    cdef int g, width = search.statistics.sum_width
+    cdef float* implicit = space.sums + place * <size_t>width
+    if not is_only_batch:
+        add_in_blocks(search, implicit, space.rows, space.bounds[n_groups], space)
+        add_scaled(implicit, total, -1, implicit, width)
+        return
+    memcpy(implicit, total, width * sizeof(float))
+    for g in range(n_groups):
+        if g != place:
+            add_scaled(implicit, implicit, -1, space.sums + g * <size_t>width, width)
 
 
 cdef void rate_only_split(Search search, const Feature* info, const float* total, int n_covered, Workspace* space,
@@ -240,16 +290,15 @@ cdef void rate_only_split(Search search, const Feature* info, const float* total
     """The examples have the default code or one other, as a word is absent or present."""
     cdef int side, code = space.codes[0]
     cdef bint is_low = code < info.default_code
+    cdef int32_t[2] codes = [min(code, info.default_code), max(code, info.default_code)]
     cdef float[2] qualities  # of the lower code's examples, and of the others
     cdef int[2] coverages
     sum_batch(search, space.bounds, 1, space)
     search.statistics.rate(space.sums, 1, total, &qualities[not is_low], &qualities[is_low], space.thread)
     coverages[not is_low], coverages[is_low] = space.bounds[1], n_covered - space.bounds[1]
     for side in range(2):
-        if coverages[side] >= search.min_coverage and beats(qualities[side], coverages[side], best):
-            best.quality, best.coverage = max(qualities[side], best.quality), coverages[side]
-            best.lower, best.upper = min(code, info.default_code), max(code, info.default_code)
-            best.comparison = (UNEQUAL if side else EQUAL) if info.nominal else (ABOVE if side else AT_MOST)
+        if coverages[side] >= search.min_coverage:
+            challenge(best, info, codes, side, qualities[side], coverages[side])
 
 
 cdef int group_entries(CodedFeatures features, const Feature* info, Cover cover, Workspace* space) noexcept nogil:
@@ -257,9 +306,9 @@ cdef int group_entries(CodedFeatures features, const Feature* info, Cover cover,
     cdef const int32_t* entry_rows = &features.entry_rows[info.first_item]
     cdef const int32_t* entry_codes = &features.entry_codes[info.first_item]
     cdef int n = info.n_items
-    if n and entry_codes[0] == entry_codes[n - 1]:
+    if info.only_code >= 0:
         n = masked_rows(space.rows, entry_rows, n, &cover.mask[0])
-        space.bounds[0], space.bounds[1], space.codes[0] = 0, n, entry_codes[0]
+        space.bounds[0], space.bounds[1], space.codes[0] = 0, n, info.only_code
         return n > 0
     n = masked_positions(space.rows, entry_rows, n, &cover.mask[0])
     return find_runs(space.rows, n, entry_rows, entry_codes, space.codes, space.bounds)
@@ -281,8 +330,8 @@ cdef void sum_batch(Search search, const int32_t* bounds, int n, Workspace* spac
         search.statistics.sum_groups(space.sums, space.rows, bounds, n)
         return
     for g in range(n):
-        search.add_up(space.sums + g * <size_t>search.statistics.sum_width, space.rows + bounds[g],
-                      bounds[g + 1] - bounds[g], space.thread)
+        add_in_blocks(search, space.sums + g * <size_t>search.statistics.sum_width, space.rows + bounds[g],
+                      bounds[g + 1] - bounds[g], space)
 
 
 cdef void keep_best(Search search, const Feature* info, const int32_t* codes, int n, const float* present,
@@ -308,9 +357,17 @@ cdef void keep_best(Search search, const Feature* info, const int32_t* codes, in
         for side in range(2):
             quality = outside[i] if side else inside[i]
             coverage = n_present - <int>counts[i * stride] if side else <int>counts[i * stride]
-            if search.min_coverage <= coverage < n_covered and beats(quality, coverage, best):
-                best.quality, best.coverage, best.lower = max(quality, best.quality), coverage, codes[i]
-                if info.nominal:
-                    best.comparison = UNEQUAL if side else EQUAL
-                else:
-                    best.comparison, best.upper = ABOVE if side else AT_MOST, codes[i + 1]
+            if search.min_coverage <= coverage < n_covered:
+                challenge(best, info, codes + i, side, quality, coverage)
+
+
+cdef inline void challenge(Refinement* best, const Feature* info, const int32_t* codes, bint is_outside,
+                           float quality, int coverage) noexcept nogil:
+    """Replace `best` if it is beaten by one side of the split at codes[0]."""
+    if not beats(quality, coverage, best):
+        return
+    best.quality, best.coverage, best.lower = max(quality, best.quality), coverage, codes[0]
+    if info.nominal:
+        best.comparison = UNEQUAL if is_outside else EQUAL
+    else:
+        best.comparison, best.upper = ABOVE if is_outside else AT_MOST, codes[1]
