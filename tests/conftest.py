@@ -2,6 +2,7 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -9,6 +10,12 @@ os.environ["MPLBACKEND"] = "Agg"
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start by ignoring it
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """An estimator without a `random_state` draws from here."""
+    np.random.seed(0)
 
 
 @pytest.fixture(scope="session")

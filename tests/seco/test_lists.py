@@ -1,6 +1,7 @@
 """What holds for every learner of decision lists: weights, layouts, files, interruption and odd input."""
 
 import json
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import workbench as wb
-from workbench.learners import base, recipe
+from workbench.learners import recipe
 
 LEARNERS = {
     "default": lambda: wb.SeCo(),
@@ -98,15 +99,20 @@ def test_an_inconsistent_file_is_refused(tmp_path, damage, reason):
     [wb.SeCo(), wb.SeCo("m-estimate", heads=wb.Heads("exhaustive")), wb.RuleSelection(n_candidates=10**7)],
     ids=["default", "exhaustive", "selection"],
 )
-def test_ctrl_c_leaves_a_usable_model(monkeypatch, model):
-    def interrupted(futures, timeout):
+@pytest.mark.parametrize("has_started", [False, True])
+def test_ctrl_c_leaves_a_usable_model(monkeypatch, model, has_started):
+    def start_and_interrupt(thread):
+        monkeypatch.undo()
+        if has_started:
+            thread.start()
         raise KeyboardInterrupt
 
     data = wb.load("yeast")
-    monkeypatch.setattr(base, "wait", interrupted)
+    monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(data)
-    assert model.predict(data).shape == data.Y.shape and len(model.rules_) < 20
+    assert model.predict(data).shape == data.Y.shape
+    assert has_started or len(model.rules_) == 1
 
 
 RNG = np.random.default_rng(0)

@@ -14,9 +14,10 @@ from workbench.learners.auto_blend import blend_weights, blended, summed_rules
 from workbench.learners.auto_candidates import Candidate, InnerFolds, Settings, Trainer
 from workbench.learners.auto_decisions import TARGETS, UNTUNED, Decision, Target, tune
 from workbench.learners.auto_posterior import Posterior
-from workbench.learners.base import RuleLearner, Supervisor
+from workbench.learners.base import RuleLearner
 from workbench.learners.boomer import Boomer
 from workbench.learners.parameters import Count, Positive, Seed
+from workbench.learners.supervisor import Supervisor
 from workbench.rules.application import summed_scores
 
 FEWEST_EXAMPLES = 10  # with fewer, validation would tell nothing

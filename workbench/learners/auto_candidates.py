@@ -12,9 +12,9 @@ from scipy.special import expit
 from workbench._core.gradients import SurrogateLoss
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
-from workbench.learners.base import Supervisor
 from workbench.learners.boomer import Boomer
 from workbench.learners.sampling import strata
+from workbench.learners.supervisor import Supervisor
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
 

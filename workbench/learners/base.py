@@ -1,9 +1,5 @@
-"""What all rule learners share: fitting that can be watched and interrupted, and saving."""
+"""What all rule learners share: fitting, explaining and saving."""
 
-import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -16,54 +12,8 @@ from workbench.data.dataset import Dataset
 from workbench.data.estimator import MultiLabelClassifier
 from workbench.files import StrPath
 from workbench.learners.parameters import check_parameters
+from workbench.learners.supervisor import Supervisor
 from workbench.rules import RuleSet, display, explanation
-
-POLL_SECONDS = 0.05
-QUIET_SECONDS = 2.0  # shorter fits show no progress bar
-
-
-@dataclass
-class Supervisor:
-    """Runs the core on a thread of its own, so that this one can show progress and answer Ctrl-C."""
-
-    name: str
-    progress: bool
-    time_limit: float | None
-    started: float = field(default_factory=time.monotonic)
-    interruption: KeyboardInterrupt | None = None  # to be raised once the model is complete
-
-    def run(
-        self,
-        work: Callable[[], Any],
-        interrupt: Callable[[], None],
-        done: Callable[[], int],
-        total: int | None,
-        unit: str = "rules",
-    ) -> Any:
-        """Return what `work` returns. `interrupt` must make it return soon; `done` counts its progress."""
-        bar = None
-        with ThreadPoolExecutor(1) as worker:
-            try:
-                future = worker.submit(work)
-                while not wait([future], POLL_SECONDS).done:
-                    elapsed = time.monotonic() - self.started
-                    if self.time_limit is not None and elapsed > self.time_limit:
-                        interrupt()
-                    if bar is None and self.progress and elapsed > QUIET_SECONDS:
-                        from tqdm.auto import tqdm
-
-                        bar = tqdm(desc=self.name, total=total, initial=done(), unit=f" {unit}", leave=False)
-                    if bar is not None:
-                        bar.update(done() - bar.n)
-            except BaseException as error:
-                interrupt()
-                if not isinstance(error, KeyboardInterrupt):
-                    raise
-                self.interruption = error
-            finally:
-                if bar is not None:
-                    bar.close()
-        return future.result()
 
 
 class RuleLearner(MultiLabelClassifier):

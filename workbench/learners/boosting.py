@@ -14,11 +14,12 @@ from workbench._core.induction import Inducer
 from workbench._core.search import Search
 from workbench.data.dataset import Dataset
 from workbench.learners.assembly import assemble, post_optimize
-from workbench.learners.base import Supervisor, nominal_flags, weight_unit
+from workbench.learners.base import nominal_flags, weight_unit
 from workbench.learners.labelsets import known_labelsets
 from workbench.learners.parameters import count_of
 from workbench.learners.predictor import Predictor
 from workbench.learners.sampling import hold_out, make_sampler
+from workbench.learners.supervisor import Supervisor
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
 

@@ -13,11 +13,12 @@ from workbench._core.induction import Inducer
 from workbench._core.search import Search
 from workbench.data.dataset import Dataset
 from workbench.learners.assembly import assemble, post_optimize
-from workbench.learners.base import Supervisor, nominal_flags
+from workbench.learners.base import nominal_flags
 from workbench.learners.heads import Heads, core_arguments
 from workbench.learners.heuristics import as_heuristic
 from workbench.learners.parameters import Options, Range, Share, count_of
 from workbench.learners.sampling import hold_out, make_sampler
+from workbench.learners.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from workbench.learners.seco import SeCo

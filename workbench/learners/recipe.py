@@ -14,8 +14,9 @@ from workbench._core.coding import code_features
 from workbench._core.features import CodedFeatures
 from workbench._core.one_label import LabelProblem
 from workbench.data.dataset import Dataset
-from workbench.learners.base import Supervisor, nominal_flags
+from workbench.learners.base import nominal_flags
 from workbench.learners.parameters import NonNegative, Options, Positive, Range, count_of
+from workbench.learners.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from workbench.learners.seco import SeCo

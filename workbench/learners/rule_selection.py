@@ -11,11 +11,11 @@ from sklearn.base import clone
 from workbench._core.matching import Matcher
 from workbench._core.selection import Candidates
 from workbench.data.dataset import Dataset
-from workbench.learners.base import Supervisor
 from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
 from workbench.learners.forests import CandidatePool
 from workbench.learners.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
 from workbench.learners.parameters import Count, Range, Seed, Share, count_of
+from workbench.learners.supervisor import Supervisor
 from workbench.rules.storage import numbers, whole_numbers
 
 

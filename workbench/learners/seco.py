@@ -9,7 +9,6 @@ import numpy as np
 
 from workbench.data.dataset import Dataset
 from workbench.learners.assembly import EarlyStopping, PostOptimization
-from workbench.learners.base import Supervisor
 from workbench.learners.covering import Covering, learn_by_covering
 from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
 from workbench.learners.heads import Heads, KlnLift, Predicts, check_heads
@@ -25,6 +24,7 @@ from workbench.learners.parameters import (
     Share,
 )
 from workbench.learners.recipe import Recipe, learn_by_recipe
+from workbench.learners.supervisor import Supervisor
 
 LARGEST_M = 100_000  # beyond it, the search's float32 qualities cannot tell one example's difference
 
