@@ -243,3 +243,13 @@ def test_the_training_loss_falls_on_real_data(data_folder, name, loss):
     data = wb.load(name, split="train")
     losses = training_losses(boomer(loss=loss, n_rules=1000).fit(data), data, [0, 1, 2, 10, 100, 500, 1000])
     assert (np.diff(losses) < 0).all()
+
+
+@pytest.mark.parametrize(("share_present", "is_exempt"), [(0.05, True), (0.3, False)])
+def test_min_gain_spares_the_conditions_on_rare_features(share_present, is_exempt):
+    rng = np.random.default_rng(0)
+    X = rng.random((400, 12)) * (rng.random((400, 12)) < share_present)
+    model = boomer(min_gain=1e6, max_features=None, n_rules=5).fit(
+        X, X[:, :4].any(axis=1) ^ X[:, 4:].any(axis=1)
+    )
+    assert (max(len(rule.body) for rule in model.rules_) > 1) == is_exempt

@@ -5,6 +5,7 @@ from libc.string cimport memcpy
 
 import numpy as np
 
+from workbench._core.features cimport Feature
 from workbench._core.search cimport beats, improves
 from workbench._core.sums cimport add_scaled
 
@@ -18,11 +19,13 @@ REFINEMENT = np.dtype(
 cdef enum:
     REDRAWS = 16  # samples of features that may fail to give a first condition before all are tried
 
+cdef double RARE = 0.1  # a rare feature has its commonest code in all but this share of the examples
+
 
 cdef class Grower:
     """Grows rules. Once a body has `max_head_refinements` conditions its head is retained; None is never.
 
-    A further condition on a feature of more than two codes must raise the quality by more than the share `min_gain`.
+    A further condition must raise the quality by more than the share `min_gain`, unless its feature is binary or rare.
     """
 
     def __init__(self, Search search, Sampler sampler, *, max_conditions=None, max_head_refinements=1,
@@ -107,8 +110,9 @@ cdef void sum_afresh(Grower grower) noexcept nogil:
 
 
 cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept nogil:
-    # Among many thresholds one nearly always gains a little by chance.
-    cdef bint has_choice = grower.features.features[found.feature].n_codes > 2 and grower.quality > 0
+    # Among many thresholds one nearly always gains a little by chance. A rare word can only gain a little.
+    cdef const Feature* info = &grower.features.features[found.feature]
+    cdef bint has_choice = info.n_codes > 2 and info.n_items >= RARE * grower.features.n_rows and grower.quality > 0
     return found.coverage > 0 and improves(found.quality, grower.quality * (1 + grower.min_gain * has_choice))
 
 

@@ -10,7 +10,7 @@ from workbench._core.gradients import LOSS_NAMES, SurrogateLoss
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset, has_names
 from workbench.learners.assembly import EarlyStopping, PostOptimization
-from workbench.learners.base import RuleLearner, Supervisor
+from workbench.learners.base import RuleLearner
 from workbench.learners.boosting import boost
 from workbench.learners.parameters import (
     BeamWidth,
@@ -25,6 +25,7 @@ from workbench.learners.parameters import (
     Share,
 )
 from workbench.learners.predictor import Predictor
+from workbench.learners.supervisor import Supervisor
 from workbench.rules.application import summed_scores
 from workbench.rules.storage import numbers, whole_numbers
 
@@ -89,8 +90,9 @@ class Boomer(RuleLearner):
     min_coverage : int or float, default=1
         The fewest examples of its sample that a rule must cover.
     min_gain : float or None, default=None
-        The share by which a further condition must improve a rule, unless its feature is binary. None is 0
-        for the exact search. For the fast one it is 50 / the number of examples, and at most 0.05.
+        The share by which a further condition must improve a rule, unless its feature is binary, or has one
+        value in over 90% of the examples, as a word's weight has. None is 0 for the exact search. For the
+        fast one it is 50 / the number of examples, and at most 0.05.
     max_head_refinements : int or None, default=1
         The labels of a single or partial head are settled after this many conditions; None is never.
     recalculate_heads : bool, default=True
