@@ -55,11 +55,11 @@ INLINE void rate_diagonals(const Objective *o, int width, int has_l1, int single
                            float *restrict outside) {
     const float l1 = o->l1, l2 = o->l2;
     int i = 0;
-    for (; !single && i + 4 <= n; i += 4) {
+    for (; i + 4 <= n; i += 4) {
         vec in[4], out[4];
         for (int j = 0; j < 4; j++)
-            gains_by_lane(in + j, out + j, sums + (i + j) * stride, total, width / 2, l1, l2, has_l1, 0);
-        sum_lanes_of_fours(inside + i, outside + i, in, out);
+            gains_by_lane(in + j, out + j, sums + (i + j) * stride, total, width / 2, l1, l2, has_l1, single);
+        reduce_fours(inside + i, outside + i, in, out, single);
     }
     for (; i < n; i++) {
         vec in, out;
@@ -124,6 +124,8 @@ KERNEL void rate_by_diagonal(const Objective *o, const float *sums, size_t strid
         WITH_WIDTH(width, rate_diagonals(o, W, 0, 0, sums, stride, n, total, inside, outside))
     } else if (takes_all_labels(o)) {
         WITH_WIDTH(width, rate_diagonals(o, W, 1, 0, sums, stride, n, total, inside, outside))
+    } else if (o->head_size == 1 && o->l1 == 0) {
+        WITH_WIDTH(width, rate_diagonals(o, W, 0, 1, sums, stride, n, total, inside, outside))
     } else if (o->head_size == 1) {
         rate_diagonals(o, width, 1, 1, sums, stride, n, total, inside, outside);
     } else {

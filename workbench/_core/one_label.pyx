@@ -18,7 +18,7 @@ from workbench._core.growing cimport Grower
 from workbench._core.sampling cimport Sampler
 from workbench._core.search cimport Refinement, Search, beats, improves, noise
 from workbench._core.statistics cimport Statistics
-from workbench._core.sums cimport largest
+from workbench._core.sums cimport largest, next_reaching
 
 from workbench._core.buffers import aligned_zeros
 from workbench._core.features import CONDITION
@@ -185,14 +185,14 @@ cdef class Indicators:
         self.statistics.rate(&self.packed[0], n, total, inside, outside, 0)
         cdef float quality, contender = largest(inside, outside, n) if min_coverage == 1 else -INFINITY
         contender -= 2 * noise(contender)
-        for i in range(n):
-            if inside[i] < contender and outside[i] < contender:
-                continue
+        i = next_reaching(inside, outside, 0, n, contender)
+        while i < n:
             for side in range(2):
                 quality = outside[i] if side else inside[i]
                 coverage = size - <int>self.packed[4 * i + 3] if side else <int>self.packed[4 * i + 3]
                 if coverage >= min_coverage and beats(quality, coverage, best):
                     best[0] = self.refinement(self.splitting[i], side, quality, coverage)
+            i = next_reaching(inside, outside, i + 1, n, contender)
 
     cdef Refinement refinement(self, int indicator, bint is_negated, float quality, int coverage) noexcept nogil:
         cdef int feature = self.numbers[indicator], lower = self.lowers[indicator]

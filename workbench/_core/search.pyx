@@ -9,7 +9,9 @@ import numpy as np
 
 from workbench._core.features cimport ABOVE, AT_MOST, EQUAL, UNEQUAL
 from workbench._core.filters cimport find_runs, masked_positions, masked_rows, prefetch_list
-from workbench._core.sums cimport add_scaled, cumulate, cumulate_row_groups, fill_histograms, largest, pack_bins
+from workbench._core.sums cimport (
+    add_scaled, cumulate, cumulate_row_groups, fill_histograms, largest, next_reaching, pack_bins,
+)
 
 from workbench._core.buffers import aligned_zeros
 
@@ -351,14 +353,14 @@ cdef void keep_best(Search search, const Feature* info, const int32_t* codes, in
         if contender < best.quality - noise(best.quality):
             return
         contender -= 2 * noise(contender)
-    for i in range(n):
-        if not (inside[i] >= contender or outside[i] >= contender):
-            continue
+    i = next_reaching(inside, outside, 0, n, contender)
+    while i < n:
         for side in range(2):
             quality = outside[i] if side else inside[i]
             coverage = n_present - <int>counts[i * stride] if side else <int>counts[i * stride]
             if search.min_coverage <= coverage < n_covered:
                 challenge(best, info, codes + i, side, quality, coverage)
+        i = next_reaching(inside, outside, i + 1, n, contender)
 
 
 cdef inline void challenge(Refinement* best, const Feature* info, const int32_t* codes, bint is_outside,

@@ -65,17 +65,24 @@ INLINE float sum_lanes(vec a) {
     return half[0] + half[1];
 }
 
-/* `sum_lanes` of a[0] to a[3], and of b[0] to b[3]. */
-INLINE void sum_lanes_of_fours(float *a_sums, float *b_sums, const vec *a, const vec *b) {
+INLINE vec combine(vec a, vec b, int is_maximum) {
+    if (is_maximum) return if_greater(a, b, a, b);
+    return a + b;
+}
+
+/* `sum_lanes` or `largest_lane` of a[0] to a[3], and of b[0] to b[3]. */
+INLINE void reduce_fours(float *a_out, float *b_out, const vec *a, const vec *b, int is_maximum) {
     vec fours[4], twos[2];
     for (int i = 0; i < 4; i++)
-        fours[i] = SHUFFLE(a[i], b[i], 0, 1, 2, 3, 8, 9, 10, 11) + SHUFFLE(a[i], b[i], 4, 5, 6, 7, 12, 13, 14, 15);
+        fours[i] = combine(SHUFFLE(a[i], b[i], 0, 1, 2, 3, 8, 9, 10, 11),
+                           SHUFFLE(a[i], b[i], 4, 5, 6, 7, 12, 13, 14, 15), is_maximum);
     for (int i = 0; i < 2; i++)
-        twos[i] = SHUFFLE(fours[2 * i], fours[2 * i + 1], 0, 1, 8, 9, 4, 5, 12, 13) +
-                  SHUFFLE(fours[2 * i], fours[2 * i + 1], 2, 3, 10, 11, 6, 7, 14, 15);
-    vec sums = SHUFFLE(twos[0], twos[1], 0, 2, 8, 10, 4, 6, 12, 14) + SHUFFLE(twos[0], twos[1], 1, 3, 9, 11, 5, 7, 13, 15);
-    *(half_vec *)a_sums = (half_vec){sums[0], sums[1], sums[2], sums[3]};
-    *(half_vec *)b_sums = (half_vec){sums[4], sums[5], sums[6], sums[7]};
+        twos[i] = combine(SHUFFLE(fours[2 * i], fours[2 * i + 1], 0, 1, 8, 9, 4, 5, 12, 13),
+                          SHUFFLE(fours[2 * i], fours[2 * i + 1], 2, 3, 10, 11, 6, 7, 14, 15), is_maximum);
+    vec ones = combine(SHUFFLE(twos[0], twos[1], 0, 2, 8, 10, 4, 6, 12, 14),
+                       SHUFFLE(twos[0], twos[1], 1, 3, 9, 11, 5, 7, 13, 15), is_maximum);
+    *(half_vec *)a_out = (half_vec){ones[0], ones[1], ones[2], ones[3]};
+    *(half_vec *)b_out = (half_vec){ones[4], ones[5], ones[6], ones[7]};
 }
 
 #else
@@ -111,8 +118,13 @@ INLINE float sum_lanes(vec a) {
     return ((x[0] + x[4]) + (x[2] + x[6])) + ((x[1] + x[5]) + (x[3] + x[7]));
 }
 
-INLINE void sum_lanes_of_fours(float *a_sums, float *b_sums, const vec *a, const vec *b) {
-    for (int i = 0; i < 4; i++) a_sums[i] = sum_lanes(a[i]), b_sums[i] = sum_lanes(b[i]);
+INLINE float largest_lane(vec a);
+
+INLINE void reduce_fours(float *a_out, float *b_out, const vec *a, const vec *b, int is_maximum) {
+    for (int i = 0; i < 4; i++) {
+        a_out[i] = is_maximum ? largest_lane(a[i]) : sum_lanes(a[i]);
+        b_out[i] = is_maximum ? largest_lane(b[i]) : sum_lanes(b[i]);
+    }
 }
 
 #endif

@@ -174,6 +174,20 @@ KERNEL float largest(const float *a, const float *b, int n) {
     return most;
 }
 
+/* The first index from i on at which a or b is at least `least`, or n. */
+KERNEL int next_reaching(const float *a, const float *b, int i, int n, float least) {
+    if (i < n && (a[i] >= least || b[i] >= least)) return i;
+    for (; i + 2 * LANES <= n; i += 2 * LANES) {
+        vec n_below = splat(0), limit = splat(least), one = splat(1), zero = splat(0);
+        for (int j = i; j < i + 2 * LANES; j += LANES)
+            n_below = add(n_below, add(if_greater(limit, load(a + j), one, zero),
+                                       if_greater(limit, load(b + j), one, zero)));
+        if (sum_lanes(n_below) < 4 * LANES) break;
+    }
+    while (i < n && !(a[i] >= least || b[i] >= least)) i++;
+    return i;
+}
+
 /* out = a + factor * b; out may be a or b. */
 KERNEL void add_scaled(float *out, const float *a, float factor, const float *b, size_t n) {
     for (size_t j = 0; j < n; j++) out[j] = a[j] + factor * b[j];

@@ -13,4 +13,5 @@ cdef extern from "sums.h" nogil:
     void cumulate_row_groups(float* sums, const float* table, int width, const int32_t* rows,
                              const int32_t* bounds, int n_groups, float* carry, float* scratch)
     void add_scaled(float* out, const float* a, float factor, const float* b, size_t n)
+    int next_reaching(const float* a, const float* b, int i, int n, float least)
     float largest(const float* a, const float* b, int n)
