@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import workbench as wb
-from workbench.learners import recipe
+from workbench.learners import base, recipe
 
 LEARNERS = {
     "default": lambda: wb.SeCo(),
