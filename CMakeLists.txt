@@ -16,14 +16,22 @@ else()
   set(checked False)
 endif()
 
+# Cython's own support code goes into one module, and not into each: that halves the time to build.
+set(cython Python::Interpreter -m cython -3)
+add_custom_command(OUTPUT _cyutility.c COMMAND ${cython} --generate-shared _cyutility.c VERBATIM)
+set(names _cyutility)
 foreach(source ${modules})
   get_filename_component(name ${source} NAME_WE)
+  list(APPEND names ${name})
   add_custom_command(
     OUTPUT ${name}.c
-    COMMAND Python::Interpreter -m cython -3 -I ${CMAKE_CURRENT_SOURCE_DIR} ${source} -o ${name}.c
+    COMMAND ${cython} -I ${CMAKE_CURRENT_SOURCE_DIR} ${source} -o ${name}.c --shared workbench._core._cyutility
             -X boundscheck=${checked},initializedcheck=${checked},wraparound=False,cdivision=True
     DEPENDS ${source} ${contracts}
     VERBATIM)
+endforeach()
+
+foreach(name ${names})
   python_add_library(${name} MODULE WITH_SOABI ${name}.c)
   target_include_directories(${name} PRIVATE ${core})
   if(NOT MSVC)
