@@ -93,7 +93,10 @@ def random_forest(X, Y, X_test) -> np.ndarray:
 
 
 def peer_boomer(parameters: dict, X, Y, X_test) -> np.ndarray:
-    return peer.run("Boomer", {**parameters, "random_state": SEED}, X, Y, X_test)[2]
+    """Without the constant features, among which the peer learns nothing on genbase."""
+    spread = X.max(axis=0) - X.min(axis=0)
+    kept = np.flatnonzero(spread.toarray() if sparse.issparse(spread) else spread)
+    return peer.run("Boomer", {**parameters, "random_state": SEED}, X[:, kept], Y, X_test[:, kept])[2]
 
 
 RIVALS = {
