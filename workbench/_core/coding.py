@@ -100,10 +100,15 @@ def _sparse_readers(X: sparse.csr_array) -> Iterator[Callable[[], Chunk]]:
 def _sparse_chunk(columns: sparse.csc_array, span: slice, bounds: np.ndarray) -> Chunk:
     entries, starts = slice(bounds[0], bounds[-1]), bounds - bounds[0]
     values = columns.data[entries].astype(np.float64)
-    column_start = np.repeat(starts[:-1], np.diff(starts))
-    all_alike = (values == values[:1]).all()  # as in a bag of words, which needs no sorting
-    order = np.arange(len(values)) if all_alike else np.lexsort((values, column_start))
-    return span, values, columns.indices[entries].astype(np.int32), starts, order - column_start
+    sizes = np.diff(starts)
+    if (values == values[:1]).all():  # as in a bag of words, which needs no sorting
+        order = np.arange(len(values))
+    else:  # by value and then, stably, by column; NumPy sorts short integers by radix
+        column = np.repeat(np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))), sizes)
+        order = np.argsort(values)
+        order = order[np.argsort(column[order], kind="stable")]
+    rows = columns.indices[entries].astype(np.int32)
+    return span, values, rows, starts, order - np.repeat(starts[:-1], sizes)
 
 
 def _label_features(n_rows: int, count: int) -> tuple[np.ndarray, ...]:

@@ -175,7 +175,7 @@ cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition*
     for i in range(4):
         first, end = end, end_of_code(codes, end, info.n_items, ends[i])
         if first < end and satisfies(codes[first], missing, comparison, limit) != drop_found:
-            n += masked_rows(found + n, rows + first, end - first, mask)
+            n += masked_rows(found + n, rows + first, end - first, mask, cover.size, cover.features.n_rows)
     if not drop_found:
         memset(mask, 0, cover.features.n_rows)
     for i in range(n):

@@ -36,8 +36,30 @@ KERNEL int list_flagged(int32_t *restrict out, const uint8_t *restrict mask, int
     return (int)(next - out);
 }
 
-/* Lists the rows that the mask flags, and returns their number. */
-INLINE int masked_rows(int32_t *out, const int32_t *rows, int n, const uint8_t *mask) {
+/* For a mask with few flags it pays to store nothing until 64 of them are read. */
+INLINE int few_masked_rows(int32_t *out, const int32_t *rows, int n, const uint8_t *mask) {
+    int32_t *next = out;
+    for (; n > 0; n -= 64, rows += 64) {
+        uint64_t word = 0;
+        int i = 0, size = n < 64 ? n : 64;
+        for (; i + 8 <= size; i += 8) {
+            unsigned eight = 0;
+            for (int j = 0; j < 8; j++) eight |= mask[rows[i + j]] << j;
+            word |= (uint64_t)eight << i;
+        }
+        for (; i < size; i++) word |= (uint64_t)mask[rows[i]] << i;
+        for (; word; word &= word - 1) *next++ = rows[lowest_bit(word)];
+    }
+    return (int)(next - out);
+}
+
+/* Lists the rows that the mask flags, and returns their number. It flags n_flagged of n_all examples. */
+INLINE int masked_rows(int32_t *out, const int32_t *rows, int n, const uint8_t *mask, int n_flagged, int n_all) {
+    if (n_flagged == n_all) {
+        memcpy(out, rows, n * sizeof *rows);
+        return n;
+    }
+    if (n_flagged < n_all / 4) return few_masked_rows(out, rows, n, mask);
     ptrdiff_t kept = 0;
     IN_BATCHES(n, key[j] = mask[item[j] = rows[i]], out[kept] = item[j]; kept += key[j])
     return (int)kept;

@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, uint8_t
 
 cdef extern from "filters.h" nogil:
     int list_flagged(int32_t* out, const uint8_t* mask, int n, bint flag)
-    int masked_rows(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
+    int masked_rows(int32_t* out, const int32_t* rows, int n, const uint8_t* mask, int n_flagged, int n_all)
     int masked_positions(int32_t* out, const int32_t* rows, int n, const uint8_t* mask)
     int find_runs(int32_t* rows, int n, const int32_t* entry_rows, const int32_t* entry_codes, int32_t* codes,
                   int32_t* starts)

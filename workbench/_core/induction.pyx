@@ -107,7 +107,7 @@ cdef class Inducer:
         first, length, coverage = np.asarray(self.spans[: self.n_rules]).T
         starts = np.append(0, length.cumsum())
         positions = np.arange(starts[len(length)]) + np.repeat(first - starts[: len(length)], length)
-        return self.conditions.base[positions], starts, np.array(self.heads[: self.n_rules]), coverage.copy()
+        return self.conditions.base.take(positions), starts, np.array(self.heads[: self.n_rules]), coverage.copy()
 
 
 cdef bint propose(Inducer inducer, uint64_t key) noexcept nogil:

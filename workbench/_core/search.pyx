@@ -309,7 +309,7 @@ cdef int group_entries(CodedFeatures features, const Feature* info, Cover cover,
     cdef const int32_t* entry_codes = &features.entry_codes[info.first_item]
     cdef int n = info.n_items
     if info.only_code >= 0:
-        n = masked_rows(space.rows, entry_rows, n, &cover.mask[0])
+        n = masked_rows(space.rows, entry_rows, n, &cover.mask[0], cover.size, features.n_rows)
         space.bounds[0], space.bounds[1], space.codes[0] = 0, n, info.only_code
         return n > 0
     n = masked_positions(space.rows, entry_rows, n, &cover.mask[0])

@@ -24,7 +24,8 @@ INLINE void add_four_rows(float *restrict sum, const float *restrict a, const fl
 
 INLINE void copy_row(float *restrict to, const float *restrict row, int width) {
     if (width == 4) memcpy(to, row, 4 * sizeof(float));
-    else for (int j = 0; j < width; j += LANES) store(to + j, load(row + j));
+    else if (width <= NARROW) for (int j = 0; j < width; j += LANES) store(to + j, load(row + j));
+    else for (int j = 0; j < width; j += LANES) store(to + j, add(load(row + j), splat(0))); /* or GCC calls memmove */
 }
 
 /* Sets `sum` to a zeroed running sum: in registers if it is narrow, and otherwise in the scratch. */
@@ -32,6 +33,17 @@ INLINE void copy_row(float *restrict to, const float *restrict row, int width) {
     vec registers[NARROW / LANES] = {splat(0)};                               \
     float *restrict sum = (width) <= NARROW ? (float *)registers : (scratch); \
     if ((width) > NARROW) memset(sum, 0, (width) * sizeof(float))
+
+/* `add_four_rows` for long ones, while the four at `coming` are fetched. */
+INLINE void add_four_long_rows(float *restrict sum, const float *restrict table, size_t stride, int width,
+                               const int32_t *rows, const int32_t *coming) {
+    const float *row[4], *next[4];
+    for (int r = 0; r < 4; r++) row[r] = table + rows[r] * stride, next[r] = table + coming[r] * stride;
+    for (int j = 0; j < width; j += 2 * LANES) {
+        for (int r = 0; r < 4; r++) PREFETCH(next[r] + j);
+        add_four_rows(sum + j, row[0] + j, row[1] + j, row[2] + j, row[3] + j, 2 * LANES);
+    }
+}
 
 INLINE void sum_rows_of(float *restrict sum, const float *restrict table, size_t stride, int width,
                         const int32_t *rows, int n) {
@@ -41,6 +53,8 @@ INLINE void sum_rows_of(float *restrict sum, const float *restrict table, size_t
     }
     copy_row(sum, table + rows[0] * stride, width);
     int i = 1;
+    if (width > NARROW && width % (2 * LANES) == 0)
+        for (; i + 12 <= n; i += 4) add_four_long_rows(sum, table, stride, width, rows + i, rows + i + 8);
     for (; i + 4 <= n; i += 4)
         add_four_rows(sum, table + rows[i] * stride, table + rows[i + 1] * stride,
                       table + rows[i + 2] * stride, table + rows[i + 3] * stride, width);

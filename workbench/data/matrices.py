@@ -59,7 +59,7 @@ def check_values(X: Matrix, names: Sequence[str], categories: Sequence[tuple[str
                 f"Feature {names[features[infinite].min()]!r} contains infinity. "
                 "Replace it with a large number, or with NaN if the value is missing."
             )
-    if all(values is None for values in categories):
+    if categories.count(None) == len(categories):
         return
     sizes = np.array([np.inf if values is None else len(values) for values in categories])
     limits = np.maximum(sizes, 1)
