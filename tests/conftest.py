@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -25,3 +26,26 @@ def data_folder():
     if not (folder / "emotions").is_dir():
         pytest.skip("WORKBENCH_DATA does not name a folder with the thesis's datasets")
     return folder
+
+
+@pytest.fixture
+def loopback_client(tmp_path):
+    """Opens a client of a real Dask cluster that listens on this machine alone."""
+    distributed = pytest.importorskip("distributed")
+
+    @contextmanager
+    def opened(n_workers):
+        cluster = distributed.LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            processes=True,
+            host="127.0.0.1",
+            dashboard_address=None,
+            worker_dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            local_directory=tmp_path,
+        )
+        with cluster, distributed.Client(cluster) as client:
+            yield client
+
+    return opened

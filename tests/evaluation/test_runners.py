@@ -99,8 +99,7 @@ def test_a_killed_run_leaves_no_workers_and_two_processes_resume_it(tmp_path, lo
 
 
 @pytest.mark.slow
-def test_a_cluster_gives_the_same_numbers_although_a_worker_dies(data, Probe, log, numbers, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_gives_the_same_numbers_although_a_worker_dies(data, Probe, log, numbers, loopback_client):
     forest, sent = RandomForestClassifier(3), []
 
     class Counted(dict):
@@ -109,17 +108,7 @@ def test_a_cluster_gives_the_same_numbers_although_a_worker_dies(data, Probe, lo
             return dict, ()
 
     object.__setattr__(data, "ids", Counted())
-    cluster = distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path,
-    )
-    with cluster, distributed.Client(cluster) as client:
+    with loopback_client(2) as client:
         wb.compare(Probe(), data, 2, client=client)
         copies_for_two_folds, sent[:] = len(sent), []
         learners = {"probe": Probe(log.path, "crash once", after=3), "forest": forest}

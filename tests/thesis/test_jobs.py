@@ -67,24 +67,13 @@ def test_a_key_changes_with_all_that_affects_the_result():
 
 
 @pytest.mark.slow
-def test_workers_and_a_cluster_give_the_same_tables(tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_workers_and_a_cluster_give_the_same_tables(loopback_client):
     data = wb.load("weather")
     jobs = {name: partial(describe_fit, wb.SeCo(name), data, data) for name in ("precision", "recall")}
 
     def tables(n_jobs=None, client=None):
         return pd.concat(run_jobs(jobs, None, n_jobs, client, False)).drop(columns="seconds")
 
-    cluster = distributed.LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        processes=True,
-        host="127.0.0.1",
-        dashboard_address=None,
-        worker_dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        local_directory=tmp_path,
-    )
-    with cluster, distributed.Client(cluster) as client:
+    with loopback_client(1) as client:
         pd.testing.assert_frame_equal(tables(client=client), tables())
     pd.testing.assert_frame_equal(tables(n_jobs=2), tables())
