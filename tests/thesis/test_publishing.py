@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import nbformat
 import pytest
 
@@ -5,7 +7,7 @@ from workbench.thesis import STUDIES, publish
 
 
 def test_the_docs_give_the_verdicts_of_the_saved_notebooks():
-    page = publish.DOCS.read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "reproduction.md").read_text(encoding="utf-8")
     assert page == publish.with_verdicts(page), "Run: python -m workbench.thesis.publish"
     assert page.count("| Claim | Verdict | Evidence |") == len(STUDIES)
 
