@@ -32,6 +32,15 @@ def test_the_default_folder_keeps_an_earlier_run(tmp_path):
     assert len(read_arff_table("results-2/results.arff")) == 2
 
 
+def test_the_files_are_written_although_printing_fails(tmp_path, monkeypatch):
+    def closed_pipe(text):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("sys.stdout.write", closed_pipe)
+    assert main(["compare", "weather", "--learners", "seco", *QUICK]) == 1
+    assert sorted(path.name for path in (tmp_path / "results").iterdir()) == sorted(command.OUTPUTS)
+
+
 @pytest.mark.slow
 def test_files_seeds_and_the_store(make_data, capsys):
     for seed in (0, 1):

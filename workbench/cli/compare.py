@@ -92,10 +92,12 @@ def run(args: argparse.Namespace) -> int:
             _print_rules(
                 learners["SeCo"], datasets[0][0] if folds == "predefined" else datasets[0], args.seed
             )
-        _write(results, complete, output)
-    finally:
-        for problem in results.problems():
-            print(f"workbench: error: {problem}", file=sys.stderr)
+    finally:  # a closed pipe or Ctrl-C while printing must not cost the finished run
+        try:
+            _write(results, complete, output)
+        finally:
+            for problem in results.problems():
+                print(f"workbench: error: {problem}", file=sys.stderr)
     return int(complete != results.learners)
 
 
