@@ -2,7 +2,8 @@
 
 WORKBENCH_DATA=... uv run python benchmarks/scale.py [growth] [million] [sparse] [threads] [kernels] [start]
 
-Each fit has a process of its own. Memory is the peak during the fit, beyond what the process held before it.
+Memory is the peak during a fit in a process of its own, beyond what that process held before it. Growth and
+threads take the best of three runs, or of nine for small fits.
 """
 
 import re
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import lru_cache
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -44,8 +46,13 @@ def megabytes(field: str) -> float:
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
+@lru_cache(maxsize=1)
+def dataset(source) -> wb.Dataset:
+    return wb.load(source, progress=False) if isinstance(source, str) else generated(*source)
+
+
 def fit_here(source, learner: str, n_rules: int = 1000, n_jobs: int = 1, check_sums: bool = False) -> tuple:
-    data = wb.load(source, progress=False) if isinstance(source, str) else generated(*source)
+    data = dataset(source)
     model = LEARNERS[learner](n_rules=n_rules, n_jobs=n_jobs, random_state=0, progress=False)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = megabytes("VmRSS"), time.perf_counter()
@@ -72,8 +79,9 @@ def growth() -> None:
     print(f"\nTen times the size of {BASE} rows, features and labels: factors of time / of memory")
     print(f"{'':14}{'seconds':>9}{'MB':>6}{'rows':>14}{'features':>14}{'labels':>14}")
     for learner in LEARNERS:
-        base = np.array(fit(BASE, learner))
-        factors = [fit(tuple(BASE * (1 + 9 * axis)), learner) / base for axis in np.eye(3, dtype=int)]
+        shapes = [BASE, *(tuple(BASE * (1 + 9 * axis)) for axis in np.eye(3, dtype=int))]
+        base, *larger = np.min([[fit(shape, learner) for shape in shapes] for _ in range(3)], axis=0)
+        factors = larger / base
         cells = "".join(f"{time_:8.1f} /{memory:4.1f}" for time_, memory in factors)
         print(f"{learner:14}{base[0]:9.2f}{base[1]:6.0f}{cells}", flush=True)
 
@@ -101,9 +109,8 @@ def threads() -> None:
         (name, learner) for name in ("emotions", "yeast", "enron") for learner in ("label-wise", "SeCo")
     ]
     for source, learner in cases:
-        repeats = 9 if source in ("emotions", "yeast", "enron") else 1
-        run = fit if repeats == 1 else fit_here
-        turns = [[run(source, learner, n_jobs=n)[0] for n in (1, 2)] for _ in range(repeats)]
+        repeats = 9 if source in ("emotions", "yeast", "enron") else 3
+        turns = [[fit_here(source, learner, n_jobs=n)[0] for n in (1, 2)] for _ in range(repeats)]
         one, two = np.min(turns, axis=0)
         print(f"{source!s:20}{learner:14}{one:8.3f}{two:8.3f}{one / two:7.2f}x", flush=True)
 
