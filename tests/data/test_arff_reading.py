@@ -237,7 +237,7 @@ def test_limits(write, monkeypatch, module, limit):
         wb.load(write("a.arff", HEADER + "1,0,1,sand\n" * 2))
 
 
-@pytest.mark.parametrize("content", [b"plain", gzip.compress(HEADER.encode())[:-20]])
+@pytest.mark.parametrize("content", [b"plain", gzip.compress(HEADER.encode(), mtime=0)[:-20]])
 def test_a_damaged_archive_is_named(write, content):
     with pytest.raises(ValueError, match=re.escape("a.arff.gz: cannot unpack")):
         wb.load(write("a.arff.gz", content))
