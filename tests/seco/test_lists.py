@@ -11,6 +11,7 @@ from scipy import sparse
 
 import workbench as wb
 from workbench.learners import base, recipe
+from workbench.learners.supervisor import Supervisor
 
 LEARNERS = {
     "default": lambda: wb.SeCo(),
@@ -102,16 +103,27 @@ def test_an_inconsistent_file_is_refused(tmp_path, damage, reason):
 @pytest.mark.parametrize("has_started", [False, True])
 def test_ctrl_c_leaves_a_usable_model(monkeypatch, model, has_started):
     def start_and_interrupt(thread):
-        monkeypatch.undo()
+        monkeypatch.setattr(threading.Thread, "start", start)
         if has_started:
-            thread.start()
+            start(thread)
         raise KeyboardInterrupt
 
-    data = wb.load("yeast")
+    def run_once_interrupted(supervisor, work, interrupt, *rest, **options):
+        """The work waits for the interrupt, so that a busy machine cannot let it run ahead."""
+
+        def wait_and_work():
+            assert interrupted.wait(60)
+            return work()
+
+        return run(supervisor, wait_and_work, lambda: (interrupt(), interrupted.set()), *rest, **options)
+
+    data, interrupted = wb.load("yeast"), threading.Event()
+    start, run = threading.Thread.start, Supervisor.run
+    monkeypatch.setattr(Supervisor, "run", run_once_interrupted)
     monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(data)
-    assert model.predict(data).shape == data.Y.shape
+    assert model.predict(data).shape == data.Y.shape and len(model.rules_) < 20
     assert has_started or len(model.rules_) == 1
 
 
