@@ -53,14 +53,24 @@ def check_values(X: Matrix, names: Sequence[str], categories: Sequence[tuple[str
     """Refuse infinities, and nominal values that are neither an index, -1 (unseen) nor NaN (missing)."""
     with np.errstate(over="ignore", invalid="ignore"):
         is_finite = np.isfinite((X.data if isinstance(X, sparse.csr_array) else X).sum())  # the quickest pass
-    for values, features in () if is_finite else _blocks(X, np.arange(X.shape[1])):
+    if not is_finite:
+        _refuse_infinities(X, names)
+    if categories.count(None) < len(categories):
+        _refuse_bad_indices(X, names, categories)
+
+
+def _refuse_infinities(X: Matrix, names: Sequence[str]) -> None:
+    for values, features in _blocks(X, np.arange(X.shape[1])):
         if (infinite := np.isinf(values)).any():
             raise ValueError(
                 f"Feature {names[features[infinite].min()]!r} contains infinity. "
                 "Replace it with a large number, or with NaN if the value is missing."
             )
-    if categories.count(None) == len(categories):
-        return
+
+
+def _refuse_bad_indices(
+    X: Matrix, names: Sequence[str], categories: Sequence[tuple[str, ...] | None]
+) -> None:
     sizes = np.array([np.inf if values is None else len(values) for values in categories])
     limits = np.maximum(sizes, 1)
     for values, features in _blocks(X, np.flatnonzero(np.isfinite(sizes))):
