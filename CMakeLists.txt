@@ -16,7 +16,7 @@ else()
   set(checked False)
 endif()
 
-# Cython's own support code goes into one module, and not into each: that halves the time to build.
+# Cython's own support code goes into one module, and not into each: that shortens the build.
 set(cython Python::Interpreter -m cython -3)
 add_custom_command(OUTPUT _cyutility.c COMMAND ${cython} --generate-shared _cyutility.c VERBATIM)
 set(names _cyutility)
