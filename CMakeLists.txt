@@ -8,47 +8,50 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(OpenMP)
 
 set(core ${CMAKE_CURRENT_SOURCE_DIR}/workbench/_core)
-file(GLOB modules CONFIGURE_DEPENDS ${core}/*.pyx)
-file(GLOB contracts CONFIGURE_DEPENDS ${core}/*.pxd)
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${core} ${core}/*/*.pyx)
+file(GLOB contracts CONFIGURE_DEPENDS ${core}/*/*.pxd)
 if(WORKBENCH_SANITIZE)
   set(checked True)
 else()
   set(checked False)
 endif()
 
+function(add_core_module target folder name)
+  python_add_library(${target} MODULE WITH_SOABI ${target}.c)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY modules/${folder})
+  target_include_directories(${target} PRIVATE ${core}/simd)
+  if(NOT MSVC)
+    # Fused multiply-adds would make the AVX-512 kernels differ in bits from the others.
+    target_compile_options(${target} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
+  endif()
+  if(OpenMP_C_FOUND)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C)
+  endif()
+  if(WORKBENCH_PORTABLE)
+    target_compile_definitions(${target} PRIVATE WORKBENCH_PORTABLE)
+  endif()
+  if(WORKBENCH_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=address -fno-omit-frame-pointer -g -O1)
+    target_link_options(${target} PRIVATE -fsanitize=address)
+  endif()
+  install(TARGETS ${target} DESTINATION workbench/_core/${folder})
+endfunction()
+
 # Cython's own support code goes into one module, and not into each: that shortens the build.
 set(cython Python::Interpreter -m cython -3)
 add_custom_command(OUTPUT _cyutility.c COMMAND ${cython} --generate-shared _cyutility.c VERBATIM)
-set(names _cyutility)
+add_core_module(_cyutility . _cyutility)
 foreach(source ${modules})
+  get_filename_component(folder ${source} DIRECTORY)
   get_filename_component(name ${source} NAME_WE)
-  list(APPEND names ${name})
   add_custom_command(
-    OUTPUT ${name}.c
-    COMMAND ${cython} -I ${CMAKE_CURRENT_SOURCE_DIR} ${source} -o ${name}.c --shared workbench._core._cyutility
+    OUTPUT ${folder}_${name}.c
+    COMMAND ${cython} -I ${CMAKE_CURRENT_SOURCE_DIR} ${core}/${source} -o ${folder}_${name}.c
+            --shared workbench._core._cyutility
             -X boundscheck=${checked},initializedcheck=${checked},wraparound=False,cdivision=True
-    DEPENDS ${source} ${contracts}
+    DEPENDS ${core}/${source} ${contracts}
     VERBATIM)
-endforeach()
-
-foreach(name ${names})
-  python_add_library(${name} MODULE WITH_SOABI ${name}.c)
-  target_include_directories(${name} PRIVATE ${core})
-  if(NOT MSVC)
-    # Fused multiply-adds would make the AVX-512 kernels differ in bits from the others.
-    target_compile_options(${name} PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math)
-  endif()
-  if(OpenMP_C_FOUND)
-    target_link_libraries(${name} PRIVATE OpenMP::OpenMP_C)
-  endif()
-  if(WORKBENCH_PORTABLE)
-    target_compile_definitions(${name} PRIVATE WORKBENCH_PORTABLE)
-  endif()
-  if(WORKBENCH_SANITIZE)
-    target_compile_options(${name} PRIVATE -fsanitize=address -fno-omit-frame-pointer -g -O1)
-    target_link_options(${name} PRIVATE -fsanitize=address)
-  endif()
-  install(TARGETS ${name} DESTINATION workbench/_core)
+  add_core_module(${folder}_${name} ${folder} ${name})
 endforeach()
 
 if(NOT SKBUILD_STATE STREQUAL "editable")

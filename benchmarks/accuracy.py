@@ -21,9 +21,9 @@ from sklearn.ensemble import RandomForestClassifier
 from threadpoolctl import threadpool_limits
 
 import workbench as wb
+from workbench.common.files import atomic_path
 from workbench.data.one_hot import one_hot
 from workbench.evaluation.significance import mean_ranks
-from workbench.files import atomic_path
 
 HALVES = {
     "development": ["emotions", "yeast", "scene", "medical-mulan", "enron", "slashdot"],

@@ -8,7 +8,7 @@ import argparse
 import numpy as np
 
 import workbench as wb
-from workbench._core.gradients import SurrogateLoss
+from workbench._core.boosting.gradients import SurrogateLoss
 
 # Subset 0/1 loss in percent, with bins for 4% of the labels, or two bins where the table has no such figure.
 TABLE_8_2 = {

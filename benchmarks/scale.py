@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import workbench as wb
-from workbench._core.gradients import SurrogateLoss
+from workbench._core.boosting.gradients import SurrogateLoss
 from workbench.data.schema import as_dataset
 from workbench.rules.application import covered_examples
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import workbench as wb
-from workbench.files import write_text
+from workbench.common.files import write_text
 
 PAGE = Path(__file__).with_name("api.md")
 HEADER = """# API

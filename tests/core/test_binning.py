@@ -22,7 +22,7 @@ def test_coding_in_chunks_and_on_threads_changes_no_rule(form, monkeypatch):
     X = rng.normal(size=(80, 9)) * (rng.random((80, 9)) < np.linspace(0.1, 1, 9))
     Y = X[:, [1, 4, 8]] > 0
     whole = wb.Boomer(n_rules=30, random_state=0).fit(X, Y)
-    monkeypatch.setattr("workbench._core.coding.CHUNK_VALUES", 160)
+    monkeypatch.setattr("workbench._core.features.coding.CHUNK_VALUES", 160)
     monkeypatch.setattr("workbench.learners.base.available_threads", lambda: 3)
     assert list(wb.Boomer(n_rules=30, random_state=0, n_jobs=3).fit(form(X), Y).rules_) == list(whole.rules_)
 

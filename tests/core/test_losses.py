@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from workbench._core.boosting import BoostingStatistics
-from workbench._core.coding import code_features
-from workbench._core.features import CONDITION
-from workbench._core.gradients import LOSS_NAMES, Gradients, SurrogateLoss
-from workbench._core.growing import Grower
-from workbench._core.induction import Inducer
-from workbench._core.sampling import Sampler
-from workbench._core.search import Search
+from workbench._core.boosting.gradients import LOSS_NAMES, Gradients, SurrogateLoss
+from workbench._core.boosting.statistics import BoostingStatistics
+from workbench._core.features.coded import CONDITION
+from workbench._core.features.coding import code_features
+from workbench._core.induction.growing import Grower
+from workbench._core.induction.inducer import Inducer
+from workbench._core.induction.sampling import Sampler
+from workbench._core.induction.search import Search
 
 # Each loss as a function of one example's margins. A new loss needs a line here and nothing else.
 FORMULAS = {

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from workbench._core.features import CONDITION
+from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
 from workbench.rules import RuleSet
 from workbench.rules.application import covered_examples, deciding_entries, summed_scores

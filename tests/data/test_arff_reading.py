@@ -12,7 +12,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import workbench as wb
-from workbench.data import arff_header, arff_reader, arff_rows, list_columns, text
+from workbench.data import list_columns, text
+from workbench.data.arff import header as arff_header
+from workbench.data.arff import reader as arff_reader
+from workbench.data.arff import rows as arff_rows
 from workbench.data.dataset import dense
 from workbench.data.schema import Schema
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.results import Results
+from workbench.experiments.results import Results
 
 HOSTILE = ["<script>alert(1)</script>", "R&D_50%", r"$\nope{$ #1", "=1+1", "_hidden", '[a]|b*c*~^`--"α']
 

@@ -5,7 +5,7 @@ import pytest
 
 from workbench import measures
 from workbench.evaluation.dependence import dependence_curves, dependence_ranking, loss_ratios
-from workbench.evaluation.results import Results
+from workbench.experiments.results import Results
 
 
 @pytest.mark.parametrize("family", ["polynomial", "binomial"])

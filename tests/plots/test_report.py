@@ -9,7 +9,7 @@ from matplotlib import pyplot
 import workbench as wb
 from workbench import plots
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.results import Results
+from workbench.experiments.results import Results
 
 
 def figures(html):

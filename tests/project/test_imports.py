@@ -7,11 +7,12 @@ import pytest
 
 PACKAGE = Path(__file__).parents[2] / "workbench"
 LAYERS = [
-    {"files"},
+    {"common"},
     {"_core", "data"},
-    {"rules"},
-    {"learners", "baselines"},
-    {"evaluation"},
+    {"measures", "rules"},
+    {"learners"},
+    {"baselines", "evaluation"},
+    {"experiments"},
     {"interop", "plots"},
     {"thesis"},
     {"widgets"},
@@ -31,7 +32,7 @@ def imports(node, in_function=False):
             yield from imports(child, in_function or isinstance(node, ast.FunctionDef))
 
 
-@pytest.mark.parametrize("part", sorted(LEVEL.keys() - {"files"}))
+@pytest.mark.parametrize("part", sorted(LEVEL))
 def test_imports_run_one_way(part):
     paths = list((PACKAGE / part).rglob("*.py"))
     assert paths

@@ -3,7 +3,7 @@ import pytest
 from matplotlib import pyplot
 
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.results import Results
+from workbench.experiments.results import Results
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.evaluation.splits import split
+from workbench.data.splits import split
 from workbench.thesis.decision_lists import describe_fit
 from workbench.thesis.jobs import job_key, read_table, run_jobs
 from workbench.thesis.timing import timed_fit

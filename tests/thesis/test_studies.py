@@ -7,10 +7,10 @@ import pytest
 import workbench as wb
 from workbench import thesis
 from workbench.cli import main
-from workbench.evaluation.measures import evaluate
+from workbench.measures import evaluate
 from workbench.thesis import boosted_trees, weather
-from workbench.thesis.label_binning import DAMPED, DIAGONAL, PLAIN
 from workbench.thesis.selection_grid import MICRO, grid_scores
+from workbench.thesis.studies.label_binning import DAMPED, DIAGONAL, PLAIN
 from workbench.thesis.study import ON_REQUEST
 from workbench.thesis.timing import of_the_shape
 
@@ -57,7 +57,7 @@ def test_the_learners_are_the_published_ones():
 
 
 def test_the_printed_table_6_1_bears_out_its_claims_and_its_opposite_does_not(results_from, monkeypatch):
-    monkeypatch.setattr("workbench.thesis.benchmarks.has_xgboost", lambda: True)
+    monkeypatch.setattr("workbench.thesis.studies.benchmarks.has_xgboost", lambda: True)
     table = thesis.printed("table-6.1", "measure", "dataset")
     as_printed, opposite = thesis.Benchmarks("full"), thesis.Benchmarks("full")
     as_printed.results, opposite.results = results_from(table), results_from(100 - table)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from workbench.cli import lab as command
-from workbench.files import bundled
+from workbench.common.files import bundled
 
 
 def test_a_checkout_opens_its_own_notebooks(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import workbench as wb
-from workbench.files import bundled
+from workbench.common.files import bundled
 from workbench.widgets import Study
 from workbench.widgets.state.export import KINDS, export
 from workbench.widgets.state.job import Job

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
-from workbench.data.estimator import MultiLabelClassifier
+from workbench.learners.estimator import MultiLabelClassifier
 
 _MAX_DENSE_CELLS = 2**28
 _BLOCK_CELLS = 2**24

@@ -18,8 +18,8 @@ from workbench.baselines.base_learner import BaseLearner
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
 from workbench.baselines.tree import PrunedTree
 from workbench.data.dataset import Dataset, Matrix
-from workbench.data.estimator import MultiLabelClassifier
 from workbench.data.one_hot import one_hot
+from workbench.learners.estimator import MultiLabelClassifier
 
 _SPARSE_X_DENSE_Y = [False, True]
 

@@ -14,7 +14,7 @@ from workbench.cli.convert import add_reading_arguments, reading_options
 
 if TYPE_CHECKING:
     from workbench.data import Dataset
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 # What to type, what tables call it, and how to make it. The seed is left to compare.
 LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from workbench.evaluation.comparison import FailedFoldsWarning
+    from workbench.experiments.comparison import FailedFoldsWarning
 
     learners, folds = _learners(args.learners), _folds(args.folds)
     datasets = [_load(source, folds, reading_options(args)) for source in args.datasets]

@@ -72,7 +72,7 @@ def _assign(owner: Any, path: list[str], value: Any) -> None:
     """Set a parameter; naming one inside a group of options that is off turns the group on."""
     from typing import get_args
 
-    from workbench.learners.parameters import Options, parameter_types
+    from workbench.common.parameters import Options, parameter_types
 
     name, types = path[0], parameter_types(type(owner))
     if name not in types:

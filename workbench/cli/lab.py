@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from workbench.files import atomic_path, bundled
+from workbench.common.files import atomic_path, bundled
 
 WORKING_FOLDER = "workbench-notebooks"
 FIRST_NOTEBOOK = "01-tour.ipynb"

@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from workbench.files import write_text
+    from workbench.common.files import write_text
 
     output = args.output and args.output.expanduser()
     if output and output.suffix.lower() not in (".csv", ".arff"):

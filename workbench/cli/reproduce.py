@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.files import write_text
+from workbench.common.files import write_text
 
 if TYPE_CHECKING:
     from workbench.thesis import Study

@@ -1,9 +1,9 @@
 """Datasets: reading and writing them, the catalogue, generators and characteristics."""
 
-from workbench.data.arff_table import read_arff_table, write_arff_table
+from workbench.data.arff.table import read_arff_table, write_arff_table
+from workbench.data.by_name import list_datasets
 from workbench.data.dataset import Dataset
 from workbench.data.loading import list_columns, load
-from workbench.data.named import list_datasets
 from workbench.data.synthetic import make_synthetic
 from workbench.data.text import DataError
 

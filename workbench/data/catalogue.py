@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from workbench.common.files import bundled
 from workbench.data.text import UNPACKING_ERRORS, unpacking
-from workbench.files import bundled
 
 
 class DownloadError(OSError, ValueError):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from workbench.files import StrPath
+from workbench.common.files import StrPath
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,7 +105,7 @@ class Dataset:
         xml : bool, default=True
             Whether to write Mulan's list of labels beside the file. Weka and MEKA do not need it.
         """
-        from workbench.data.arff_writer import write_dataset
+        from workbench.data.arff.writer import write_dataset
 
         as_sparse = not isinstance(self.X, np.ndarray) if sparse is None else sparse
         write_dataset(self, Path(path).expanduser(), as_sparse, xml)

@@ -9,17 +9,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from workbench.data import named
-from workbench.data.arff_reader import read_arff
-from workbench.data.arff_rows import open_arff
-from workbench.data.csv_reader import read_csv
+from workbench.common.files import StrPath
+from workbench.data import by_name as named
+from workbench.data.arff.reader import read_arff
+from workbench.data.arff.rows import open_arff
 from workbench.data.dataset import Dataset
 from workbench.data.labels import MEANINGS, Labels, declared_labels, hint, listed
 from workbench.data.schema import Schema
-from workbench.data.table_columns import TextColumn
-from workbench.data.table_reader import TableOptions, frame_table, read_table
+from workbench.data.tables.columns import TextColumn
+from workbench.data.tables.csv_reader import read_csv
+from workbench.data.tables.reader import TableOptions, frame_table, read_table
 from workbench.data.text import DataError, unpacked_name
-from workbench.files import StrPath
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 

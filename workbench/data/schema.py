@@ -11,7 +11,6 @@ import pandas as pd
 from scipy import sparse
 
 from workbench.data.dataset import Dataset, Matrix
-from workbench.data.frames import Categories, column_names, frame_labels, frame_matrix
 from workbench.data.matrices import (
     check_shape,
     check_values,
@@ -20,6 +19,7 @@ from workbench.data.matrices import (
     map_columns,
     weight_vector,
 )
+from workbench.data.tables.frames import Categories, column_names, frame_labels, frame_matrix
 
 UNSEEN = -1  # the index of a category that the training data did not have
 

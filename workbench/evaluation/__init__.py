@@ -1,0 +1,1 @@
+"""What a table of scores shows: ranks, tests, tables and dependence."""

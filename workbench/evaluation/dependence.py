@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.measures import Outcome, owa
-from workbench.evaluation.measures.owa import On
-from workbench.evaluation.measures.quantities import one_dataset
+from workbench.evaluation.quantities import one_dataset
 from workbench.evaluation.significance import ranks
+from workbench.measures import Outcome, owa
+from workbench.measures.owa import On
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 Family = Literal["polynomial", "binomial"]
 _PARAMETERS = {"polynomial": "alpha", "binomial": "k"}

@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from workbench.evaluation import measures
+from workbench import measures
 from workbench.evaluation.fold import COSTS, Fold
-from workbench.evaluation.measures import Measure, Outcome
+from workbench.measures import Measure, Outcome
 
 Cell = tuple[str, str]  # a dataset and a learner
 KEYS = ["dataset", "learner", "run", "fold"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 # Weka takes higher for better, so each loss in [0, 1] gets its complement beside it.
 ACCURACIES = {

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from workbench.common.files import StrPath
 from workbench.data import read_arff_table
-from workbench.data.arff_syntax import tokenize
+from workbench.data.arff.syntax import tokenize
 from workbench.data.text import DataError, open_lines, unpacked_name
 from workbench.evaluation.fold import COSTS, Fold
-from workbench.evaluation.results import Results
-from workbench.files import StrPath
+from workbench.experiments.results import Results
 
 _KEYS = ("Key_Dataset", "Key_Run", "Key_Fold", "Key_Scheme", "Key_Scheme_options", "Key_Scheme_version_ID")
 _REQUIRED = ("Key_Dataset", "Key_Run", "Key_Scheme")

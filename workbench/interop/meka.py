@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from workbench.data.dataset import Dataset
-from workbench.data.estimator import MultiLabelClassifier
 from workbench.interop.java import Java, JavaError, Options, honouring_weights, java_session, option_words
 from workbench.interop.meka_output import parse_output
+from workbench.learners.estimator import MultiLabelClassifier
 
 _RESERVED = (
     "-t -T -d -l -C -x -x-out-dir -i -h -threshold -verbosity -predictions -no-eval "

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from workbench.common.files import StrPath
 from workbench.data import write_arff_table
 from workbench.data.dataset import Dataset
-from workbench.evaluation.measures import Outcome
-from workbench.evaluation.splits import split
-from workbench.files import StrPath
+from workbench.data.splits import split
+from workbench.measures import Outcome
 
 
 def write_folds(

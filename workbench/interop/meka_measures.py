@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from workbench.evaluation import measures
-from workbench.evaluation.measures import Measure, Outcome
-from workbench.evaluation.measures.outcome import defined_mean, ratio
+from workbench import measures
+from workbench.measures import Measure, Outcome
+from workbench.measures.outcome import defined_mean, ratio
 
 
 def _row_mean(values: np.ndarray, outcome: Outcome, weights: np.ndarray) -> float:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
+from workbench.common.files import StrPath
 from workbench.data import read_arff_table
-from workbench.data.arff_rows import open_arff
+from workbench.data.arff.rows import open_arff
 from workbench.data.text import DataError, open_lines
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.results import Results
-from workbench.files import StrPath
+from workbench.experiments.results import Results
 from workbench.interop.meka_measures import MEKA_MEASURES
 from workbench.interop.meka_output import MekaOutput, known_labels, parse_output
 

@@ -9,10 +9,10 @@ from sklearn.utils import Tags
 
 from workbench.baselines import BinaryRelevance
 from workbench.data.dataset import Dataset
-from workbench.data.estimator import MultiLabelClassifier
 from workbench.data.matrices import float_matrix, weight_vector
 from workbench.data.schema import Schema
 from workbench.interop.java import JavaError, Options, honouring_weights, java_session, option_words
+from workbench.learners.estimator import MultiLabelClassifier
 
 _RESERVED = "-t -T -d -l -c -x -h -split-percentage -classifications"
 _DISTRIBUTIONS = "weka.classifiers.evaluation.output.prediction.CSV -distribution -decimals 17"

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from workbench._core.features import Cover
-from workbench._core.induction import Inducer
-from workbench.learners.parameters import Count, NonNegative, Options
+from workbench._core.features.coded import Cover
+from workbench._core.induction.inducer import Inducer
+from workbench.common.parameters import Count, NonNegative, Options
 
 
 @dataclass

@@ -7,12 +7,12 @@ from joblib import effective_n_jobs
 from sklearn.utils import check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
-from workbench._core.search import available_threads
+from workbench._core.induction.search import available_threads
+from workbench.common.files import StrPath
+from workbench.common.parameters import check_parameters
+from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
-from workbench.data.estimator import MultiLabelClassifier
-from workbench.files import StrPath
-from workbench.learners.parameters import check_parameters
-from workbench.learners.supervisor import Supervisor
+from workbench.learners.estimator import MultiLabelClassifier
 from workbench.rules import RuleSet, display, explanation
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from workbench._core.features import CONDITION
+from workbench._core.features.coded import CONDITION
 from workbench.data.dataset import Dataset
 from workbench.learners.base import RuleLearner
 from workbench.rules import RuleSet

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 import workbench
+from workbench.common.files import StrPath, write_text
+from workbench.common.parameters import Options
 from workbench.data.schema import Schema
-from workbench.files import StrPath, write_text
 from workbench.learners.base import RuleLearner
-from workbench.learners.parameters import Options
 from workbench.rules.storage import rules_from_json, rules_to_json
 
 FORMAT = "multilabel-workbench model"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from workbench._core.features import CodedFeatures
-from workbench._core.sampling import Sampler
+from workbench._core.features.coded import CodedFeatures
+from workbench._core.induction.sampling import Sampler
+from workbench.common.parameters import count_of
 from workbench.data.dataset import Dataset
-from workbench.learners.labelsets import distinct_labelsets
-from workbench.learners.parameters import count_of
+from workbench.learners.boomer.labelsets import distinct_labelsets
 
 
 def strata(Y: np.ndarray, kind: str | None) -> np.ndarray:

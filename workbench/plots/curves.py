@@ -15,12 +15,12 @@ from workbench.evaluation.dependence import (
     learners_with_curves,
     loss_ratios,
 )
-from workbench.evaluation.measures.owa import On
-from workbench.evaluation.measures.quantities import Wanted, one_dataset, quantity
+from workbench.evaluation.quantities import Wanted, one_dataset, quantity
+from workbench.measures.owa import On
 from workbench.plots import style
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 _SYMBOLS = {"polynomial": "α", "binomial": "k"}
 

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
 from workbench.evaluation.significance import FriedmanTest
-from workbench.evaluation.significance.wording import p_text, rank_text, regarding
+from workbench.evaluation.significance.statements import p_text, rank_text, regarding
 from workbench.plots import style
 
 _BAR_SPACING = 0.4  # in rows of text

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
+from workbench.common.files import StrPath, write_text
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.measures.quantities import Wanted, chosen_measures, quantity
+from workbench.evaluation.quantities import Wanted, chosen_measures, quantity
 from workbench.evaluation.significance import friedman, wilcoxon
-from workbench.evaluation.significance.wording import check_alpha, listing
+from workbench.evaluation.significance.statements import check_alpha, listing
 from workbench.evaluation.tables import score_table, summary_table
-from workbench.files import StrPath, write_text
 from workbench.plots import style
 from workbench.plots.curves import plot_dependence
 from workbench.plots.ranks import diagram_size
 from workbench.plots.scores import plot_overview, plot_tradeoff
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 TITLE = "Comparison of multi-label learners"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"

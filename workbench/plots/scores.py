@@ -9,12 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from workbench.evaluation.measures.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
+from workbench.evaluation.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
 from workbench.evaluation.significance import mean_ranks
 from workbench.plots import style
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 
 def plot_scores(

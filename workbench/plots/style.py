@@ -14,9 +14,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from workbench.evaluation.measures.quantities import Quantity
+from workbench.common.files import StrPath, atomic_path
+from workbench.evaluation.quantities import Quantity
 from workbench.evaluation.tables import escaping
-from workbench.files import StrPath, atomic_path
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow, which vanishes in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

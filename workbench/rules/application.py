@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from workbench._core.decisions import decide
-from workbench._core.matching import Matcher
+from workbench._core.apply.decisions import decide
+from workbench._core.apply.matching import Matcher
 from workbench.data.dataset import Dataset, Matrix
 from workbench.rules.rule_set import RuleSet
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.rules.overview import rule_table
 from workbench.rules.rule_set import SHOWN_RULES, RuleSet
+from workbench.rules.summaries import rule_table
 
 _RULES_OF_A_MODEL = 8
 _NAMES = 8

@@ -12,8 +12,8 @@ from workbench.data.dataset import Dataset, dense
 from workbench.data.labels import hint
 from workbench.rules import display
 from workbench.rules.application import covered_examples, deciding_entries
-from workbench.rules.overview import body_shares, signed_heads, true_labels
 from workbench.rules.rule_set import RuleSet
+from workbench.rules.summaries import body_shares, signed_heads, true_labels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

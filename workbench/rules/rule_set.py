@@ -98,13 +98,13 @@ class RuleSet(Sequence[Rule]):
         list, precision is the share of the labels a rule decides that it decides rightly. For additive
         rules it is the share of a rule's scores that point the right way, and it needs `data`.
         """
-        from workbench.rules.overview import rule_table
+        from workbench.rules.summaries import rule_table
 
         return rule_table(self, data)
 
     def covered(self, data: Any, rule: int) -> np.ndarray:
         """Return the rows of `data` that satisfy the body of the rule at this position."""
-        from workbench.rules.overview import covered_rows
+        from workbench.rules.summaries import covered_rows
 
         return covered_rows(self, data, rule)
 
@@ -115,7 +115,7 @@ class RuleSet(Sequence[Rule]):
         covers a share p of them counts p (1 - p) times the size of its score. That is divided equally among
         what the body tests. A label whose rules test no feature has only zeros.
         """
-        from workbench.rules.overview import feature_importance
+        from workbench.rules.summaries import feature_importance
 
         return feature_importance(self)
 
@@ -129,7 +129,7 @@ class RuleSet(Sequence[Rule]):
             share of the column's rules that test the row's label. Rules count by their examples, as in
             `feature_importance`, and the default rule is left out.
         """
-        from workbench.rules.overview import label_dependencies
+        from workbench.rules.summaries import label_dependencies
 
         return label_dependencies(self, source)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench._core.features import CONDITION, Operator
+from workbench._core.features.coded import CONDITION, Operator
 from workbench.data.schema import Schema
 from workbench.rules.rule_set import RuleSet
 

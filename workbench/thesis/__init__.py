@@ -5,18 +5,18 @@
 14.0
 """
 
-from workbench.thesis.benchmarks import Benchmarks
-from workbench.thesis.datasets import Datasets
-from workbench.thesis.dependence import Dependence
-from workbench.thesis.efficiency import Efficiency
-from workbench.thesis.findings import printed
-from workbench.thesis.heads import MultiLabelHeads
-from workbench.thesis.label_binning import LabelBinning
+from workbench.thesis.claims import printed
 from workbench.thesis.picker import scale_picker
-from workbench.thesis.rule_selection import RuleSelection
-from workbench.thesis.slides import Slides
+from workbench.thesis.studies.benchmarks import Benchmarks
+from workbench.thesis.studies.datasets import Datasets
+from workbench.thesis.studies.dependence import Dependence
+from workbench.thesis.studies.efficiency import Efficiency
+from workbench.thesis.studies.heads import MultiLabelHeads
+from workbench.thesis.studies.label_binning import LabelBinning
+from workbench.thesis.studies.rule_selection import RuleSelection
+from workbench.thesis.studies.slides import Slides
+from workbench.thesis.studies.synthetic import Synthetic
 from workbench.thesis.study import SCALES, Study
-from workbench.thesis.synthetic import Synthetic
 
 STUDIES: dict[str, type[Study]] = {
     study.name: study

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from workbench.data import Dataset
-from workbench.evaluation.measures import evaluate
+from workbench.measures import evaluate
 
 MEASURES = ("micro_f1", "macro_f1", "example_f1", "hamming_loss", "subset_01_loss")
 PREDICTS = {"+": "relevant", "±": "either"}

@@ -11,9 +11,9 @@ import joblib
 import pandas as pd
 from tqdm.auto import tqdm
 
+from workbench.common.files import write_text
 from workbench.data import Dataset
-from workbench.evaluation.identity import Description, data_digest, digest
-from workbench.files import write_text
+from workbench.experiments.identity import Description, data_digest, digest
 
 FORMAT = {"format": "workbench-thesis-table", "version": 1}
 

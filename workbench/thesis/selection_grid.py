@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 import workbench as wb
 from workbench.data import Dataset
-from workbench.evaluation.measures import evaluate
+from workbench.measures import evaluate
 
 MICRO = ("micro_precision", "micro_recall", "micro_f1")
 MEASURES = ("hamming_loss", "subset_01_loss", *MICRO)

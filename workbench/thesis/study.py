@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
+from workbench.common.files import StrPath
 from workbench.data import Dataset, catalogue
-from workbench.evaluation.results import Results
-from workbench.evaluation.splits import Split, split
-from workbench.files import StrPath
+from workbench.data.splits import Split, split
+from workbench.experiments.results import Results
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
-from workbench.thesis.findings import Claim, SideBySide, Text, markdown_table
+from workbench.thesis.claims import Claim, SideBySide, Text, markdown_table
 from workbench.thesis.jobs import Job, run_jobs
 
 Scale = Literal["smoke", "laptop", "full"]

@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 from workbench.data import Dataset
 from workbench.data.dataset import dense
 from workbench.data.schema import as_dataset
-from workbench.evaluation.measures import evaluate
-from workbench.evaluation.splits import Split
-from workbench.thesis.findings import printed
+from workbench.data.splits import Split
+from workbench.measures import evaluate
+from workbench.thesis.claims import printed
 
 MEASURES = ("hamming_loss", "subset_01_loss", "example_f1")
 _RELEVANT_FEATURES = 5

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench._core.features import CONDITION
+from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
 from workbench.rules import RuleSet
 from workbench.rules.application import deciding_entries

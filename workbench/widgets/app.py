@@ -4,18 +4,18 @@ from typing import Any
 
 import ipywidgets as w
 
-from workbench.evaluation.results import Results
-from workbench.files import StrPath
+from workbench.common.files import StrPath
+from workbench.experiments.results import Results
 from workbench.widgets import parts
-from workbench.widgets.data import DataPanel
-from workbench.widgets.dependence import DependencePanel
-from workbench.widgets.export import ExportPanel
-from workbench.widgets.learners import LearnersPanel
 from workbench.widgets.panel import stylesheet
-from workbench.widgets.results import ResultsPanel
-from workbench.widgets.rules import RulesPanel
-from workbench.widgets.run import RunPanel
-from workbench.widgets.significance import SignificancePanel
+from workbench.widgets.panels.data import DataPanel
+from workbench.widgets.panels.dependence import DependencePanel
+from workbench.widgets.panels.export import ExportPanel
+from workbench.widgets.panels.learners import LearnersPanel
+from workbench.widgets.panels.results import ResultsPanel
+from workbench.widgets.panels.rules import RulesPanel
+from workbench.widgets.panels.run import RunPanel
+from workbench.widgets.panels.significance import SignificancePanel
 from workbench.widgets.state.study import DEFAULT_STORE, Study
 
 PANELS = (

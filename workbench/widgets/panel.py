@@ -9,7 +9,7 @@ from typing import Any
 import ipywidgets as w
 from traitlets import HasTraits
 
-from workbench.evaluation.results import Results
+from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.state.job import Job, sentence
 from workbench.widgets.state.study import Study

@@ -10,7 +10,7 @@ import ipywidgets as w
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from workbench.evaluation.significance.wording import PLAIN
+from workbench.evaluation.significance.statements import PLAIN
 
 Control = TypeVar("Control", bound=w.DOMWidget)
 _SCREEN_DPI, _RENDER_DPI = 88, 150

@@ -9,7 +9,7 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from workbench.evaluation.significance.wording import PLAIN
+from workbench.evaluation.significance.statements import PLAIN
 from workbench.widgets import parts
 
 _COLUMN_PIXELS = 86

@@ -11,7 +11,7 @@ from scipy import stats
 
 from workbench.evaluation.significance.null_distribution import N_SHUFFLES, counted_p_value, smallest_p_value
 from workbench.evaluation.significance.ranking import ranks, testable
-from workbench.evaluation.significance.wording import (
+from workbench.evaluation.significance.statements import (
     Verdict,
     check_alpha,
     listing,

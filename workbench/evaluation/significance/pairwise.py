@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from workbench.evaluation.significance.ranking import TIE_TOLERANCE, ranks, testable, tied_ranks
-from workbench.evaluation.significance.wording import Verdict, check_alpha, listing, p_text, regarding
+from workbench.evaluation.significance.statements import Verdict, check_alpha, listing, p_text, regarding
 
 _MAX_EXACT = 100  # datasets
 

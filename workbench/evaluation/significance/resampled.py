@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from workbench.evaluation.measures import Measure
-from workbench.evaluation.measures.quantities import one_dataset, quantity
+from workbench.evaluation.quantities import one_dataset, quantity
 from workbench.evaluation.significance.ranking import TIE_TOLERANCE
-from workbench.evaluation.significance.wording import Verdict, check_alpha, p_text, regarding
+from workbench.evaluation.significance.statements import Verdict, check_alpha, p_text, regarding
+from workbench.measures import Measure
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 
 def t_test(

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from workbench.evaluation.measures.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
+from workbench.evaluation.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
 from workbench.evaluation.significance.ranking import checked, ranks
-from workbench.evaluation.significance.wording import rank_text
+from workbench.evaluation.significance.statements import rank_text
 from workbench.evaluation.tables.table import Cell, Row, Section, Table
 
 if TYPE_CHECKING:
-    from workbench.evaluation.results import Results
+    from workbench.experiments.results import Results
 
 _GAP = Cell("–")
 

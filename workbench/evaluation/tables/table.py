@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from workbench.evaluation.significance.wording import PLAIN
+from workbench.common.files import StrPath, write_text
+from workbench.evaluation.significance.statements import PLAIN
 from workbench.evaluation.tables import escaping
-from workbench.files import StrPath, write_text
 
 _MAX_DISPLAYED_ROWS = 60
 _RANK_STYLE = "display:inline-block;min-width:1.7em;text-align:left;opacity:.7"

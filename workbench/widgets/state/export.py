@@ -8,11 +8,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from workbench import plots
+from workbench.common.files import StrPath, write_text
 from workbench.evaluation.dependence import learners_with_curves
-from workbench.evaluation.measures.quantities import Wanted, chosen_measures
-from workbench.evaluation.results import Results
+from workbench.evaluation.quantities import Wanted, chosen_measures
 from workbench.evaluation.tables import Table, escaping
-from workbench.files import StrPath, write_text
+from workbench.experiments.results import Results
 from workbench.plots.ranks import diagram_size
 from workbench.widgets.state.study import Study
 from workbench.widgets.state.views import complete_part

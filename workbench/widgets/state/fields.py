@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from workbench.common.parameters import OneOf, Options, parameter_types
 from workbench.learners.base import RuleLearner
-from workbench.learners.parameters import OneOf, Options, parameter_types
 from workbench.widgets.state.learners import BASE_LEARNERS
 
 N_COMMON = 6

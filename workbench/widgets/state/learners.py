@@ -17,10 +17,10 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
 import workbench as wb
+from workbench.common.parameters import Options
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
-from workbench.learners.parameters import Options
-from workbench.learners.seco import PRESETS as SECO_PRESETS
+from workbench.learners.seco.learner import PRESETS as SECO_PRESETS
 
 BASE_LEARNERS = {
     "Pruned tree": None,

@@ -9,8 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 from traitlets import Any as AnyTrait
 from traitlets import Float, HasTraits, Int, Unicode
 
+from workbench.common.seeding import seeded
 from workbench.data import Dataset
-from workbench.evaluation.seeding import seeded
 from workbench.learners.base import RuleLearner
 from workbench.widgets.state.job import Job
 from workbench.widgets.state.learners import code_of

@@ -8,9 +8,9 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from workbench.evaluation.results import Results
-from workbench.evaluation.store import Store
-from workbench.files import write_text
+from workbench.common.files import write_text
+from workbench.experiments.results import Results
+from workbench.experiments.store import Store
 from workbench.widgets.state.learners import from_plain, to_plain
 from workbench.widgets.state.script import Setup
 from workbench.widgets.state.sources import Source

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from workbench.common.files import StrPath, atomic_path
 from workbench.data import Dataset, list_columns, load, make_synthetic
-from workbench.data.named import names
-from workbench.evaluation.identity import data_digest
-from workbench.files import StrPath, atomic_path
+from workbench.data.by_name import names
+from workbench.experiments.identity import data_digest
 
 _MAKERS: dict[str, Any] = {"wb.load": load, "wb.data.make_synthetic": make_synthetic}
 

@@ -13,10 +13,10 @@ from sklearn.base import clone
 from traitlets import Any as AnyTrait
 from traitlets import Bool, Enum, Float, HasTraits, Instance, Int, TraitError, Unicode
 
-from workbench.evaluation.comparison import FailedFoldsWarning, compare
-from workbench.evaluation.inputs import as_loaded, named_learners
-from workbench.evaluation.results import Results
-from workbench.files import StrPath
+from workbench.common.files import StrPath
+from workbench.experiments.comparison import FailedFoldsWarning, compare
+from workbench.experiments.inputs import as_loaded, named_learners
+from workbench.experiments.results import Results
 from workbench.widgets.state.job import Job
 from workbench.widgets.state.learners import STARTERS, presets
 from workbench.widgets.state.saving import read_study, save_study

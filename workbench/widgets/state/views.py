@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from workbench.evaluation import measures
+from workbench import measures
 from workbench.evaluation.fold import COSTS
-from workbench.evaluation.measures.quantities import quantity
-from workbench.evaluation.results import Results
+from workbench.evaluation.quantities import quantity
 from workbench.evaluation.significance import ranks
+from workbench.experiments.results import Results
 
 
 def measure_choices(results: Results) -> dict[str, str]:

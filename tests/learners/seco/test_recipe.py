@@ -1,0 +1,113 @@
+"""The default learner."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import workbench as wb
+from workbench._core.covering.one_label import LabelProblem
+from workbench._core.features.coding import code_features
+from workbench.learners.base import nominal_flags
+
+WEIGHTS = st.sampled_from([None, "whole", "real"])
+
+
+@given(st.integers(0, 10**6), st.sampled_from([20, 64, 65, 200]), WEIGHTS, st.sampled_from([1, 5]))
+@settings(derandomize=True, max_examples=40, deadline=None)
+def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weights, min_coverage):
+    data = reference.make_data(seed, n, weights=weights)
+    features = code_features(data.X, nominal_flags(data), data.weights)
+    problem = LabelProblem(features, data.weights, max_conditions=n, min_coverage=min_coverage)
+    for is_positive in data.Y.T == 1:
+        problem.start(is_positive, gain=1, cost=1)
+        examples = np.random.default_rng(seed).random(n) < 0.8
+        bits = np.packbits(examples, bitorder="little").tobytes().ljust(len(problem.everything), b"\0")
+        prior = np.average(is_positive[examples], weights=data.weights[examples])
+
+        def quality(cover, is_positive=is_positive, prior=prior):
+            hits = data.weights[cover & is_positive].sum()
+            return (hits + 8 * prior) / (data.weights[cover].sum() + 8) if hits else 0
+
+        for condition in [*problem.spell_out(problem.grow((), bits, 8)), None]:
+            splits = [split for split in reference.all_splits(data, examples) if split.sum() >= min_coverage]
+            best = max(map(quality, [examples, *splits]))
+            if condition is not None:
+                x, value = data.X[:, condition["feature"]], condition["value"]
+                examples &= [x <= value, x > value, x == value, (x != value) & ~np.isnan(x)][
+                    condition["comparison"]
+                ]
+            assert quality(examples) == pytest.approx(best, 1e-4)
+
+
+@given(st.integers(0, 10**6), WEIGHTS, st.sampled_from([1, 3]))
+@settings(derandomize=True, max_examples=25, deadline=None)
+def test_no_rule_and_no_condition_could_be_deleted_at_a_profit(reference, seed, weights, beam_width):
+    data, recipe = reference.make_data(seed, 250, weights=weights), wb.Recipe(base_cost=3, cost_growth=0)
+    *rules, default = wb.SeCo(recipe=recipe, beam_width=beam_width).fit(data).rules_
+    assert rules and not default.body
+    for name, y in zip(data.label_names, data.Y.T, strict=True):
+        is_positive = y != default.head[name]
+        assert data.weights[is_positive].sum() <= data.weights.sum() / 2
+        assert all(rule.head[name] != default.head[name] for rule in rules if name in rule.head)
+        gains = data.weights * np.where(is_positive, recipe.gain ** (-1 if default.head[name] else 1), -1)
+
+        def value(bodies, gains=gains):
+            covered = sum((reference.satisfying(body, data) for body in bodies), np.zeros(250)) > 0
+            return gains[covered].sum() - recipe.base_cost * sum(map(len, bodies))
+
+        bodies = [rule.body for rule in rules if name in rule.head]
+        for i, body in enumerate(bodies):
+            others = bodies[:i] + bodies[i + 1 :]
+            shorter = [[body[:j] + body[j + 1 :]] for j in range(len(body)) if len(body) > 1]
+            assert value(bodies) > max(value(others + change) for change in [[], *shorter])
+
+
+def test_a_small_rule_is_kept_only_if_the_label_has_little_noise():
+    X = np.repeat([[1, 0], [0, 1], [0, 0]], [300, 4, 1000], axis=0)
+    clean = X.any(axis=1)
+    noisy = clean | (np.arange(len(X)) >= len(X) - 200)
+    rules = wb.SeCo().fit(X, np.column_stack([clean, noisy])).rules_
+    assert [rule.head for rule in rules[:-1]] == [{"y0": 1, "y1": 1}, {"y0": 1}]
+
+
+def test_rules_that_share_a_body_are_one_rule():
+    X = np.random.default_rng(0).integers(4, size=(300, 3))
+    rare = (X[:, 0] == 3) & (X[:, 1] < 2)
+    rules = wb.SeCo().fit(X, np.column_stack([rare, X[:, 2] == 0, ~rare])).rules_
+    assert [rule.head for rule in rules] == [{"y0": 1, "y2": 0}, {"y1": 1}, {"y0": 0, "y1": 0, "y2": 1}]
+    assert set(map(str, rules[0].body)) == {"x0 > 2.5", "x1 ≤ 1.5"}
+    assert (rules[0].true_positives, rules[0].false_positives) == (2 * rare.sum(), 0)
+
+
+def test_the_number_of_rules_is_not_capped():
+    category = np.repeat(np.arange(200), 40)
+    model = wb.SeCo().fit(np.eye(200)[category], category[:, None] < 70)
+    assert len(model.rules_) == 71 and model.rules_.n_conditions == 70
+
+
+def test_searching_samples_of_large_data_still_finds_the_exact_rules():
+    X = np.random.default_rng(0).integers(10, size=(60_000, 4))
+    y = (X[:, 0] > 4) & (X[:, 1] > 1) | (X[:, 2] == 9) & (X[:, 3] == 0)
+    model = wb.SeCo().fit(X, y[:, None])
+    assert (model.predict(X)[:, 0] == y).all() and model.rules_.n_conditions == 4
+
+
+def test_limits_hold(reference):
+    data = reference.make_data(0, 600)
+    full = wb.SeCo().fit(data).rules_
+    assert len(full) > 4 and max(len(rule.body) for rule in full) > 2
+    assert set(map(str, wb.SeCo(n_rules=4).fit(data).rules_)) < set(map(str, full))
+    assert [len(wb.SeCo(n_rules=n).fit(data).rules_) for n in (1, 4)] == [1, 4]
+    assert max(len(rule.body) for rule in wb.SeCo(max_conditions=2).fit(data).rules_) == 2
+    assert min(rule.coverage for rule in wb.SeCo(min_coverage=0.15).fit(data).rules_) >= 90
+    assert wb.SeCo(recipe=wb.Recipe(base_cost=60)).fit(data).rules_.n_conditions < full.n_conditions
+    assert all(set(rule.head.values()) == {1} for rule in wb.SeCo(predicts="relevant").fit(data).rules_[:-1])
+
+
+def test_yeast_gets_a_short_list_that_beats_the_default_rule():
+    train, test = wb.load("yeast", split="train"), wb.load("yeast", split="test")
+    model = wb.SeCo().fit(train)
+    assert model.rules_.n_conditions < 100
+    assert (model.predict(test) != test.Y).mean() < 0.22 < ((train.Y.mean(axis=0) > 0.5) != test.Y).mean()
+    assert wb.measures.get("ranking_loss")(test.Y, model.predict_proba(test)) < 0.2

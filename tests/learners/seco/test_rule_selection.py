@@ -1,0 +1,106 @@
+"""Section 5.3."""
+
+from threading import Event
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+from sklearn.tree import DecisionTreeClassifier
+
+import workbench as wb
+from workbench._core.apply.matching import Matcher
+from workbench._core.covering.selection import Candidates
+from workbench.learners.selection import forests
+
+SMALL = {"n_candidates": 1, "n_trees": 3, "max_depth": 2, "random_state": 0}
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["precision", "m-estimate", "f-measure", "hamming-accuracy"]))
+@settings(derandomize=True, max_examples=25, deadline=None)
+def test_selection_is_greedy_covering_with_the_stated_tie_breaking(reference, seed, name):
+    rng, heuristic = np.random.default_rng(seed), wb.Heuristic(name)
+    covers, lengths = rng.random((70, 128)) < 0.06, rng.integers(1, 4, 70)
+    is_positive, weights = rng.random(128) < 0.4, rng.integers(1, 3, 128) * 1.0
+    left, expected = weights.copy(), []
+
+    def rank(rule):
+        tp, fp, fn, tn = (
+            left[c & y].sum() for c in (covers[rule], ~covers[rule]) for y in (is_positive, ~is_positive)
+        )
+        return tp > 0, round(reference.formula(heuristic, tp, fp, fn, tn), 12), tp + fp, -lengths[rule]
+
+    while rank(best := max(range(70), key=rank))[0]:
+        expected.append(best)
+        left[covers[best]] = 0
+    words = np.packbits(covers, axis=1, bitorder="little").view(np.uint64)
+    assert (
+        Candidates(words, lengths, is_positive, weights).select(name, heuristic.parameter, Event()).tolist()
+        == expected
+    )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_path_covers_the_examples_of_its_leaf(reference, seed):
+    data = reference.make_data(seed, missing=0)
+    data.X[:, 0] *= 1e300
+    splits = forests.Splits(data)
+    tree = DecisionTreeClassifier(max_depth=6, random_state=0).fit(splits.matrix, data.Y[:, 0])
+    conditions, starts = splits.conditions(list(splits.paths(tree.tree_)))
+    words = Matcher(7, starts, conditions["feature"], conditions["comparison"], conditions["value"]).coverage(
+        data.X
+    )
+    covers = np.unpackbits(words.view(np.uint8), axis=1, count=120, bitorder="little")
+    leaves = tree.apply(splits.matrix)
+    expected = {tuple(leaves == leaf) for leaf in leaves[tree.predict(splits.matrix) == 1]}
+    assert len(expected) > 2 and set(map(tuple, covers)) == expected
+
+
+def test_filtering_keeps_the_best_share_by_quality_on_all_examples(reference):
+    data, heuristic = reference.make_data(0, weights="whole"), wb.Heuristic("m-estimate", m=4)
+    full, part = (wb.RuleSelection(heuristic, phi=phi, **SMALL).fit(data) for phi in (1.0, 0.3))
+    weights = np.ones(data.Y.shape) * data.weights[:, None]
+    steps = list(reference.walk(full.rules_[:-1], data))
+    qualities = np.array(
+        [reference.head_quality(heuristic, head, data.Y, c, weights) for _, head, c, _ in steps]
+    )
+    assert full.qualities_ == pytest.approx(qualities)
+    threshold = max(q for q in full.qualities_ if (full.qualities_ >= q).mean() >= 0.3)
+    expected = [str(rule) for rule, q in zip(full.rules_, full.qualities_, strict=False) if q >= threshold]
+    assert list(map(str, part.rules_[:-1])) == expected
+    assert str(wb.RuleSelection(heuristic, threshold=threshold, **SMALL).fit(data).rules_) == str(part.rules_)
+    assert all(
+        full.rules_[-1].head[name] != value for rule in full.rules_[:-1] for name, value in rule.head.items()
+    )
+
+
+def test_a_grid_grows_one_pool_and_gives_the_models_of_fit(reference, monkeypatch):
+    data, fills, fill = reference.make_data(1), [], forests.CandidatePool.fill
+    monkeypatch.setattr(forests.CandidatePool, "fill", lambda *arguments: fills.append(fill(*arguments)))
+    learner, heuristics = wb.RuleSelection(**SMALL), [wb.Heuristic(m=0), wb.Heuristic(m=2**19), "laplace"]
+    grid = learner.fit_grid(data, heuristics=heuristics, phis=[1.0, 0.5])
+    assert len(fills) == 1 and not hasattr(learner, "rules_")
+    assert len(grid[0][0].rules_) > len(grid[1][0].rules_) > len(grid[1][1].rules_)
+    alone = wb.RuleSelection("laplace", phi=0.5, **SMALL).fit(data)
+    assert str(grid[2][1].rules_) == str(alone.rules_)
+    assert_array_equal(grid[2][1].predict_proba(data), alone.predict_proba(data))
+
+
+def test_the_pool_grows_to_its_size_or_until_the_data_has_no_more(reference):
+    options = {**SMALL, "n_candidates": 600}
+    assert wb.RuleSelection(**SMALL).fit(reference.make_data(2)).n_candidates_ < 600
+    assert wb.RuleSelection(**options).fit(reference.make_data(2)).n_candidates_ >= 600
+    assert 0 < wb.RuleSelection(**options).fit(wb.load("weather")).n_candidates_ < 600
+
+
+def test_growing_a_forest_tree_by_tree_changes_nothing(reference, monkeypatch):
+    data = reference.make_data(3)
+    at_once = wb.RuleSelection(**SMALL).fit(data)
+    monkeypatch.setattr(forests, "LONG_FOREST", 0)
+    assert str(wb.RuleSelection(**SMALL).fit(data).rules_) == str(at_once.rules_)
+
+
+def test_a_heuristic_for_several_labels_is_refused():
+    with pytest.raises(ValueError, match="one label each"):
+        wb.RuleSelection("subset-accuracy").fit(wb.load("weather"))

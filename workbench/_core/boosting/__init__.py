@@ -1,0 +1,1 @@
+"""BOOMER's losses, heads and statistics (chapter 6)."""

@@ -1,0 +1,206 @@
+"""The surrogate losses, and their derivatives for every training example."""
+
+from cython.parallel cimport prange
+from libc.string cimport memset
+
+import numpy as np
+
+from workbench._core.boosting.objective cimport multiply_off_diagonal, whole_vectors
+from workbench._core.induction.sums cimport LANES, sum_rows
+
+from workbench._core.buffers import aligned_zeros
+
+cdef extern from "losses.h" nogil:
+    const Loss* LOSSES
+    enum: N_LOSSES
+    double identity(double)
+
+LOSS_NAMES = tuple([LOSSES[i].name.decode() for i in range(N_LOSSES)])
+
+cdef enum:
+    BLOCK_FLOATS = 4096  # rows are summed in float32 in blocks of about this size, and blocks in float64
+    CHUNK_FLOATS = 65536  # the least work for a thread. Chunks depend on the rows alone, never on the threads
+    MAX_CHUNKS = 64
+    PARALLEL_FLOATS = 1048576  # a smaller table stays near one core, and moving it costs more than threads save
+    MOVES_PER_SUM = 128  # the running total is summed afresh this often, against drift
+
+cdef enum Task:
+    SUM, MOVE, MULTIPLY
+
+cdef struct Job:
+    Task task
+    const float* vector
+    const int32_t* rows
+    int n
+    int first, end  # the labels concerned
+
+
+cdef class SurrogateLoss:
+    """One of the losses of `losses.h`, by name."""
+
+    def __init__(self, str name):
+        self.loss = &LOSSES[<int>LOSS_NAMES.index(name)]
+        self.is_decomposable = self.loss.outer == identity
+
+    def terms(self, margins):
+        """Return each label's contribution; the loss rises with their sum."""
+        return mapped(self.loss.term, margins)
+
+    def values(self, Y, scores):
+        """Return the loss of each example."""
+        return mapped(self.loss.outer, self.terms(np.where(Y, scores, -scores)).sum(axis=1))
+
+    def log_odds(self, scores):
+        """Return the log-odds of relevance that the scores stand for."""
+        return mapped(self.loss.log_odds, scores)
+
+    def start(self, log_odds):
+        """Return the scores of the damped default rule, or None if a Newton step serves."""
+        return mapped(self.loss.start, log_odds) if self.loss.start else None
+
+
+cdef mapped(double (*function)(double) noexcept nogil, values):
+    result = np.array(values, dtype=np.float64, order="C")
+    cdef double[::1] flat = result.reshape(-1)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(flat.shape[0]):
+            flat[i] = function(flat[i])
+    return result
+
+
+cdef class Gradients:
+    """Starts at scores of zero. An example of weight zero is scored, but adds nothing to any sum."""
+
+    def __init__(self, SurrogateLoss surrogate, Y, weights, int n_threads=1):
+        self.surrogate, self.n_threads = surrogate, 1
+        self.n_rows, self.n_labels = Y.shape
+        cdef int padded = whole_vectors(self.n_labels + 1)
+        self.width = 2 * padded
+        signs = aligned_zeros(self.n_rows, padded)
+        signs[:, : self.n_labels] = Y
+        signs[:, : self.n_labels] *= 2
+        signs[:, : self.n_labels] -= 1
+        self.memory = [aligned_zeros(self.n_rows, padded), aligned_zeros(self.n_rows, self.width),
+                       aligned_zeros(self.n_rows), signs, np.array(weights, dtype=np.float32)]
+        self.training = Training(address(self.memory[0]), address(self.memory[1]), address(self.memory[2]),
+                                 address(signs), address(self.memory[4]), padded)
+        self.total, self.moved = np.zeros(self.width), np.zeros(2 * self.width)
+        self.block_sums = aligned_zeros(MAX_CHUNKS, self.width)
+        self.chunk_sums = np.zeros((MAX_CHUNKS, 2 * self.width))
+        cdef int32_t[::1] rows = np.arange(self.n_rows, dtype=np.int32)
+        self.memory.append(rows)
+        self.all_rows = &rows[0]
+        with nogil:
+            surrogate.loss.update(&self.training, &self.block_sums[0, 0], 0, padded, &rows[0], self.n_rows)
+            self.add_up(&self.total[0], &rows[0], self.n_rows, NULL)
+        # Only now: a team started here would idle on the caller's thread for good, and once OpenMP has more
+        # threads than cores, those that do the fit sleep between steps and are slow to wake.
+        self.n_threads = n_threads
+
+    def scores(self):
+        """Return the current model's score for each example and label."""
+        return self.memory[0][:, : self.n_labels]
+
+    def derivatives(self):
+        """Return the weighted gradients, the Hessians' diagonals, and each example's coupling."""
+        table, padded = self.memory[1], self.training.padded
+        return table[:, : self.n_labels], table[:, padded : padded + self.n_labels], self.memory[2]
+
+    cdef void move(self, const float* step, const int32_t* rows, int n) noexcept nogil:
+        cdef int k, first = 0, end = self.training.padded
+        if self.surrogate.is_decomposable:  # the labels outside the head keep their derivatives
+            while first < end - 1 and step[first] == 0:
+                first += 1
+            while end > first + 1 and step[end - 1] == 0:
+                end -= 1
+        run(self, Job(MOVE, step, rows, n, first & -LANES, whole_vectors(end)), &self.moved[0])
+        self.moves_since_summed = (self.moves_since_summed + 1) % MOVES_PER_SUM
+        if self.moves_since_summed == 0:
+            self.add_up(&self.total[0], self.all_rows, self.n_rows, NULL)
+            return
+        for k in range(self.width):
+            self.total[k] += self.moved[k] - self.moved[self.width + k]
+
+    cdef void add_up(self, double* out, const int32_t* rows, int n, const float* counts) noexcept nogil:
+        cdef int i, k
+        if not counts:
+            run(self, Job(SUM, NULL, rows, n, 0, self.training.padded), out)
+            return
+        memset(out, 0, self.width * sizeof(double))
+        for i in range(n):
+            for k in range(self.width):
+                out[k] += counts[rows[i]] * self.training.table[rows[i] * <size_t>self.width + k]
+
+    cdef void multiply(self, double* out, const float* direction, const int32_t* rows, int n) noexcept nogil:
+        run(self, Job(MULTIPLY, direction, rows, n, 0, self.training.padded), out)
+
+    cdef double loss_change(self, const float* step, const int32_t* rows, int n) noexcept nogil:
+        cdef const Loss* loss = self.surrogate.loss
+        cdef double before, after, sign, change = 0
+        cdef size_t at
+        cdef int i, k
+        for i in range(n):
+            before, after, at = 0, 0, rows[i] * <size_t>self.training.padded
+            for k in range(self.n_labels):
+                if step[k] != 0 or not self.surrogate.is_decomposable:
+                    sign = self.training.signs[at + k]
+                    before += loss.term(sign * self.training.scores[at + k])
+                    after += loss.term(sign * (<double>self.training.scores[at + k] + step[k]))
+            change += self.training.weights[rows[i]] * (loss.outer(after) - loss.outer(before))
+        return change
+
+
+cdef float* address(array) except NULL:
+    cdef float[::1] flat = array.reshape(-1)
+    return &flat[0]
+
+
+cdef void run(Gradients gradients, Job job, double* out) noexcept nogil:
+    """Do the job in chunks of rows, and add up their sums in a fixed order."""
+    cdef int chunk, k, width = gradients.width * (2 if job.task == MOVE else 1)
+    cdef int n_chunks = max(1, min(job.n * 2LL * (job.end - job.first) // CHUNK_FLOATS, <long long>MAX_CHUNKS))
+    if gradients.n_threads == 1 or n_chunks == 1 or gradients.n_rows * <size_t>gradients.width < PARALLEL_FLOATS:
+        for chunk in range(n_chunks):
+            run_chunk(gradients, &job, chunk, n_chunks)
+    else:
+        for chunk in prange(n_chunks, num_threads=gradients.n_threads, schedule="static"):
+            run_chunk(gradients, &job, chunk, n_chunks)
+    memset(out, 0, width * sizeof(double))
+    for chunk in range(n_chunks):
+        for k in range(width):
+            out[k] += gradients.chunk_sums[chunk, k]
+
+
+cdef void run_chunk(Gradients gradients, const Job* job, int chunk, int n_chunks) noexcept nogil:
+    cdef const Training* training = &gradients.training
+    cdef double* out = &gradients.chunk_sums[chunk, 0]
+    cdef float* block = &gradients.block_sums[chunk, 0]
+    cdef int k, n, size = max(BLOCK_FLOATS // gradients.width, 16)
+    cdef int row = <long long>job.n * chunk // n_chunks, end = <long long>job.n * (chunk + 1) // n_chunks
+    memset(out, 0, 2 * gradients.width * sizeof(double))
+    while row < end:
+        n = min(size, end - row)
+        if job.task == MULTIPLY:
+            multiply_off_diagonal(block, job.vector, training.padded, training.table, training.couplings,
+                                  job.rows + row, n)
+            for k in range(training.padded):
+                out[k] += block[k]
+        else:
+            if job.task == MOVE:
+                add_block(training, job, job.rows + row, n, block, out + gradients.width)
+                gradients.surrogate.loss.update(training, job.vector, job.first, job.end, job.rows + row, n)
+            add_block(training, job, job.rows + row, n, block, out)
+        row += n
+
+
+cdef inline void add_block(const Training* training, const Job* job, const int32_t* rows, int n, float* block,
+                           double* out) noexcept nogil:
+    cdef int half, k, at, size = job.end - job.first, width = 2 * training.padded
+    if size == training.padded:
+        size = width  # the gradients and Hessians are one stretch
+    for half in range(1 if size == width else 2):
+        at = half * training.padded + job.first
+        sum_rows(block, training.table + at, width, size, rows, n)
+        for k in range(size):
+            out[at + k] += block[k]

@@ -1,0 +1,234 @@
+"""BOOMER's label-space statistics: gradients and Hessians (chapter 6)."""
+
+from libc.math cimport NAN, fabs, isnan, rint
+from libc.stdint cimport int32_t, uint8_t
+
+import numpy as np
+
+from workbench._core.features.coded cimport Cover
+from workbench._core.boosting.gradients cimport Gradients
+from workbench._core.boosting.newton cimport NewtonSolver
+from workbench._core.boosting.objective cimport (
+    Objective, choose_labels, coupled_scratch_size, rate_by_diagonal, rate_coupled, sum_coupled_groups,
+    takes_all_labels, triangle_size, whole_vectors,
+)
+from workbench._core.induction.statistics cimport Statistics
+from workbench._core.induction.sums cimport add_scaled
+
+from workbench._core.buffers import aligned_zeros
+
+cdef float DAMPED_SCORE = 4  # the quadratic model of the loss says little about longer steps
+cdef float LARGEST_SCORE = 1e4  # keeps undamped, unregularised scores finite
+cdef int MAX_HALVINGS = 30
+# Scores are multiples of 1 / GRID, so that float64 adds them up exactly, in any order.
+cdef double GRID = 2.0**32
+
+
+cdef class BoostingStatistics(Statistics):
+    """Rates rules by the second-order approximation of a loss.
+
+    `exact` solves (6.13) for every candidate; otherwise candidates are rated by the Hessian's diagonal.
+    `label_bins` is the number of negative and of positive bins. `reweighs` reserves the memory that
+    sampling labels, or examples with replacement, needs. `weights` also count for held-out examples.
+    """
+
+    cdef readonly Gradients gradients
+    cdef NewtonSolver solver
+    cdef Objective full  # for all labels
+    cdef Objective objective  # for the labels that the search looks at now
+    cdef bint exact, damping
+    cdef float shrinkage
+    cdef const float* counts
+    cdef const float* couplings
+    cdef int32_t[::1] labels  # the label in each column of the table
+    cdef float[::1] own_table, own_couplings, step
+    cdef float[:, ::1] scratch
+    cdef int32_t[:, ::1] groups
+    cdef object Y, weights
+
+    def __init__(self, Gradients gradients, Y, weights, *, float l1=0, float l2=1, float shrinkage=1,
+                 head_size=None, float head_threshold=0, label_bins=(0, 0), bint exact=False, bint damping=True,
+                 bint reweighs=False):
+        self.gradients, self.Y, self.weights = gradients, Y, weights
+        self.n_labels, self.n_threads = gradients.n_labels, gradients.n_threads
+        self.full = Objective(self.n_labels, gradients.training.padded, l1, l2, head_size or self.n_labels,
+                              head_threshold, label_bins[0], label_bins[1])
+        self.shrinkage, self.damping = shrinkage, damping
+        self.exact = exact and not gradients.surrogate.is_decomposable
+        self.solver = NewtonSolver(gradients, self.full, not exact)
+        self.max_sum_width = gradients.width + (triangle_size(self.n_labels) if self.exact else 0)
+        self.labels = np.empty(self.n_labels, dtype=np.int32)
+        n_own_rows = gradients.n_rows if reweighs or not takes_all_labels(&self.full) else 1
+        self.own_table, self.own_couplings = aligned_zeros(n_own_rows * gradients.width), aligned_zeros(n_own_rows)
+        self.step = aligned_zeros(self.full.padded)
+        self.scratch = aligned_zeros(
+            self.n_threads, whole_vectors(coupled_scratch_size(&self.full)) if self.exact else 2 * gradients.width)
+        self.groups = np.zeros((self.n_threads, self.full.padded + 16), dtype=np.int32)
+
+    def default_head(self, Cover training):
+        """Return the scores of the rule that covers everything."""
+        cdef float[::1] head = np.zeros(self.n_labels, dtype=np.float32)
+        weights = self.weights * training.members()
+        relevant = np.einsum("n,nk->k", weights, self.Y)
+        prior = max(self.full.l2, 0.1) / 2  # keeps the odds of a constant label finite
+        start = self.gradients.surrogate.start(np.log((relevant + prior) / (weights.sum() - relevant + prior)))
+        if self.damping and start is not None:
+            return start.astype(np.float32)
+        with nogil:
+            self.solver.solve(&head[0], training.rows(), training.size, NULL)
+        return np.asarray(head)
+
+    def loss(self, Cover examples):
+        rows = examples.members()
+        losses = self.gradients.surrogate.values(self.Y[rows], self.gradients.scores()[rows])
+        return float(np.average(losses, weights=self.weights[rows]))
+
+    cdef void sum_groups(self, float* sums, const int32_t* rows, const int32_t* bounds,
+                         int n_groups) noexcept nogil:
+        if self.sum_width > self.width:
+            sum_coupled_groups(&self.objective, sums, self.sum_width, self.table, self.couplings, rows, bounds,
+                               n_groups)
+        else:
+            Statistics.sum_groups(self, sums, rows, bounds, n_groups)
+
+    cdef void rate(self, const float* sums, int n, const float* total, float* inside, float* outside,
+                   int thread) noexcept nogil:
+        if self.sum_width > self.width:
+            rate_coupled(&self.objective, sums, self.sum_width, n, total, inside, outside,
+                         &self.groups[thread, 0], &self.scratch[thread, 0])
+        else:
+            rate_by_diagonal(&self.objective, sums, self.width, n, total, inside, outside,
+                             &self.groups[thread, 0], &self.scratch[thread, 0])
+
+    cdef bint begin(self, Cover sample, const float* counts, const uint8_t* labels, float* total) noexcept nogil:
+        cdef int k, n = 0
+        for k in range(self.n_labels):
+            self.labels[n] = k
+            n += labels[k] if labels else 1
+        self.counts, self.objective = counts, self.full
+        self.focus(n, sample)
+        if self.table != self.gradients.training.table or self.sum_width > self.width or (
+                sample.size != self.gradients.total[self.width - 1]):
+            return False
+        for k in range(self.width):
+            total[k] = self.gradients.total[k]
+        return True
+
+    cdef void find_head(self, const float* sum, float* head) noexcept nogil:
+        cdef int k
+        choose_labels(&self.objective, sum, &self.groups[0, 0], &self.scratch[0, 0])
+        for k in range(self.n_labels):
+            head[k] = NAN
+        for k in range(self.objective.n_labels):
+            if self.groups[0, k] == 0:
+                head[self.labels[k]] = 0
+
+    cdef bint retain(self, const float* head, Cover cover) noexcept nogil:
+        cdef int k, n = 0, n_before = self.objective.n_labels
+        for k in range(self.n_labels):
+            self.labels[n] = k
+            n += not isnan(head[k])
+        if n == n_before and takes_all_labels(&self.objective):
+            return False
+        self.objective.head_size, self.objective.head_threshold = n, 0
+        self.focus(n, cover)
+        return True
+
+    cdef void focus(self, int n_labels, Cover cover) noexcept nogil:
+        """Show the search the first n of `labels`, with each example weighted by how often it was drawn."""
+        cdef bint is_narrow = n_labels < self.n_labels
+        cdef int padded = 2 if is_narrow and n_labels == 1 else whole_vectors(n_labels + 1)
+        self.objective.n_labels, self.objective.padded = n_labels, padded
+        self.width = self.sum_width = 2 * padded
+        if self.exact and (self.objective.head_size > 1 or self.objective.head_threshold > 0):
+            self.sum_width += triangle_size(n_labels)
+        self.table, self.couplings = self.gradients.training.table, self.gradients.training.couplings
+        if is_narrow or self.counts:
+            self.copy_rows(cover.rows(), cover.size)
+            self.table, self.couplings = &self.own_table[0], &self.own_couplings[0]
+
+    cdef void copy_rows(self, const int32_t* rows, int n) noexcept nogil:
+        cdef int i, k, padded = self.objective.padded, n_labels = self.objective.n_labels
+        cdef const int32_t* labels = &self.labels[0]
+        cdef const float* source
+        cdef float* target
+        cdef float count = 1
+        for i in range(n):
+            source = self.table + rows[i] * <size_t>self.gradients.width
+            target = &self.own_table[rows[i] * <size_t>self.width]
+            if self.counts:
+                count = self.counts[rows[i]]
+            if n_labels == self.n_labels:
+                add_scaled(target, source, count - 1, source, self.width)
+            else:
+                for k in range(n_labels):
+                    target[k] = count * source[labels[k]]
+                    target[padded + k] = count * source[self.full.padded + labels[k]]
+                for k in range(n_labels, padded):
+                    target[k] = target[padded + k] = 0
+            target[self.width - 1] = 1
+            if self.exact:
+                self.own_couplings[rows[i]] = self.couplings[rows[i]] / count
+
+    cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil:
+        cdef float limit = DAMPED_SCORE if self.damping else LARGEST_SCORE, longest = 0
+        cdef int k
+        self.solver.solve(head, cover.rows(), cover.size, counts)
+        for k in range(self.n_labels):
+            if fabs(head[k]) > longest:
+                longest = fabs(head[k])
+        for k in range(self.n_labels):
+            if longest > limit and not self.gradients.surrogate.is_decomposable:
+                head[k] *= limit / longest  # coupled scores must keep their direction
+            elif fabs(head[k]) > limit:
+                head[k] = limit if head[k] > 0 else -limit
+            head[k] *= self.shrinkage
+
+    cdef double rate_head(self, const float* head, Cover cover, Cover examples) noexcept nogil:
+        return self.solver.quality(self.as_step(head, 1), cover.rows(), cover.size)
+
+    cdef void apply(self, float* head, Cover cover, int position, bint is_new) noexcept nogil:
+        cdef const int32_t* rows = cover.rows()
+        cdef double slope = 0
+        cdef int k
+        self.gradients.move(self.as_step(scaled(head, self.n_labels, 1), 1), rows, cover.size)
+        if not (is_new and self.damping):
+            return
+        for k in range(self.n_labels):
+            slope += self.step[k] * self.gradients.moved[k]
+        # A convex loss that still falls at the end of the step has fallen all along it.
+        if slope <= 0 or self.gradients.loss_change(self.as_step(head, -1), rows, cover.size) >= 0:
+            return
+        self.withdraw(head, cover, position)
+        self.gradients.move(self.as_step(scaled(head, self.n_labels, self.best_length(head, cover)), 1), rows,
+                            cover.size)
+
+    cdef float best_length(self, const float* head, Cover cover) noexcept nogil:
+        """The one of 1/2, 1/4, ... times the head that lowers the loss most; 0 if none does."""
+        cdef float length = 1, best = 0
+        cdef double change, least_change = 0
+        cdef int _halving
+        for _halving in range(MAX_HALVINGS):
+            length /= 2
+            change = self.gradients.loss_change(self.as_step(head, length), cover.rows(), cover.size)
+            if change < least_change:
+                best, least_change = length, change
+            elif best:
+                break
+        return best
+
+    cdef void withdraw(self, const float* head, Cover cover, int position) noexcept nogil:
+        self.gradients.move(self.as_step(head, -1), cover.rows(), cover.size)
+
+    cdef const float* as_step(self, const float* head, float factor) noexcept nogil:
+        cdef int k
+        for k in range(self.n_labels):
+            self.step[k] = 0 if isnan(head[k]) else factor * head[k]
+        return &self.step[0]
+
+
+cdef float* scaled(float* head, int n_labels, double factor) noexcept nogil:
+    cdef int k
+    for k in range(n_labels):
+        head[k] = rint(head[k] * factor * GRID) / GRID
+    return head

@@ -1,0 +1,1 @@
+"""Separate-and-conquer's heuristics, heads and statistics (chapter 5)."""

@@ -1,0 +1,1 @@
+"""Features coded once for the search, and the examples that a body covers."""

@@ -1,0 +1,229 @@
+"""Turns the values of features into codes: ranks for the exact search, bins for the histogram search."""
+
+from libc.math cimport ceil, floor, isnan
+from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.string cimport memset
+
+import numpy as np
+
+from workbench._core.features.coded cimport Feature
+
+from workbench._core.features.coded import FEATURE
+
+cpdef enum Binning:
+    RANKS
+    QUANTILE
+    EQUAL_FREQUENCY
+    EQUAL_WIDTH
+
+# The share of the examples from which the commonest code is better left out than stored.
+cdef double SPARSE_COLUMN = 0.6
+cdef double SPARSE_RANKS = 0.1
+
+
+cdef class Coder:
+    """Codes the features of one chunk after another; see `coding.code_features` for the arguments."""
+
+    cdef int n_rows
+    cdef const int64_t[::1] weights
+    cdef int64_t total_weight
+    cdef Binning binning
+    cdef double n_bins
+    cdef bint bins_are_share, allow_columns
+    # The distinct values of the current feature, ascending.
+    cdef double[::1] value
+    cdef int64_t[::1] weight
+    cdef int32_t[::1] count, code_of_value
+    cdef int n_values, n_missing, zero
+    cdef int32_t[::1] entry_code, row_code, code_count
+
+    def __init__(self, weights, Binning binning, double n_bins, bint bins_are_share, bint allow_columns):
+        self.n_rows = len(weights)
+        self.weights, self.total_weight = weights, weights.sum()
+        self.binning, self.n_bins, self.bins_are_share = binning, n_bins, bins_are_share
+        self.allow_columns = allow_columns
+        self.value = np.empty(self.n_rows + 1)
+        self.weight = np.empty(self.n_rows + 1, dtype=np.int64)
+        self.count, self.code_of_value, self.entry_code, self.row_code, self.code_count = np.empty(
+            (5, self.n_rows + 2), dtype=np.int32
+        )
+
+    def code(self, const double[::1] values, const int32_t[::1] rows, const int64_t[::1] starts,
+             const int64_t[::1] order, const uint8_t[::1] nominal, const double[::1] cuts,
+             const int64_t[::1] cut_starts):
+        """Code a chunk in CSC form, where `rows` is None if it is dense and `order` sorts each column.
+
+        Returns the arguments of `CodedFeatures`, with offsets that count from this chunk.
+        """
+        cdef Py_ssize_t n_features = len(nominal), size = len(values), f, first
+        cdef Py_ssize_t n_codes = 0, n_cells = 0, n_entries = 0
+        cdef const int32_t* column_rows = NULL
+        cdef Feature* feature
+        cdef int n
+        # A feature whose zeros get stored has fewer zeros than one and a half times its other values.
+        cdef Py_ssize_t room = 1 + (size if rows is None else 3 * size)
+        features_array = np.zeros(n_features, dtype=FEATURE)
+        low_array, high_array = np.empty((2, size + n_features + 1))
+        cells_array = np.empty(room, dtype=np.uint8)
+        rows_array, codes_array = np.empty((2, room), dtype=np.int32)
+        cdef Feature[::1] features = features_array
+        cdef double[::1] low = low_array, high = high_array
+        cdef uint8_t[::1] cells = cells_array
+        cdef int32_t[::1] entry_rows = rows_array, entry_codes = codes_array
+        with nogil:
+            for f in range(n_features):
+                feature, first, n = &features[f], starts[f], starts[f + 1] - starts[f]
+                if rows is not None and n:
+                    column_rows = &rows[first]
+                self.find_values(&values[first] if n else NULL, column_rows, &order[first] if n else NULL, n)
+                self.assign_bins(RANKS if nominal[f] else self.binning)
+                feature.nominal, feature.first_code = nominal[f], n_codes
+                feature.n_codes = self.number_bins(cuts, cut_starts[f], cut_starts[f + 1],
+                                                   &low[n_codes], &high[n_codes])
+                n_codes += feature.n_codes
+                self.choose_layout(feature, n)
+                if feature.is_column:
+                    feature.first_item, feature.n_items = n_cells, self.n_rows
+                    self.write_column(&cells[n_cells], column_rows, n)
+                    n_cells += self.n_rows
+                else:
+                    feature.first_item = n_entries
+                    self.write_entries(feature, &entry_rows[n_entries], &entry_codes[n_entries], column_rows, n)
+                    n_entries += feature.n_items
+        return (features_array, low_array[:n_codes].copy(), high_array[:n_codes].copy(),
+                cells_array[:n_cells].copy(), rows_array[:n_entries].copy(), codes_array[:n_entries].copy())
+
+    cdef void find_values(self, const double* values, const int32_t* rows, const int64_t* order,
+                          int n) noexcept nogil:
+        """List the distinct values, and give each entry its value's position, or -1 if it is missing."""
+        cdef int i, entry, last = -1
+        cdef int64_t weight, stored_weight = 0
+        cdef double value
+        self.zero, self.n_missing = -1, 0
+        for i in range(n):
+            entry = order[i]
+            value, weight = values[entry], self.weights[rows[entry] if rows else entry]
+            stored_weight += weight
+            if isnan(value):
+                self.entry_code[entry] = -1
+                self.n_missing += 1
+                continue
+            if n < self.n_rows and self.zero < 0 and value > 0:
+                last += 1
+                self.zero, self.value[last] = last, 0
+            if last < 0 or value != self.value[last]:
+                last += 1
+                self.value[last], self.weight[last], self.count[last] = value + 0.0, 0, 0
+            self.weight[last] += weight
+            self.count[last] += 1
+            self.entry_code[entry] = last
+        if n < self.n_rows:
+            if self.zero < 0:
+                last += 1
+                self.zero, self.value[last] = last, 0
+            self.weight[self.zero], self.count[self.zero] = self.total_weight - stored_weight, self.n_rows - n
+        self.n_values = last + 1
+
+    cdef void assign_bins(self, Binning binning) noexcept nogil:
+        """Give each distinct value a bin number that never falls; numbers may be skipped."""
+        cdef int v, n = self.n_values
+        cdef double n_bins = max(2.0, ceil(self.n_bins * n - 1e-9)) if self.bins_are_share else self.n_bins
+        cdef double span, total = 0, below = 0
+        if binning == RANKS or n < 2 or (binning == QUANTILE and n <= n_bins):
+            for v in range(n):
+                self.code_of_value[v] = v
+        elif binning == QUANTILE:
+            self.assign_quantiles(n_bins)
+        elif binning == EQUAL_WIDTH:  # (7.4), on halves so that the span cannot overflow
+            span = max(self.value[n - 1] / 2 - self.value[0] / 2, 5e-324)
+            for v in range(n):
+                self.code_of_value[v] = <int>min(
+                    floor((self.value[v] / 2 - self.value[0] / 2) / span * n_bins), n_bins - 1)
+        else:  # (7.5)
+            for v in range(n):
+                total += self.weight[v]
+            for v in range(n):
+                self.code_of_value[v] = <int>floor(below * n_bins / total)
+                below += self.weight[v]
+
+    cdef void assign_quantiles(self, double n_bins) noexcept nogil:
+        """Equal-frequency bins in which a very common value, such as zero, takes up one bin and no more."""
+        cdef int v, _pass, n_heavy, number = 0
+        cdef double light, limit = 1e300, filled = 0
+        for _pass in range(3):
+            light, n_heavy = 0, 0
+            for v in range(self.n_values):
+                if self.weight[v] > limit:
+                    n_heavy += 1
+                else:
+                    light += self.weight[v]
+            limit = light / max(n_bins - n_heavy, 1.0)
+        for v in range(self.n_values):
+            if filled > 0 and (filled >= limit or self.weight[v] > limit):
+                number += 1
+                filled = 0 if filled < limit or self.weight[v - 1] > limit else filled - limit
+            self.code_of_value[v] = number
+            filled += self.weight[v]
+
+    cdef int number_bins(self, const double[::1] cuts, Py_ssize_t cut, Py_ssize_t end_of_cuts,
+                         double* low, double* high) noexcept nogil:
+        """Number the bins from 0, split them at the given cuts, and record their extremes and sizes."""
+        cdef int v, previous = -1, code = -1
+        cdef bint opens
+        for v in range(self.n_values):
+            opens = self.code_of_value[v] != previous
+            while cut < end_of_cuts and cuts[cut] < self.value[v]:
+                opens, cut = True, cut + 1
+            if opens:
+                code += 1
+                low[code], self.code_count[code] = self.value[v], 0
+            previous, self.code_of_value[v] = self.code_of_value[v], code
+            high[code] = self.value[v]
+            self.code_count[code] += self.count[v]
+        self.code_count[code + 1] = self.n_missing
+        return code + 1
+
+    cdef void choose_layout(self, Feature* feature, int n) noexcept nogil:
+        """Choose by the values alone, so that dense and sparse input are summed in the same order."""
+        cdef int i, commonest = 0
+        for i in range(n):
+            self.entry_code[i] = (
+                feature.n_codes if self.entry_code[i] < 0 else self.code_of_value[self.entry_code[i]])
+        for i in range(feature.n_codes):
+            if self.code_count[i] > self.code_count[commonest]:
+                commonest = i
+        cdef double share = self.code_count[commonest] / <double>self.n_rows if feature.n_codes else 0
+        feature.is_column = self.allow_columns and feature.n_codes <= 255 and share < SPARSE_COLUMN
+        feature.default_code = commonest if not feature.is_column and share >= SPARSE_RANKS else -1
+        feature.can_split = feature.n_codes > 1 or (feature.nominal and 0 < self.n_missing < self.n_rows)
+
+    cdef void write_column(self, uint8_t* cells, const int32_t* rows, int n) noexcept nogil:
+        cdef int i
+        if self.zero >= 0:
+            memset(cells, self.code_of_value[self.zero], self.n_rows)
+        for i in range(n):
+            cells[rows[i] if rows else i] = self.entry_code[i]
+
+    cdef void write_entries(self, Feature* feature, int32_t* entry_rows, int32_t* entry_codes,
+                            const int32_t* rows, int n) noexcept nogil:
+        """Sort the rows by code, by counting, and leave out those with the default code."""
+        cdef int i, size, position = 0
+        cdef const int32_t* codes = &self.entry_code[0]
+        if self.zero >= 0 and self.code_of_value[self.zero] != feature.default_code:
+            for i in range(self.n_rows):
+                self.row_code[i] = self.code_of_value[self.zero]
+            for i in range(n):
+                self.row_code[rows[i]] = codes[i]
+            codes, rows, n = &self.row_code[0], NULL, self.n_rows
+        for i in range(feature.n_codes + 1):
+            size, self.code_count[i] = self.code_count[i], position
+            if i != feature.default_code:
+                position += size
+        feature.n_items = position
+        for i in range(n):
+            if codes[i] != feature.default_code:
+                position = self.code_count[codes[i]]
+                self.code_count[codes[i]] += 1
+                entry_rows[position], entry_codes[position] = rows[i] if rows else i, codes[i]
+        n = feature.n_items
+        feature.only_code = entry_codes[0] if n and entry_codes[0] == entry_codes[n - 1] else -1

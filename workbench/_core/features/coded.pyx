@@ -1,0 +1,185 @@
+"""Coded features, and the sets of examples that conditions on them cover."""
+
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from workbench._core.features.filters cimport list_flagged, masked_rows, partition_rows
+
+FEATURE = np.dtype(
+    [("first_code", "i8"), ("first_item", "i8"), ("n_items", "i4"), ("n_codes", "i4"), ("default_code", "i4"),
+     ("only_code", "i4"), ("nominal", "u1"), ("is_column", "u1"), ("can_split", "u1")],
+    align=True,
+)
+CONDITION = np.dtype(
+    [("value", "f8"), ("below", "f8"), ("above", "f8"), ("feature", "i4"), ("comparison", "i4"), ("code", "i4")],
+    align=True,
+)
+
+
+cdef inline double midpoint(double below, double above) noexcept nogil:
+    cdef double middle = below / 2 + above / 2
+    return middle if below <= middle < above else below  # neighbouring floats have nothing between them
+
+
+cdef class CodedFeatures:
+    """What the search knows of the feature matrix; built by `coding.code_features`."""
+
+    def __init__(self, int n_rows, bint binned, features, low, high, cells, entry_rows, entry_codes):
+        self.n_rows, self.n_features, self.binned = n_rows, len(features), binned
+        self.features, self.low, self.high, self.cells = features, low, high, cells
+        # One spare entry, so that a last feature without entries still has an address.
+        self.entry_rows, self.entry_codes = np.append(entry_rows, np.int32(0)), np.append(entry_codes, np.int32(0))
+        is_column = features["is_column"] == 1
+        self.max_column_codes = features["n_codes"][is_column].max(initial=0)
+        self.max_entries = features["n_items"][~is_column].max(initial=0)
+        self.splittable = np.flatnonzero(features["can_split"]).astype(np.int32)
+
+    def column(self, int feature):
+        """Return the codes of a feature that is stored as a column, as a writable view."""
+        cdef Feature info = self.features[feature]
+        if not info.is_column:
+            raise ValueError(f"Feature {feature} is not stored as a column.")
+        return np.asarray(self.cells[info.first_item : info.first_item + self.n_rows])
+
+    cdef Condition condition(self, int feature, int comparison, int lower, int upper) noexcept nogil:
+        cdef Condition made
+        cdef const Feature* info = &self.features[feature]
+        cdef const double* low = &self.low[info.first_code]
+        cdef const double* high = &self.high[info.first_code]
+        made.feature, made.comparison, made.code = feature, comparison, lower
+        if info.nominal:
+            if comparison == UNEQUAL and info.n_codes == 2:  # "is the other" reads better than "is not this"
+                made.comparison, made.code = EQUAL, 1 - lower
+            made.value = made.below = made.above = low[made.code]
+            return made
+        made.value = midpoint(high[lower], low[upper])
+        if upper > lower + 1:
+            made.code = min(self.code_of(feature, made.value), upper - 1)
+        made.below, made.above = high[made.code], low[made.code + 1]
+        if self.binned:  # section 7.2: the thresholds are those between the bins, whatever is covered
+            made.value = midpoint(made.below, made.above)
+        return made
+
+    cdef int code_of(self, int feature, double value) noexcept nogil:
+        cdef const Feature* info = &self.features[feature]
+        cdef int middle, last_below = -1, first_above = info.n_codes
+        while first_above - last_below > 1:
+            middle = (last_below + first_above) // 2
+            if self.low[info.first_code + middle] <= value:
+                last_below = middle
+            else:
+                first_above = middle
+        if info.nominal and last_below >= 0 and self.low[info.first_code + last_below] != value:
+            return -1
+        return last_below
+
+
+cdef class Cover:
+    """A set of examples: all of them, or those that `members` flags."""
+
+    def __init__(self, CodedFeatures features, members=None):
+        self.features = features
+        mask = np.zeros(features.n_rows + 64, dtype=np.uint8)  # padded for `list_flagged`
+        mask[: features.n_rows] = 1 if members is None else members
+        self.mask = mask
+        self.listing, self.removed = np.empty((2, features.n_rows + 9), dtype=np.int32)
+        self.recount()
+
+    def members(self):
+        """Return a flag per example."""
+        return np.array(self.mask[: self.features.n_rows], dtype=bool)
+
+    cdef void reset(self, Cover source) noexcept nogil:
+        memcpy(&self.mask[0], &source.mask[0], self.features.n_rows)
+        self.size, self.is_listed, self.n_removed = source.size, source.is_listed, -1
+        if self.is_listed:
+            memcpy(&self.listing[0], &source.listing[0], self.size * sizeof(int32_t))
+
+    cdef void recount(self) noexcept nogil:
+        self.is_listed, self.n_removed = False, -1
+        self.rows()
+
+    cdef const int32_t* rows(self) noexcept nogil:
+        if not self.is_listed:
+            self.size, self.is_listed = list_flagged(&self.listing[0], &self.mask[0], self.features.n_rows, True), True
+        return &self.listing[0]
+
+    cdef void become(self, const Condition* condition) noexcept nogil:
+        cdef const Feature* info = &self.features.features[condition.feature]
+        cdef uint8_t* mask = &self.mask[0]
+        cdef const uint8_t* cells
+        cdef int i, size = 0, n_rows = self.features.n_rows
+        cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+        if not info.is_column:
+            memset(mask, 1, n_rows)
+            self.size = n_rows
+            restrict_by_entries(self, info, condition)
+            return
+        cells = &self.features.cells[info.first_item]
+        for i in range(n_rows):
+            mask[i] = satisfies(cells[i], missing, comparison, limit)
+            size += mask[i]
+        self.size, self.is_listed, self.n_removed = size, False, -1
+
+    cdef void restrict_to(self, const Condition* condition) noexcept nogil:
+        cdef const Feature* info = &self.features.features[condition.feature]
+        if not info.is_column:
+            restrict_by_entries(self, info, condition)
+        elif self.size < self.features.n_rows:
+            restrict_by_column(self, info, condition)
+        else:  # a first condition reads its whole column, in vectors
+            self.become(condition)
+            if 2 * self.size > self.features.n_rows:
+                self.n_removed = list_flagged(&self.removed[0], &self.mask[0], self.features.n_rows, False)
+
+
+cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
+    cdef const uint8_t* cells = &cover.features.cells[info.first_item]
+    cdef int32_t* rows = <int32_t*>cover.rows()
+    cdef int32_t* removed = &cover.removed[0]
+    cdef uint8_t* mask = &cover.mask[0]
+    cdef uint8_t[256] passes
+    cdef int i, size = cover.size
+    cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+    for i in range(missing + 1):
+        passes[i] = satisfies(i, missing, comparison, limit)
+    cdef int kept = partition_rows(rows, size, cells, passes, removed)
+    for i in range(size - kept):
+        mask[removed[i]] = 0
+    cover.size, cover.n_removed = kept, size - kept
+
+
+cdef inline int end_of_code(const int32_t* codes, int first, int end, int code) noexcept nogil:
+    cdef int middle
+    while first < end:
+        middle = (first + end) // 2
+        if codes[middle] <= code:
+            first = middle + 1
+        else:
+            end = middle
+    return first
+
+
+cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
+    """Touch only the feature's entries, however many examples are covered."""
+    cdef const int32_t* rows = &cover.features.entry_rows[info.first_item]
+    cdef const int32_t* codes = &cover.features.entry_codes[info.first_item]
+    cdef int32_t* found = &cover.removed[0]
+    cdef uint8_t* mask = &cover.mask[0]
+    cdef int i, first, end, n = 0, missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+    cdef bint drop_found = info.default_code < 0 or satisfies(info.default_code, missing, comparison, limit)
+    # The entries are sorted, so the condition says the same of all that lie between two of these codes.
+    cdef int[4] ends = [limit - 1, limit, missing - 1, missing]
+    end = 0
+    for i in range(4):
+        first, end = end, end_of_code(codes, end, info.n_items, ends[i])
+        if first < end and satisfies(codes[first], missing, comparison, limit) != drop_found:
+            n += masked_rows(found + n, rows + first, end - first, mask, cover.size, cover.features.n_rows)
+    if not drop_found:
+        memset(mask, 0, cover.features.n_rows)
+    for i in range(n):
+        mask[found[i]] = not drop_found
+    cover.size = cover.size - n if drop_found else n
+    cover.n_removed = n if drop_found else -1
+    cover.is_listed = False

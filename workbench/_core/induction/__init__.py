@@ -1,0 +1,1 @@
+"""The search for rules that all learners share (chapter 4)."""

@@ -1,0 +1,20 @@
+from workbench._core.induction.sampling import Sampler
+from workbench._core.induction.search import Search
+from workbench._core.induction.statistics import Statistics
+
+class Grower:
+    search: Search
+    sampler: Sampler
+    statistics: Statistics
+    def __init__(
+        self,
+        search: Search,
+        sampler: Sampler,
+        *,
+        max_conditions: int | None = None,
+        max_head_refinements: int | None = 1,
+        min_gain: float = 0,
+        beam_width: int = 1,
+        resample_in_beam: bool = False,
+        allow_empty_body: bool = False,
+    ) -> None: ...

@@ -1,0 +1,212 @@
+"""Adds rules to a model, prunes them, and relearns them."""
+
+from libc.math cimport INFINITY
+from libc.string cimport memcpy
+
+import numpy as np
+
+from workbench._core.features.coded cimport EQUAL, UNEQUAL
+
+from workbench._core.features.coded import CONDITION
+
+cdef enum:
+    FIRST, LENGTH, COVERAGE
+    RESAMPLES = 8  # samples of examples or labels that may fail to give a rule before learning ends
+
+
+cdef class Inducer:
+    """Learns rules with a grower.
+
+    `irep` prunes each body on the examples outside its sample. `recalculate_heads` takes a head's final
+    values from all covered training examples, and not only from the sampled ones.
+    """
+
+    def __init__(self, Grower grower, *, bint irep=False, bint recalculate_heads=True):
+        self.grower, self.statistics = grower, grower.statistics
+        self.irep, self.recalculate_heads = irep, recalculate_heads
+        self.everything, self.covered, self.covered_in_training, self.out_of_sample = (
+            Cover(grower.features) for _ in range(4)
+        )
+        self.conditions = np.empty(1024, dtype=CONDITION)
+        self.spans = np.empty((64, 3), dtype=np.int64)
+        self.heads = np.empty((64, self.statistics.n_labels), dtype=np.float32)
+
+    def interrupt(self):
+        """Make the running and all later calls return soon. The rules finished so far stay valid."""
+        self.grower.search.interrupted = True
+
+    @property
+    def interrupted(self):
+        return self.grower.search.interrupted
+
+    def learn(self, int n_rules):
+        """Add up to `n_rules` rules, and return how many were found."""
+        cdef int found = 0
+        with nogil:
+            while found < n_rules and not self.statistics.is_exhausted() and propose(self, self.n_rules):
+                keep(self, self.n_rules, &self.grower.body[0], self.grower.n_conditions, &self.grower.head[0], True)
+                found += 1
+        return found
+
+    def add(self, body, head, bint is_new=False):
+        """Add a given rule: an array of `CONDITION`, whose codes are worked out here, and a head."""
+        cdef Condition[::1] conditions = np.append(body, np.zeros(1, dtype=CONDITION))
+        cdef float[::1] values = np.array(head, dtype=np.float32)
+        cdef int i, length = len(body)
+        for i in range(length):
+            conditions[i].code = self.grower.features.code_of(conditions[i].feature, conditions[i].value)
+        with nogil:
+            cover_with(self, &conditions[0], length)
+            keep(self, self.n_rules, &conditions[0], length, &values[0], is_new)
+
+    def relearn(self, int position, int round, bint refine_head, bint resample_features):
+        """Grow a rule anew in the context of all the others, and keep it if it beats the old one there."""
+        cdef Condition[::1] old_body = np.append(self.body(position), np.zeros(1, dtype=CONDITION))
+        cdef float[::1] old_head = np.array(self.heads[position])
+        cdef int length = self.spans[position, LENGTH]
+        cdef int32_t[::1] own = np.unique(self.body(position)["feature"])
+        cdef double old_quality
+        cdef bint is_better
+        with nogil:
+            cover_with(self, &old_body[0], length)
+            self.statistics.withdraw(&old_head[0], self.covered, position)
+            old_quality = rate_in_training(self, &old_head[0])
+            if not refine_head:
+                self.grower.fixed_head = &old_head[0]
+            if not resample_features and length:
+                self.grower.fixed_features, self.grower.n_fixed_features = &own[0], own.shape[0]
+            is_better = (propose(self, (<uint64_t>round + 1 << 32) + position)
+                         and rate_in_training(self, &self.grower.head[0]) > old_quality)
+            self.grower.fixed_head, self.grower.fixed_features = NULL, NULL
+            if is_better:
+                keep(self, position, &self.grower.body[0], self.grower.n_conditions, &self.grower.head[0], True)
+            else:
+                cover_with(self, &old_body[0], length)
+                self.statistics.apply(&old_head[0], self.covered, position, False)
+        return is_better
+
+    def truncate(self, int n_rules):
+        """Withdraw all rules after the first `n_rules`."""
+        with nogil:
+            while self.n_rules > n_rules:
+                self.n_rules -= 1
+                if not self.grower.search.interrupted:  # then the statistics are of no further use
+                    cover_with(self, &self.conditions[self.spans[self.n_rules, FIRST]],
+                               self.spans[self.n_rules, LENGTH])
+                    self.statistics.withdraw(&self.heads[self.n_rules, 0], self.covered, self.n_rules)
+
+    def body(self, int position):
+        """Return one rule's conditions."""
+        if not 0 <= position < self.n_rules:
+            raise IndexError(position)
+        first = self.spans[position, FIRST]
+        return self.conditions.base[first : first + self.spans[position, LENGTH]].copy()
+
+    def export(self):
+        """Return all conditions, where each body starts among them, the heads, and the rules' coverage."""
+        first, length, coverage = np.asarray(self.spans[: self.n_rules]).T
+        starts = np.append(0, length.cumsum())
+        positions = np.arange(starts[len(length)]) + np.repeat(first - starts[: len(length)], length)
+        return self.conditions.base.take(positions), starts, np.array(self.heads[: self.n_rules]), coverage.copy()
+
+
+cdef bint propose(Inducer inducer, uint64_t key) noexcept nogil:
+    """Leave a finished rule in the grower, and the examples that it covers in `covered`."""
+    cdef uint64_t attempt = 0
+    cdef bint is_sampled = inducer.grower.sampler.draws_examples
+    inducer.grower.sampler.start_rule(key)
+    while not inducer.grower.grow():
+        attempt += 1
+        if attempt == RESAMPLES or not (is_sampled or inducer.grower.sampler.labels):
+            return False
+        inducer.grower.sampler.start_rule(key + (attempt << 56))
+    cdef float* head = &inducer.grower.head[0]
+    if inducer.irep:
+        prune(inducer)
+    if inducer.grower.sampler.sample.size == inducer.everything.size:
+        inducer.covered.reset(inducer.grower.cover)
+        inducer.covered_in_training.reset(inducer.grower.cover)
+    else:
+        cover_with(inducer, &inducer.grower.body[0], inducer.grower.n_conditions)
+    if inducer.recalculate_heads:
+        inducer.statistics.finish_head(head, inducer.covered_in_training, NULL)
+    else:
+        inducer.statistics.finish_head(head, inducer.grower.cover, inducer.grower.sampler.counts)
+    return not inducer.grower.search.interrupted
+
+
+cdef void cover_with(Inducer inducer, const Condition* body, int length) noexcept nogil:
+    cdef int i
+    inducer.covered.reset(inducer.everything)
+    for i in range(length):
+        inducer.covered.restrict_to(&body[i])
+    inducer.covered_in_training.reset(inducer.covered)
+    if inducer.grower.sampler.training.size < inducer.everything.size:
+        for i in range(inducer.everything.size):
+            inducer.covered_in_training.mask[i] &= inducer.grower.sampler.training.mask[i]
+        inducer.covered_in_training.recount()
+
+
+cdef double rate_in_training(Inducer inducer, const float* head) noexcept nogil:
+    return inducer.statistics.rate_head(head, inducer.covered_in_training, inducer.grower.sampler.training)
+
+
+cdef void prune(Inducer inducer) noexcept nogil:
+    """IREP: cut the body to the prefix that does best on the examples that it was not grown on."""
+    cdef int i, best_length = inducer.grower.n_conditions
+    cdef double quality, best_quality = -INFINITY
+    cdef float* head = &inducer.grower.head[0]
+    for i in range(inducer.everything.size):
+        inducer.out_of_sample.mask[i] = inducer.grower.sampler.training.mask[i] > inducer.grower.sampler.sample.mask[i]
+    inducer.out_of_sample.recount()
+    if inducer.out_of_sample.size == 0 or best_length < 2:
+        return
+    inducer.statistics.finish_head(head, inducer.grower.cover, inducer.grower.sampler.counts)
+    inducer.covered.reset(inducer.out_of_sample)
+    for i in range(inducer.grower.n_conditions):
+        inducer.covered.restrict_to(&inducer.grower.body[i])
+        quality = inducer.statistics.rate_head(head, inducer.covered, inducer.out_of_sample)
+        if quality > best_quality:
+            best_quality, best_length = quality, i + 1
+    inducer.grower.n_conditions = best_length
+    inducer.grower.cover.reset(inducer.grower.sampler.sample)
+    for i in range(best_length):
+        inducer.grower.cover.restrict_to(&inducer.grower.body[i])
+
+
+cdef bint is_implied(const Condition* body, int at, int length) noexcept nogil:
+    """Whether a later condition, which always narrows the cover, makes this one redundant."""
+    cdef int i, comparison = body[at].comparison
+    for i in range(at + 1, length):
+        if body[i].feature == body[at].feature and (
+            body[i].comparison == EQUAL if comparison == UNEQUAL else body[i].comparison == comparison
+        ):
+            return True
+    return False
+
+
+cdef int keep(Inducer inducer, int position, const Condition* body, int length, float* head,
+              bint is_new) except -1 nogil:
+    """Apply the rule that covers `covered`, and store it at `position`."""
+    cdef int i
+    cdef int64_t first = inducer.n_conditions
+    if first + length >= inducer.conditions.shape[0] or position == inducer.spans.shape[0]:
+        with gil:
+            make_room(inducer, length)
+    inducer.statistics.apply(head, inducer.covered, position, is_new)
+    for i in range(length):
+        if not (is_new and is_implied(body, i, length)):
+            inducer.conditions[inducer.n_conditions] = body[i]
+            inducer.n_conditions += 1
+    inducer.spans[position, FIRST], inducer.spans[position, LENGTH] = first, inducer.n_conditions - first
+    inducer.spans[position, COVERAGE] = inducer.covered_in_training.size
+    memcpy(&inducer.heads[position, 0], head, inducer.statistics.n_labels * sizeof(float))
+    inducer.n_rules = max(inducer.n_rules, position + 1)
+    return 0
+
+
+cdef make_room(Inducer inducer, int n_conditions):
+    cdef int n_rules = 2 * inducer.n_rules + 1
+    inducer.conditions = np.resize(inducer.conditions.base, 2 * (inducer.n_conditions + n_conditions) + 1024)
+    inducer.spans = np.resize(inducer.spans, (n_rules, 3))
+    inducer.heads = np.resize(inducer.heads, (n_rules, inducer.statistics.n_labels))

@@ -1,0 +1,27 @@
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+
+from workbench._core.features.coded cimport Cover
+
+
+# Draws the examples, labels and features that one rule is grown on (section 4.3).
+cdef class Sampler:
+    cdef readonly Cover training  # the examples that are not held out
+    cdef Cover sample  # the current rule's
+    cdef const float* counts  # how often each of those was drawn; NULL for "once"
+    cdef const uint8_t* labels  # a flag per label; NULL for all
+    cdef int32_t[::1] features  # the last draw is its first n_features
+    cdef int n_features
+
+    cdef uint64_t seed, state
+    cdef double share
+    cdef bint draws_examples, with_replacement, round_robin
+    cdef const int32_t[::1] strata_rows, strata_bounds, pool
+    cdef int32_t[::1] shuffled, swaps, label_order
+    cdef float[::1] drawn
+    cdef uint8_t[::1] label_flags
+    cdef int n_drawn_labels, n_retained, n_drawn_features
+
+    # Each `key` has its own random numbers, so a rule does not depend on how the earlier ones were drawn.
+    cdef void start_rule(self, uint64_t key) noexcept nogil
+    cdef void draw_features(self) noexcept nogil
+    cdef void take_all_features(self) noexcept nogil

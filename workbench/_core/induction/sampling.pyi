@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from workbench._core.features.coded import CodedFeatures, Cover
+
+class Sampler:
+    training: Cover
+    def __init__(
+        self,
+        features: CodedFeatures,
+        n_labels: int,
+        *,
+        seed: int = 0,
+        training: np.ndarray | None = None,
+        share: float | None = None,
+        with_replacement: bool = False,
+        strata: np.ndarray | None = None,
+        n_features: int | None = None,
+        retained: Sequence[int] = (),
+        n_drawn_labels: int | None = None,
+        round_robin: bool = False,
+    ) -> None: ...

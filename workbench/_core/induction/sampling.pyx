@@ -1,0 +1,117 @@
+"""Instance, label and feature sampling."""
+
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+from workbench._core.features.coded cimport CodedFeatures
+
+
+cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
+    """The output function of SplitMix64."""
+    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL
+    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL
+    return bits ^ (bits >> 31)
+
+
+cdef inline int below(Sampler sampler, int n) noexcept nogil:
+    sampler.state += 0x9E3779B97F4A7C15ULL
+    return <int>(((scramble(sampler.state) >> 32) * <uint64_t>n) >> 32)
+
+
+cdef class Sampler:
+    """Draws samples; with the default arguments it takes everything.
+
+    `share` of the `training` examples are drawn with replacement or, within each of the `strata`, without.
+    `n_features` are drawn for each refinement, besides the `retained` ones, and `n_drawn_labels` for each rule.
+    """
+
+    def __init__(self, CodedFeatures features, int n_labels, *, uint64_t seed=0, training=None, share=None,
+                 bint with_replacement=False, strata=None, n_features=None, retained=(), n_drawn_labels=None,
+                 bint round_robin=False):
+        self.seed = seed
+        self.training, self.sample = Cover(features, training), Cover(features, training)
+        self.draws_examples, self.share, self.with_replacement = share is not None, share or 1, with_replacement
+        if self.draws_examples:
+            rows = np.flatnonzero(self.training.members())
+            groups = np.zeros(len(rows), dtype=int) if strata is None else strata[rows]
+            self.strata_rows = rows[np.argsort(groups, kind="stable")].astype(np.int32)
+            self.strata_bounds = np.append(0, np.unique(groups, return_counts=True)[1].cumsum()).astype(np.int32)
+            self.shuffled = np.empty(len(rows), dtype=np.int32)
+            self.drawn = np.zeros(features.n_rows, dtype=np.float32)
+        self.n_drawn_labels, self.round_robin = min(n_drawn_labels or n_labels, n_labels), round_robin
+        self.label_flags, self.label_order = np.zeros(n_labels, dtype=np.uint8), np.zeros(n_labels, dtype=np.int32)
+        is_retained = np.isin(features.splittable, retained)
+        self.pool = np.concatenate([features.splittable[is_retained], features.splittable[~is_retained]])
+        self.features, self.swaps = np.append(self.pool, np.int32(0)), np.zeros(len(self.pool) + 1, dtype=np.int32)
+        self.n_retained = is_retained.sum()
+        self.n_drawn_features = min(self.n_retained + (n_features or len(self.pool)), len(self.pool))
+        self.n_features = 0
+
+    cdef void start_rule(self, uint64_t key) noexcept nogil:
+        self.state = scramble(scramble(self.seed) + key)
+        if self.draws_examples:
+            draw_examples(self)
+        if self.n_drawn_labels < self.label_flags.shape[0]:
+            draw_labels(self, key)
+
+    cdef void draw_features(self) noexcept nogil:
+        cdef int i, j, n = self.pool.shape[0]
+        self.take_all_features()
+        if self.n_drawn_features < n:
+            for i in range(self.n_retained, self.n_drawn_features):
+                self.swaps[i] = j = i + below(self, n - i)
+                self.features[i], self.features[j] = self.features[j], self.features[i]
+            self.n_features = self.n_drawn_features
+
+    cdef void take_all_features(self) noexcept nogil:
+        cdef int i
+        if self.n_features < self.pool.shape[0]:  # undo the last draw, at a cost that ignores the pool's size
+            for i in range(self.n_retained, self.n_features):
+                self.features[i], self.features[self.swaps[i]] = self.pool[i], self.pool[self.swaps[i]]
+        self.n_features = self.pool.shape[0]
+
+
+cdef void draw_examples(Sampler sampler) noexcept nogil:
+    cdef int i, row, n = sampler.strata_rows.shape[0], size = max(1, <int>(sampler.share * n + 0.5))
+    cdef uint8_t* mask = &sampler.sample.mask[0]
+    memset(mask, 0, sampler.drawn.shape[0])
+    if sampler.with_replacement:
+        memset(&sampler.drawn[0], 0, sampler.drawn.shape[0] * sizeof(float))
+        for i in range(size):
+            row = sampler.strata_rows[below(sampler, n)]
+            mask[row] = 1
+            sampler.drawn[row] += 1
+        sampler.counts = &sampler.drawn[0]
+    else:
+        draw_from_strata(sampler, mask, n, min(size, n))
+    sampler.sample.recount()
+
+
+cdef void draw_from_strata(Sampler sampler, uint8_t* mask, int n, int size) noexcept nogil:
+    """Each stratum gets its share of the sample; a random offset decides which shares are rounded up."""
+    cdef int32_t* rows = &sampler.shuffled[0]
+    cdef long long offset = below(sampler, n)
+    cdef int stratum, i, j, first, end, quota
+    memcpy(rows, &sampler.strata_rows[0], n * sizeof(int32_t))
+    for stratum in range(sampler.strata_bounds.shape[0] - 1):
+        first, end = sampler.strata_bounds[stratum], sampler.strata_bounds[stratum + 1]
+        quota = (<long long>end * size + offset) // n - (<long long>first * size + offset) // n
+        for i in range(first, first + quota):
+            j = i + below(sampler, end - i)
+            mask[rows[j]] = 1
+            rows[j] = rows[i]
+
+
+cdef void draw_labels(Sampler sampler, uint64_t key) noexcept nogil:
+    cdef int i, j, n = sampler.label_flags.shape[0]
+    for i in range(n):
+        sampler.label_flags[i], sampler.label_order[i] = 0, i
+    for i in range(sampler.n_drawn_labels):
+        if sampler.round_robin:
+            sampler.label_flags[(key * sampler.n_drawn_labels + i) % n] = 1
+        else:
+            j = i + below(sampler, n - i)
+            sampler.label_flags[sampler.label_order[j]] = 1
+            sampler.label_order[j] = sampler.label_order[i]
+    sampler.labels = &sampler.label_flags[0]

@@ -1,0 +1,61 @@
+from libc.stdint cimport int32_t, uint8_t
+
+from workbench._core.features.coded cimport CodedFeatures, Cover, Feature
+from workbench._core.induction.statistics cimport Statistics
+
+# A condition that could be added to a body; `CodedFeatures.condition` spells it out.
+cdef struct Refinement:
+    float quality  # -inf if there is none
+    int32_t coverage
+    int32_t feature
+    int32_t comparison
+    int32_t lower  # the covered codes on either side of the threshold, or the category's code
+    int32_t upper
+
+# One thread's memory.
+cdef struct Workspace:
+    int thread
+    float* histograms
+    float* sums
+    float* inside
+    float* outside
+    float* present  # the sum over the covered examples whose value is not missing
+    float* carry
+    float* scratch
+    int32_t* rows
+    int32_t* bounds
+    int32_t* codes
+
+
+cdef class Search:
+    cdef CodedFeatures features
+    cdef Statistics statistics
+    cdef int min_coverage, n_threads
+    cdef public bint interrupted  # set from another thread; whatever is computed after that is meaningless
+    cdef Workspace* workspaces
+    cdef float* block_sums
+    cdef size_t histogram_size
+    cdef list memory
+
+    # best[i] = the best condition on features[i] for the examples in `cover`, whose sum is `total`.
+    cdef void refine(self, Cover cover, const float* total, const int32_t* features, int n,
+                     Refinement* best) noexcept nogil
+    # The sum over any number of rows, in blocks that keep float32 accurate.
+    cdef void add_up(self, float* sum, const int32_t* rows, int n) noexcept nogil
+    # The quality of the best head for one sum.
+    cdef float quality(self, const float* sum) noexcept nogil
+
+
+cdef inline float noise(float quality) noexcept nogil:
+    """Qualities closer than this differ only by rounding, and count as equal."""
+    return 4e-6 * min(abs(quality), <float>1e30)
+
+
+cdef inline bint improves(float quality, float old) noexcept nogil:
+    return quality > old + noise(old)
+
+
+cdef inline bint beats(float quality, int coverage, const Refinement* best) noexcept nogil:
+    """Of equally good refinements the more general one wins, and then the first."""
+    return improves(quality, best.quality) or (
+        quality >= best.quality - noise(best.quality) and coverage > best.coverage and quality > -1e38)

@@ -1,4 +1,0 @@
-from workbench._core.gradients import Gradients
-
-class NewtonSolver:
-    def __init__(self, gradients: Gradients, objective: dict[str, float], iterative: bool) -> None: ...

@@ -1,8 +1,0 @@
-from workbench._core.features import CodedFeatures
-from workbench._core.statistics import Statistics
-
-def available_threads() -> int: ...
-
-class Search:
-    interrupted: bool
-    def __init__(self, features: CodedFeatures, statistics: Statistics, min_coverage: int = 1) -> None: ...

@@ -1,6 +1,0 @@
-from workbench._core.features import Cover
-
-class Statistics:
-    n_labels: int
-    n_threads: int
-    def loss(self, examples: Cover) -> float: ...

@@ -1,0 +1,1 @@
+"""What every part needs: files, parameters, seeds, HTML, threads and cancelling."""

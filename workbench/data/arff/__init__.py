@@ -1,0 +1,1 @@
+"""Weka's file format, read and written."""

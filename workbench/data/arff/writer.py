@@ -1,0 +1,119 @@
+"""Writing ARFF that Weka, MEKA and Mulan all read, with no value rounded."""
+
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from workbench.common.files import atomic_path, write_text
+from workbench.data.arff.header import Attribute
+from workbench.data.arff.syntax import format_number, quote
+from workbench.data.dataset import Dataset, dense
+from workbench.data.labels import read_xml, xml_path, xml_text
+from workbench.data.text import DataError, unpacked_name, unpacking
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_rows(path: Path, relation: str, attributes: Sequence[Attribute], rows: Iterable[str]) -> None:
+    """Write a header and finished rows atomically, compressed if the name ends in `.gz` or `.bz2`."""
+    for name, times in Counter(attribute.name for attribute in attributes).most_common(1):
+        if times > 1:
+            raise DataError(f"cannot write two attributes named {name!r}.", path)
+    with (
+        atomic_path(path) as scratch,
+        scratch.open("wb") as file,
+        io.TextIOWrapper(unpacking(file, path, "wb"), "utf-8", newline="\n") as text,
+    ):
+        text.write(f"@relation {quote(relation)}\n\n")
+        text.writelines(f"{attribute.declaration()}\n" for attribute in attributes)
+        text.write("\n@data\n")
+        text.writelines(f"{row}\n" for row in rows)
+
+
+def formatter(attribute: Attribute) -> Callable[[Any], str]:
+    """Return the function that writes a number, the index of a nominal value, or a string."""
+    if attribute.kind == "string":
+        return lambda text: "?" if text is None else quote(str(text))
+    if attribute.kind != "nominal":
+        return format_number
+    words: dict[float, str] = dict(enumerate(map(quote, attribute.values)))
+
+    def format_nominal(index: float) -> str:
+        if index not in words and index == index:
+            raise ValueError(f"Cannot write attribute {attribute.name!r}: it has no value number {index:g}.")
+        return words.get(index, "?")
+
+    return format_nominal
+
+
+def write_dataset(data: Dataset, path: Path, as_sparse: bool, xml: bool) -> None:
+    if unpacked_name(path).suffix.lower() != ".arff":
+        raise DataError("the name must end in .arff, .arff.gz or .arff.bz2, or Weka will not open it.", path)
+    attributes = [
+        *(Attribute(name, "nominal", ("0", "1")) for name in data.label_names),
+        *(Attribute(name, "string") for name in data.ids),
+        *(
+            Attribute(name) if values is None else Attribute(name, "nominal", values)
+            for name, values in zip(data.feature_names, data.categories, strict=True)
+        ),
+    ]
+    label_file = xml_path(path)
+    listed_before = _listed_labels(label_file)
+    # MEKA takes all that follows the first colon for options.
+    name = re.sub(r":|(?<=\s)-|-(?=weka\.filters)", "_", data.name)
+    write_rows(path, f"{name}: -C {data.n_labels}", attributes, _rows(data, attributes, as_sparse))
+    if xml and any(map(_NOT_IN_XML.search, data.label_names)):
+        warnings.warn(f"{label_file} is not written: XML cannot hold control characters.", stacklevel=3)
+        xml = False
+    if xml and data.n_labels:
+        write_text(label_file, xml_text(data.label_names))
+    elif listed_before != set(data.label_names):
+        label_file.unlink(missing_ok=True)  # it would overrule the count in the new file
+
+
+def _listed_labels(label_file: Path) -> set[str]:
+    try:
+        return set(read_xml(label_file)) if label_file.exists() else set()
+    except DataError:
+        raise DataError(
+            "this is no list of labels, so it is not replaced. Choose another name.", label_file
+        ) from None
+
+
+def _rows(data: Dataset, attributes: list[Attribute], as_sparse: bool) -> Iterator[str]:
+    formatters = [formatter(attribute) for attribute in attributes]
+    cells = _sparse_cells(data) if as_sparse else _dense_cells(data)
+    for row, weight in zip(cells, data.weights.tolist(), strict=True):
+        if as_sparse:
+            text = "{" + ",".join([f"{i} {formatters[i](value)}" for i, value in row]) + "}"
+        else:
+            text = ",".join([write(value) for write, value in zip(formatters, row, strict=True)])
+        yield text if weight == 1 else f"{text},{{{format_number(weight)}}}"
+
+
+def _dense_cells(data: Dataset) -> Iterator[list[Any]]:
+    step = max(1, 100_000 // max(1, data.n_features))
+    for start in range(0, data.n_examples, step):
+        for row, features in enumerate(dense(data.X[start : start + step]).tolist(), start):
+            yield [*data.Y[row].tolist(), *(column[row] for column in data.ids.values()), *features]
+
+
+def _sparse_cells(data: Dataset) -> Iterator[list[tuple[int, Any]]]:
+    X = sparse.csr_array(data.X, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    first_feature = data.n_labels + len(data.ids)
+    for row in range(data.n_examples):
+        stored = slice(X.indptr[row], X.indptr[row + 1])
+        yield [
+            *((label, data.Y[row, label]) for label in np.flatnonzero(data.Y[row]).tolist()),
+            *enumerate((column[row] for column in data.ids.values()), data.n_labels),
+            *zip((X.indices[stored] + first_feature).tolist(), X.data[stored].tolist(), strict=True),
+        ]

@@ -1,0 +1,1 @@
+"""Tables as people keep them: their cells, and the role and type of each column."""

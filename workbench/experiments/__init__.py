@@ -1,0 +1,1 @@
+"""Runs learners on folds, tunes them, and stores what they predicted."""

@@ -1,0 +1,110 @@
+"""Bootstrap bias corrected cross-validation (section 6.6; Tsamardinos, Greasidou and Borboudakis, 2018)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from workbench import measures
+from workbench.data.dataset import Dataset
+from workbench.evaluation.fold import Fold
+from workbench.experiments import fitting
+from workbench.experiments.identity import Description
+from workbench.experiments.tuning import Tuned, best
+from workbench.measures import Outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GridFold(Fold):
+    """What every candidate of a grid said about one test fold; the first axis is the candidate."""
+
+    grid_predictions: np.ndarray | None = None  # eight labels to a byte
+    grid_scores: np.ndarray | None = None
+
+
+def keeps_scores(tuned: Tuned) -> bool:
+    return tuned.keep_scores or measures.get(tuned.measure).needs != "predictions"
+
+
+def fit_grid(tuned: Tuned, train: Dataset, test: Dataset) -> dict[str, Any]:
+    """Return the fields of a `GridFold`. Its fit time is that of the whole grid, predictions included."""
+    start, packed, scores, probabilities = perf_counter(), {}, {}, True
+    for position, predictions, own_scores, model in tuned.try_grid(train, test, keeps_scores(tuned)):
+        packed[position], scores[position] = np.packbits(predictions, axis=1), own_scores
+        probabilities &= fitting.are_probabilities(model, own_scores)
+    kept = [own for _, own in sorted(scores.items()) if own is not None]
+    return {
+        "grid_predictions": np.stack([packed[position] for position in sorted(packed)]),
+        "grid_scores": np.stack(kept) if len(kept) == len(packed) else None,
+        "scores_are_probabilities": probabilities,
+        "fit_time": perf_counter() - start,
+    }
+
+
+def iterations(
+    tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, seed: int, cancelled: Callable[[], bool]
+) -> list[Fold]:
+    """Turn the `GridFold`s of one run into a `Fold` per bootstrap iteration, or none if cancelled.
+
+    Each holds the rows that its sample left out, as predicted by the candidate that was best on the sample.
+    """
+    measure, candidates = measures.get(tuned.measure), tuned.candidates()
+    rows, truth = np.concatenate([f.test_rows for f in folds]), np.concatenate([f.truth for f in folds])
+    counts = draw_counts(rows if groups is None else groups[rows], tuned.n_bootstraps, seed)
+
+    def said(candidate: int) -> tuple[np.ndarray, np.ndarray | None]:
+        packed = np.concatenate([fold.grid_predictions[candidate] for fold in folds])
+        predictions = np.unpackbits(packed, axis=1, count=truth.shape[1]).astype(np.int8)
+        if any(fold.grid_scores is None for fold in folds):
+            return predictions, None
+        return predictions, np.concatenate([fold.grid_scores[candidate] for fold in folds])
+
+    values = np.empty((len(counts), len(candidates)))
+    for candidate in range(len(candidates)):
+        outcome = Outcome(truth, *said(candidate))
+        for iteration, sample in enumerate(counts):
+            if cancelled():
+                return []
+            values[iteration, candidate] = measure.of(outcome, sample)
+
+    fit_time, n_train = np.mean([(fold.fit_time, fold.n_train) for fold in folds], axis=0)
+    template = replace(plain(folds[0]), seed=seed, fit_time=float(fit_time), n_train=round(n_train))
+    results = []
+    for iteration, left_out in enumerate(counts == 0):
+        winner = best(values[iteration], measure)
+        predictions, scores = said(winner)
+        results.append(
+            replace(
+                template,
+                fold=iteration + 1,
+                test_rows=rows[left_out],
+                truth=truth[left_out],
+                predictions=predictions[left_out],
+                scores=None if scores is None else scores[left_out],
+                scores_are_probabilities=all(fold.scores_are_probabilities for fold in folds),
+                n_test=int(left_out.sum()),
+                chosen=Description(candidates[winner]).parameters,
+            )
+        )
+    return results
+
+
+def plain(fold: Fold) -> Fold:
+    """Return what a grid's fold has in common with the iterations made from it."""
+    shared = ("dataset", "learner", "run", "label_names", "parameters", "versions", "data_id")
+    return Fold(**{name: getattr(fold, name) for name in shared}, bootstrap=True)
+
+
+def draw_counts(units: np.ndarray, n_bootstraps: int, seed: int) -> np.ndarray:
+    """Return how often each sample holds each row. Rows of one unit are drawn together."""
+    distinct, unit = np.unique(units, return_inverse=True)
+    if len(distinct) < 2:
+        raise ValueError("The bootstrap needs at least two test examples, or groups of them.")
+    generator, samples = np.random.default_rng(seed), list[np.ndarray]()
+    while len(samples) < n_bootstraps:
+        counts = np.bincount(generator.integers(len(distinct), size=len(distinct)), minlength=len(distinct))
+        if not counts.all():  # something must be left to test on
+            samples.append(counts[unit])
+    return np.array(samples)

@@ -1,0 +1,130 @@
+"""`wb.compare`: any learners on any datasets, in one call."""
+
+import secrets
+import threading
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from numbers import Integral
+from typing import Any, Literal
+
+import joblib
+from tqdm.auto import tqdm
+
+from workbench.common.files import StrPath
+from workbench.data.splits import is_count
+from workbench.evaluation.fold import Fold
+from workbench.experiments import runners
+from workbench.experiments.experiment import Experiment
+from workbench.experiments.inputs import named_learners, split_datasets
+from workbench.experiments.results import Results
+from workbench.experiments.store import Store
+from workbench.experiments.task import Task
+
+
+class FailedFoldsWarning(UserWarning):
+    """A learner failed on some folds; `Results.failures` has the errors."""
+
+
+def compare(
+    learners: Any,
+    datasets: Any,
+    folds: Any = 10,
+    *,
+    stratify: Literal["iterative", "labelset"] | None = "iterative",
+    repeats: int = 1,
+    groups: Any = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    client: Any = None,
+    store: StrPath | None = None,
+    progress: bool = True,
+    on_fold: Callable[[Fold, Results], object] | None = None,
+    cancel: threading.Event | None = None,
+) -> Results:
+    """Evaluate every learner on the same folds of every dataset.
+
+    A learner that fails on a fold is recorded with its error, and the others go on.
+
+    Parameters
+    ----------
+    learners : dict of {name: estimator}, or list of estimators
+        Any scikit-learn multi-label estimators. They are cloned. Wrap one in `Tuned` to search a grid.
+    datasets : dataset, list of datasets, or dict of {name: dataset}
+        A dataset is a catalogue name, a path, a `Dataset` or a tuple `(X, Y)`. Within a list or dict, a
+        tuple `(train, test)` of those is a predefined split, whatever `folds` says.
+    folds : int, "predefined", splitter or list of (training rows, test rows), default=10
+        "predefined" takes the published split of each named dataset, to compare with papers that use it.
+    stratify : {"iterative", "labelset", None}, default="iterative"
+        How a number of folds is filled. "iterative" balances each label, and suits rare labels; "labelset"
+        balances whole label combinations, and suits data with few of them; None only shuffles.
+    repeats : int, default=1
+        Runs, each with new folds and seeds. The corrected t-test is usually run on 10 runs of 10 folds.
+    groups : array, or dict of {dataset name: array}, optional
+        Rows of one group, such as one patient's, never both train and test. Such folds are not stratified.
+    random_state : int or None, default=0
+        Seeds the folds, and every `random_state` that a learner leaves unset. None draws a new seed.
+    n_jobs : int, optional
+        Worker processes with one thread each; -1 is one per core. By default folds run in this process,
+        where a learner may use its own threads. The numbers are the same either way.
+    client : dask.distributed.Client, optional
+        Run on a cluster instead.
+    store : path, optional
+        A folder that keeps each finished fold. Repeating the call computes only what is new or has changed.
+    progress : bool, default=True
+        Show a progress bar.
+    on_fold : callable, optional
+        Called in this thread as `on_fold(fold, results_so_far)` for each fold, also stored and failed ones.
+    cancel : threading.Event, optional
+        Set it from another thread to stop running fits and get the folds that have finished. So that they
+        can be stopped, fits then run in worker processes at any `n_jobs`.
+
+    Returns
+    -------
+    Results
+    """
+    if random_state is not None and not is_count(random_state, 0):
+        raise ValueError(f"random_state must be a whole number from 0, or None, not {random_state!r}.")
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a number of processes, -1 for all cores, or None, not {n_jobs!r}.")
+    seed = secrets.randbits(31) if random_state is None else int(random_state)
+    cancelled = (cancel or threading.Event()).is_set
+    named = named_learners(learners)
+    sources = split_datasets(datasets, folds, stratify, repeats, groups, seed)
+    experiment = Experiment(
+        named, sources, seed, None if store is None else Store(store, create=True), cancelled
+    )
+
+    with tqdm(total=len(experiment.runs), unit="fold", disable=not progress, leave=False) as bar:
+
+        def finish(task: Task, fold: Fold) -> None:
+            bar.set_description_str(f"{fold.learner} on {fold.dataset}", refresh=False)
+            bar.update()
+            for added in experiment.record(task, fold):
+                if on_fold:
+                    on_fold(added, experiment.results())
+
+        def is_due(task: Task) -> bool:
+            if fold := experiment.stored(task):
+                finish(task, fold)
+            return fold is None
+
+        due = list(filter(is_due, experiment.runs))
+        # Asked again at the last moment, since another process may share the store.
+        jobs = ((task, experiment.data(task)) for task in due if not cancelled() and is_due(task))
+        n_workers = min(joblib.effective_n_jobs(n_jobs), len(due))
+        if client is not None:
+            finished = runners.run_on_cluster(jobs, client, cancelled)
+        elif n_workers > 1 or (due and cancel is not None):
+            finished = runners.run_in_processes(jobs, n_workers, cancelled)
+        else:
+            finished = runners.run_here(jobs)
+        with closing(finished):
+            for task, fold in finished:
+                experiment.keep(task.key, fold)
+                finish(task, fold)
+
+    results = experiment.results()
+    if len(results.failures):
+        warnings.warn("\n".join(results.problems()), FailedFoldsWarning, stacklevel=2)
+    return results

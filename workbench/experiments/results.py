@@ -1,0 +1,234 @@
+"""The outcome of an experiment, and what a paper makes of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+import workbench
+from workbench import measures
+from workbench.common.files import StrPath
+from workbench.data import write_arff_table
+from workbench.evaluation import dependence, significance, tables
+from workbench.evaluation.fold import Fold
+from workbench.evaluation.fold_table import FoldTable
+from workbench.evaluation.quantities import Wanted, chosen_measures, one_dataset, quantity
+from workbench.evaluation.significance.statements import PLAIN
+from workbench.evaluation.weka_table import experimenter_table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SHOWN = 12  # rows and columns of the display in a notebook
+
+
+class Results(FoldTable):
+    """Every fold of a comparison, from which tables, tests and figures are derived on demand.
+
+    `compare`, `load_results` and the readers in `workbench.interop` return one; `a + b` combines two.
+    Wherever a `measure` is asked for, give a column of `scores` or any `Measure`. The tests take
+    `lower_is_better` for a column that another program named, whose direction is unknown.
+
+    Parameters
+    ----------
+    folds : iterable of Fold
+    planned : dict of {(dataset, learner): int}, optional
+        How many folds there should be, so that missing ones are noticed.
+
+    Attributes
+    ----------
+    datasets, learners : list of str
+    """
+
+    def paired(self, dataset: str, first: str, second: str) -> list[tuple[Fold, Fold]]:
+        """Return two learners' folds side by side, or refuse if they are not known to be the same folds."""
+        self.select(dataset, [first, second]).require_complete()
+        ours, theirs = self.folds(dataset, first), self.folds(dataset, second)
+        if any(fold.bootstrap for fold in ours + theirs):
+            raise ValueError(
+                "Bootstrap iterations are not folds, and a paired test over them, here or in Weka, would "
+                "be wrong. Tune with method='nested', or test over several datasets."
+            )
+        if len(ours) != len(theirs) or not all(map(_same_rows, ours, theirs)):
+            raise ValueError(
+                f"The folds of {first!r} and {second!r} on {dataset!r} differ, or are not known to be the "
+                "same, so a paired test would be wrong. Run both on the same folds."
+            )
+        return list(zip(ours, theirs, strict=True))
+
+    def per_label(self, learner: str, dataset: str | None = None) -> pd.DataFrame:
+        """Return a row per label, measured on the pooled predictions of all folds and runs."""
+        dataset = one_dataset(self, dataset)
+        self.select(dataset, learner).require_complete()
+        folds = self.folds(dataset, learner)
+        truth, predictions, scores = (_pooled(folds, part) for part in ("truth", "predictions", "scores"))
+        if truth is None or predictions is None:
+            raise ValueError(f"{learner!r} came without predictions, so it has no measures per label.")
+        return measures.per_label(truth, predictions, scores, label_names=folds[0].label_names)
+
+    def mean_ranks(
+        self, measure: Wanted = "hamming_loss", *, lower_is_better: bool | None = None
+    ) -> pd.Series:
+        """Return each learner's mean rank over the datasets; 1 is best."""
+        table, shown = self.table(measure), quantity(measure, lower_is_better)
+        return significance.mean_ranks(table, shown.lower_is_better)
+
+    def friedman(
+        self, measure: Wanted = "hamming_loss", *, lower_is_better: bool | None = None, **options: Any
+    ) -> significance.FriedmanTest:
+        """Test whether the learners differ over the datasets. The options are those of `wb.friedman`."""
+        table, shown = self.table(measure), quantity(measure, lower_is_better)
+        return significance.friedman(table, shown.lower_is_better, **{"title": shown.title, **options})
+
+    def wilcoxon(
+        self,
+        measure: Wanted = "hamming_loss",
+        control: str | None = None,
+        *,
+        lower_is_better: bool | None = None,
+    ) -> significance.WilcoxonTest:
+        """Test each pair of learners over the datasets, or `control` against each, with Holm's correction."""
+        table, shown = self.table(measure), quantity(measure, lower_is_better)
+        return significance.wilcoxon(table, shown.lower_is_better, control=control, title=shown.title)
+
+    def wins_ties_losses(
+        self,
+        measure: Wanted = "hamming_loss",
+        control: str | None = None,
+        *,
+        lower_is_better: bool | None = None,
+    ) -> pd.DataFrame:
+        """Count the datasets on which each learner, or only `control`, beats, ties and loses to another."""
+        table, shown = self.table(measure), quantity(measure, lower_is_better)
+        return significance.wins_ties_losses(table, shown.lower_is_better, control=control)
+
+    def t_test(
+        self,
+        measure: Wanted,
+        first: str,
+        second: str,
+        dataset: str | None = None,
+        *,
+        lower_is_better: bool | None = None,
+    ) -> significance.ResampledTTest:
+        """Compare two learners on the folds of one dataset by the corrected resampled t-test."""
+        return significance.t_test(self, measure, first, second, dataset, lower_is_better=lower_is_better)
+
+    def summary(self, dataset: str | None = None, measures: Sequence[Wanted] | None = None) -> tables.Table:
+        """Return one dataset's means and deviations, fit times and rule counts, with a row per learner."""
+        return tables.summary_table(self, dataset, measures)
+
+    def score_table(
+        self, measures: Wanted | Sequence[Wanted] | None = None, *, deviations: bool = False, **options: Any
+    ) -> tables.Table:
+        """Return scores with their ranks, as in Table 6.1, to save as HTML, Markdown, LaTeX or CSV."""
+        return tables.score_table(self, measures, deviations=deviations, **options)
+
+    def dependence_curves(
+        self, dataset: str | None = None, family: dependence.Family = "polynomial", **options: Any
+    ) -> pd.DataFrame:
+        """Return the "polynomial" or "binomial" loss, with a row per alpha or k and a column per learner."""
+        return dependence.dependence_curves(self, dataset, family, **options)
+
+    def loss_ratios(
+        self, first: str, second: str, family: dependence.Family = "polynomial", **options: Any
+    ) -> pd.DataFrame:
+        """Return loss(second) / loss(first) along alpha or k, with a column per dataset."""
+        return dependence.loss_ratios(self, first, second, family, **options)
+
+    def plot_overview(self, measures: Sequence[Wanted] | None = None, **options: Any) -> np.ndarray:
+        """Draw the main measures side by side, and return the grid of axes."""
+        return workbench.plots.plot_overview(self, measures, **options)
+
+    def plot_scores(
+        self, measure: Wanted = "hamming_loss", dataset: str | None = None, **options: Any
+    ) -> "Axes":
+        """Draw each learner's folds and their mean. Like the other plots, it takes `ax`."""
+        return workbench.plots.plot_scores(self, measure, dataset, **options)
+
+    def plot_tradeoff(
+        self, measure: Wanted = "hamming_loss", dataset: str | None = None, **options: Any
+    ) -> "Axes":
+        """Draw a measure against a `cost`, by default the fit time."""
+        return workbench.plots.plot_tradeoff(self, measure, dataset, **options)
+
+    def plot_ranks(
+        self, measure: Wanted = "hamming_loss", alpha: float = 0.05, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the critical-difference diagram."""
+        return self.friedman(measure).plot(alpha=alpha, ax=ax)
+
+    def plot_dependence(
+        self, dataset: str | None = None, family: dependence.Family = "polynomial", **options: Any
+    ) -> "Axes":
+        """Draw `dependence_curves` (Figure 6.3)."""
+        return workbench.plots.plot_dependence(self, dataset, family, **options)
+
+    def plot_ratios(
+        self, first: str, second: str, family: dependence.Family = "polynomial", **options: Any
+    ) -> "Axes":
+        """Draw `loss_ratios` (Figures 6.4 to 6.6); above 1, `first` is better."""
+        return workbench.plots.plot_ratios(self, first, second, family, **options)
+
+    def report(self, path: StrPath, **options: Any) -> None:
+        """Write tables, tests and figures as one self-contained HTML page. It takes `title` and `alpha`."""
+        workbench.plots.write_report(self, path, **options)
+
+    def to_arff(self, path: StrPath) -> None:
+        """Write a row per fold for Weka's Experimenter, refusing results that Weka would test wrongly."""
+        write_arff_table(experimenter_table(self), path, relation="results")
+
+    def __repr__(self) -> str:
+        heading, table, notes = self._display()
+        return "\n".join([heading, *([] if table is None else [str(table)]), *notes])
+
+    def _repr_html_(self) -> str:
+        heading, table, notes = self._display()
+        paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes)
+        body = "" if table is None else table.to_html()
+        return f'<div class="{PLAIN}"><p><b>{heading}</b></p>{body}{paragraphs}</div>'
+
+    def _display(self) -> tuple[str, tables.Table | None, list[str]]:
+        counts = {
+            "learner": len(self.learners),
+            "dataset": len(self.datasets),
+            "finished fold": len(self.folds()),
+        }
+        heading = "Results: " + ", ".join(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+        problems = self.problems()
+        notes = problems[:3] + [f"{len(problems) - 3} more are listed by problems()."] * (len(problems) > 3)
+        shown = self.select(self.datasets[:_SHOWN], self.learners[:_SHOWN])
+        if (shown.datasets, shown.learners) != (self.datasets, self.learners):
+            notes.append(f"At most {_SHOWN} datasets and learners are shown; table() has them all.")
+        if not shown.folds():
+            return heading, None, notes
+        table = (
+            shown.summary()
+            if len(self.datasets) == 1
+            else shown.score_table(chosen_measures(shown, None)[:1])
+        )
+        return heading, replace(table, notes=[]), notes
+
+
+def _pooled(folds: list[Fold], part: str) -> np.ndarray | None:
+    arrays = [getattr(fold, part) for fold in folds]
+    return None if any(array is None for array in arrays) else np.concatenate(arrays)
+
+
+def _same_rows(a: Fold, b: Fold) -> bool:
+    for sizes in ((a.n_train, b.n_train), (a.n_test, b.n_test)):
+        if None not in sizes and sizes[0] != sizes[1]:
+            return False
+    if a.test_rows is not None and b.test_rows is not None:
+        order_a, order_b = np.argsort(a.test_rows), np.argsort(b.test_rows)
+        return np.array_equal(a.test_rows[order_a], b.test_rows[order_b]) and (
+            a.truth is None
+            or b.truth is None
+            or np.array_equal(a.truth[order_a], b.truth[order_b], equal_nan=True)
+        )
+    if a.truth is not None and b.truth is not None:
+        return np.array_equal(a.truth, b.truth, equal_nan=True)
+    return a.split_id is not None and a.split_id == b.split_id

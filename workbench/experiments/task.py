@@ -1,0 +1,117 @@
+"""One learner on one fold: the unit of work, wherever it runs."""
+
+import sys
+import traceback
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from time import perf_counter
+from typing import Any
+
+import joblib
+import numpy as np
+import sklearn
+from threadpoolctl import ThreadpoolController
+
+from workbench.common.seeding import global_seed, parameters_named, seeded
+from workbench.data.dataset import Dataset
+from workbench.data.splits import Split
+from workbench.evaluation.fold import Fold
+from workbench.experiments import fitting
+from workbench.experiments.bootstrap import GridFold, fit_grid
+from workbench.experiments.identity import ALWAYS_USED, OUR_LEARNERS, Description, versions_of
+from workbench.experiments.tuning import Tuned
+from workbench.learners.estimator import MultiLabelClassifier
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All that a worker needs apart from the dataset."""
+
+    key: str  # names the result in a store
+    blank: Fold  # the fields that are known beforehand
+    estimator: Any
+    split: Split
+    seed: int
+    groups: np.ndarray | None
+    sklearn_config: dict[str, Any]
+
+
+def run_task(task: Task, data: Dataset, one_thread: bool) -> Fold:
+    """Fit and predict. A learner's error is returned in the fold, not raised."""
+    try:
+        _check_versions(task.blank)
+        with ExitStack() as stack:
+            # Sums split over threads round differently, so BLAS has one thread at any n_jobs.
+            pools = _thread_pools(len(sys.modules))
+            stack.enter_context(pools.limit(limits=1, user_api=None if one_thread else "blas"))
+            if one_thread:
+                stack.enter_context(joblib.parallel_config(backend="sequential"))
+            stack.enter_context(sklearn.config_context(**task.sklearn_config))
+            stack.enter_context(global_seed(task.seed))
+            return _evaluate(task, _prepared(task, one_thread), data)
+    except (Exception, SystemExit) as error:
+        return failed(task.blank, error)
+
+
+def failed(blank: Fold, error: BaseException) -> Fold:
+    message = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    return replace(blank, error=message[:500], traceback="".join(traceback.format_exception(error)))
+
+
+def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
+    train, test = data.subset(task.split.train), data.subset(task.split.test)
+    truth = test.Y if test.Y.dtype.kind == "f" and np.isnan(test.Y).any() else test.Y.astype(np.int8)
+    blank = replace(task.blank, truth=truth)
+    if isinstance(blank, GridFold):
+        return replace(blank, **fit_grid(model, train, test))
+    start = perf_counter()
+    if isinstance(model, Tuned) and task.groups is not None:
+        model.fit(train, groups=task.groups[task.split.train])
+    else:
+        fitting.fit(model, train)
+    fitted = perf_counter()
+    X = fitting.inputs(model, test)
+    predictions = model.predict(X)
+    predict_time = perf_counter() - fitted
+    predictions = fitting.checked_predictions(predictions, truth.shape)
+    scores = fitting.checked_scores(model, X, truth.shape)
+    return replace(
+        blank,
+        predictions=predictions,
+        scores=scores,
+        scores_are_probabilities=fitting.are_probabilities(model, scores),
+        fit_time=fitted - start,
+        predict_time=predict_time,
+        chosen=Description(getattr(model, "best_params_", {})).parameters,
+        **fitting.sizes(model),
+    )
+
+
+def _prepared(task: Task, one_thread: bool) -> Any:
+    model = seeded(task.estimator, task.seed)
+    parameters = model.get_params()
+    changes: dict[str, Any] = {}
+    for name, value in (("progress", False), ("n_jobs", 1))[: 1 + one_thread]:
+        for path, current in parameters_named(model, name).items():
+            ours = isinstance(parameters.get(path.rpartition("__")[0], model), MultiLabelClassifier)
+            # Elsewhere an unset n_jobs means one thread, or follows the limit on OpenMP.
+            if ours or (name == "n_jobs" and current is not None):
+                changes[path] = value
+    return model.set_params(**changes)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries is slow, and only an import can add one."""
+    return ThreadpoolController()
+
+
+def _check_versions(blank: Fold) -> None:
+    """A cluster with other packages would file its results under the wrong versions."""
+    for package, version in versions_of(blank.versions.keys() & {*ALWAYS_USED, OUR_LEARNERS}).items():
+        if version != blank.versions[package]:
+            raise RuntimeError(
+                f"The worker has {package} {version}, but the caller has {blank.versions[package]}. "
+                "Install the same packages everywhere, and restart Python after changing them."
+            )

@@ -1,0 +1,194 @@
+"""Choosing a learner's parameters from a grid without peeking at the test rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
+
+from workbench import measures
+from workbench.common.seeding import seeded
+from workbench.data.dataset import Dataset
+from workbench.data.splits import is_count, split
+from workbench.experiments import fitting
+from workbench.learners.estimator import MultiLabelClassifier
+from workbench.measures import Measure, Outcome
+
+Candidate = dict[str, Any]
+
+
+def _chosen_has(method: str) -> Any:
+    return available_if(lambda self: hasattr(getattr(self, "best_estimator_", self.estimator), method))
+
+
+class Tuned(MultiLabelClassifier):
+    """A learner whose parameters are picked from a grid, for `compare` or for use on its own.
+
+    Values of `n_rules` cost one fit between them: the largest model is cut short by staged prediction.
+
+    Parameters
+    ----------
+    estimator : estimator
+    grid : dict of lists, or list of such dicts
+        The values to try, as for scikit-learn's `GridSearchCV`. Of equally good ones the first wins.
+    measure : str or Measure, default="hamming_loss"
+        What to optimise.
+    method : {"nested", "bbc"}, default="nested"
+        How `compare` estimates the tuned learner. "nested" cross-validates within each training fold.
+        "bbc" is bootstrap bias corrected cross-validation (section 6.6): it fits the grid once per fold and
+        so is about `folds` times cheaper, but has bootstrap iterations in place of folds and allows no
+        paired t-test. `fit` itself always cross-validates.
+    folds : int or splitter, default=3
+        The inner folds. More make the choice steadier on small datasets.
+    n_bootstraps : int, default=100
+        Iterations of "bbc".
+    keep_scores : bool, default=False
+        Whether "bbc" keeps every candidate's scores, at 8 bytes per candidate, example and label. Set it to
+        get ranking measures. It is implied if `measure` needs scores.
+    random_state : int, optional
+        Seeds the inner folds and any candidate that is unseeded.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    best_estimator_ : estimator
+        Fitted on all of the training data.
+    cv_results_ : DataFrame
+        A row per candidate: its parameters, and its mean `measure` over the inner folds.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        grid: Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]],
+        measure: str | Measure = "hamming_loss",
+        method: Literal["nested", "bbc"] = "nested",
+        folds: Any = 3,
+        n_bootstraps: int = 100,
+        keep_scores: bool = False,
+        random_state: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.grid = grid
+        self.measure = measure
+        self.method = method
+        self.folds = folds
+        self.n_bootstraps = n_bootstraps
+        self.keep_scores = keep_scores
+        self.random_state = random_state
+
+    def candidates(self) -> list[Candidate]:
+        """Check the settings, and return each combination of the grid's values."""
+        measures.get(self.measure)
+        if self.method not in ("nested", "bbc"):
+            raise ValueError(f"method must be 'nested' or 'bbc', not {self.method!r}.")
+        if not is_count(self.n_bootstraps, 1):
+            raise ValueError(f"n_bootstraps must be a whole number of at least 1, not {self.n_bootstraps!r}.")
+        try:
+            candidates = list(ParameterGrid(self.grid))
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+        if not candidates:
+            raise ValueError("The grid is empty.")
+        self._configured(candidates[0])
+        return candidates
+
+    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None, groups: ArrayLike | None = None) -> Self:
+        """Cross-validate the grid and fit the best candidate. Rows of one group stay in one inner fold."""
+        data = self._training_data(X, Y, sample_weight)
+        candidates, measure = self.candidates(), measures.get(self.measure)
+        seed = np.random.randint(2**31 - 1) if self.random_state is None else self.random_state
+        splits = split(data, self.folds, groups=groups, random_state=seed)
+        values = np.empty((len(candidates), len(splits)))
+        for column, part in enumerate(splits):
+            train, test = data.subset(part.train), data.subset(part.test)
+            for row, predictions, scores, _ in self.try_grid(train, test, measure.needs != "predictions"):
+                values[row, column] = measure.of(Outcome(test.Y, predictions, scores))
+        means = pd.DataFrame(values).mean(axis="columns").to_numpy()
+        self.cv_results_ = pd.DataFrame(candidates).assign(**{measure.name: means})
+        self.best_params_ = candidates[best(means, measure)]
+        self.best_estimator_ = self._configured(self.best_params_)
+        fitting.fit(self.best_estimator_, data)
+        return self
+
+    def try_grid(
+        self, train: Dataset, test: Dataset, with_scores: bool
+    ) -> Iterator[tuple[int, np.ndarray, np.ndarray | None, Any]]:
+        """Yield each candidate's position, its predictions and scores for `test`, and the model fitted."""
+        candidates = self.candidates()
+        for positions, key in self._sharing_a_fit(candidates):
+            stages = sorted({int(candidates[p][key]) for p in positions}) if key else []
+            model = self._configured(candidates[positions[0]] | ({key: stages[-1]} if key else {}))
+            fitting.fit(model, train)
+            X, shape = fitting.inputs(model, test), test.Y.shape
+            if not key:
+                scores = fitting.checked_scores(model, X, shape) if with_scores else None
+                yield positions[0], fitting.checked_predictions(model.predict(X), shape), scores, model
+                continue
+            for stage, predictions, scores in staged(model, X, stages, with_scores):
+                for position in (p for p in positions if candidates[p][key] == stage):
+                    yield position, fitting.checked_predictions(predictions, shape), scores, model
+
+    def predict(self, X: Any) -> np.ndarray:
+        features, shape = self._inputs(X)
+        return fitting.checked_predictions(self.best_estimator_.predict(features), shape).astype(int)
+
+    @_chosen_has("predict_proba")
+    def predict_proba(self, X: Any) -> np.ndarray | None:
+        features, shape = self._inputs(X)
+        return fitting.checked_scores(self.best_estimator_, features, shape)
+
+    @_chosen_has("decision_function")
+    def decision_function(self, X: Any) -> np.ndarray:
+        features, _ = self._inputs(X)
+        return self.best_estimator_.decision_function(features)
+
+    def _inputs(self, X: Any) -> tuple[Any, tuple[int, ...]]:
+        matrix, schema = self._features(X), self.schema_
+        Y = np.zeros((matrix.shape[0], len(schema.label_names)), dtype=int)
+        data = Dataset(
+            matrix, Y, schema.feature_names, schema.label_names, schema.categories, np.ones(len(Y))
+        )
+        return fitting.inputs(self.best_estimator_, data), Y.shape
+
+    def _configured(self, candidate: Candidate) -> Any:
+        model = clone(self.estimator).set_params(**clone(candidate, safe=False))
+        return model if self.random_state is None else seeded(model, self.random_state)
+
+    def _sharing_a_fit(self, candidates: list[Candidate]) -> list[tuple[list[int], str | None]]:
+        """Group the candidates that differ only in their number of rules, and name that parameter."""
+        last, key = self.estimator, "n_rules"
+        if isinstance(last, Pipeline):
+            last, key = last[-1], f"{last.steps[-1][0]}__n_rules"
+        groups: dict[Any, list[int]] = {}
+        for position, candidate in enumerate(candidates):
+            shares = hasattr(last, "staged_predict") and is_count(candidate.get(key), 1)
+            others = tuple((name, _identity(value)) for name, value in candidate.items() if name != key)
+            groups.setdefault(others if shares else position, []).append(position)
+        return [(positions, key if len(positions) > 1 else None) for positions in groups.values()]
+
+
+def _identity(value: Any) -> Any:
+    return (type(value), value) if np.isscalar(value) else id(value)
+
+
+def staged(
+    model: Any, X: Any, stages: Sequence[int], with_scores: bool
+) -> Iterator[tuple[int, np.ndarray, np.ndarray | None]]:
+    """Yield each number of rules with the predictions and probabilities of the model cut short there."""
+    if isinstance(model, Pipeline):
+        X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
+    scores = model.staged_predict_proba(X, stages) if with_scores else [None] * len(stages)
+    yield from zip(stages, model.staged_predict(X, stages), scores, strict=True)
+
+
+def best(values: np.ndarray, measure: Measure) -> int:
+    """Return the position of the best value; the first of those that differ only by rounding."""
+    if np.isnan(values).all():
+        raise ValueError(f"{measure.name} is undefined for every candidate, so none can be chosen.")
+    return int(np.nanargmin(np.round(values if measure.lower_is_better else -values, 12)))

@@ -1,0 +1,1 @@
+"""Boosted rules that tune themselves."""

@@ -1,0 +1,172 @@
+"""The boosted models that `AutoBoomer` tries, and how it validates and refits them."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from workbench._core.boosting.gradients import SurrogateLoss
+from workbench.common.supervisor import Supervisor
+from workbench.data.dataset import Dataset
+from workbench.data.schema import Schema
+from workbench.learners.boomer.learner import Boomer
+from workbench.learners.sampling import strata
+from workbench.rules import RuleSet
+from workbench.rules.application import summed_scores
+
+FOLDS = 3
+ENOUGH_HELD_OUT = 1500  # further folds are not run once this many examples have been held out
+MOST_HELD_OUT = 10_000
+FEWEST_RULES = 250
+TOLERANCE = 1.01  # a blend averages out a little overfitting, so the larger of two close sizes is kept
+SCALES = (0.5, 0.6, 0.7, 0.85, 1, 1.2, 1.45)
+
+Settings = dict[str, Any]
+
+
+def portfolio(n_features: int) -> list[Settings]:
+    """Return parameters of `Boomer` that err in different ways, the cheapest first."""
+    few = min(max(2, n_features // 100), n_features)
+    many = min(max(int(math.log2(n_features)) + 1, n_features // 40), n_features)
+    half = {"instance_sampling": "without-replacement", "sample_size": 0.5}
+    partial = {"head": "partial", "head_threshold": 0.3}
+    coupled = {"loss": "example-wise"}
+    return [
+        {"shrinkage": 0.2, "l1": 0.3, "max_features": few, "feature_bins": 8, "min_gain": 0.005},
+        {**coupled, "shrinkage": 0.2, "l2": 4.0, "max_features": few, "min_gain": 0.005},
+        {"head": "single", "shrinkage": 0.2, "l2": 2.0, "max_features": many},
+        {**coupled, "shrinkage": 0.1, "max_features": many},
+        {**partial, **half, "shrinkage": 0.2, "l2": 4.0, "max_features": many},
+        {"shrinkage": 0.1, "l1": 0.3, "l2": 8.0, "max_features": many, "min_gain": 0.0, "max_conditions": 64},
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """Settings at one size. Its rules, from the first fold, and its held-out scores are in log-odds."""
+
+    settings: Settings
+    rules: RuleSet
+    scores: np.ndarray
+    error: float
+
+
+class Trainer(Supervisor):
+    """Runs one `Boomer` after another on the calling thread; another thread may watch and stop them."""
+
+    def __init__(self, schema: Schema, seed: int, n_jobs: int | None) -> None:
+        super().__init__("", False, None)
+        self.schema, self.seed, self.n_jobs = schema, seed, n_jobs
+        self.is_stopped = False
+        self._interrupt: Callable[[], None] = lambda: None
+        self._count: Callable[[], int] = lambda: 0
+
+    def start(self, settings: Settings) -> Boomer:
+        model = Boomer(**settings, n_jobs=self.n_jobs)
+        model._adopt(self.schema)
+        return model
+
+    def grow(self, model: Boomer, data: Dataset, n_rules: int) -> RuleSet:
+        """Continue the model up to `n_rules`, and return its rules with log-odds for scores."""
+        before = self.rules_learned() - len(getattr(model, "rules_", ()))
+        self.seed += 1
+        model.n_rules, model.random_state, self._before = n_rules, self.seed, before
+        model._learn(data, self)
+        return replace(model.rules_, scores=SurrogateLoss(model.loss).log_odds(model.rules_.scores))
+
+    def run(
+        self,
+        work: Callable[[], Any],
+        interrupt: Callable[[], None],
+        done: Callable[[], int],
+        total: int | None,
+        unit: str = "rules",
+    ) -> Any:
+        before, so_far = self._before, self.rules_learned()
+        self._interrupt, self._count = interrupt, lambda: max(before + done(), so_far)
+        if self.is_stopped:
+            interrupt()
+        return work()
+
+    def stop(self) -> None:
+        self.is_stopped = True
+        self._interrupt()
+
+    def rules_learned(self) -> int:
+        return self._count()
+
+
+@dataclass(frozen=True, eq=False)
+class InnerFolds:
+    """Pairs of a training and a held-out part. `Y` and `weights` are those of the held-out parts in turn."""
+
+    parts: list[tuple[Dataset, Dataset]]
+    Y: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, seed: int) -> "InnerFolds":
+        n, rng = len(data.Y), np.random.default_rng(seed)
+        n_folds = max(FOLDS, math.ceil(n / MOST_HELD_OUT))
+        fold = np.empty(n, dtype=int)
+        fold[np.lexsort((rng.random(n), strata(data.Y, "stratified-labelsets")))] = np.arange(n) % n_folds
+        parts = [
+            (data.subset(np.flatnonzero(fold != f)), data.subset(rng.permutation(np.flatnonzero(fold == f))))
+            for f in range(min(n_folds, math.ceil(ENOUGH_HELD_OUT * n_folds / n)))
+        ]
+        Y, weights = zip(*((held.Y, held.weights) for _, held in parts), strict=True)
+        return cls(parts, np.vstack(Y), np.concatenate(weights))
+
+    def error(self, scores: np.ndarray) -> float:
+        """Return the Brier score at the best scale, which the blend is free to choose."""
+        squares = (((expit(scale * scores) - self.Y) ** 2).mean(axis=1) for scale in SCALES)
+        return min(float(np.average(square, weights=self.weights)) for square in squares)
+
+    def search_share(self) -> float:
+        """Return the share of all training that falls on these folds, and not on the refit."""
+        trained = sum(len(training.Y) for training, _ in self.parts)
+        return trained / (trained + sum(len(part.Y) for part in self.parts[0]))
+
+
+def sizes(max_rules: int) -> list[int]:
+    """Return numbers of rules that double up to `max_rules`."""
+    return [*sizes(max_rules // 2), max_rules] if max_rules >= 2 * FEWEST_RULES else [max_rules]
+
+
+def validate(
+    settings: Settings, folds: InnerFolds, trainer: Trainer, max_rules: int, deadline: float
+) -> Candidate:
+    """Double the rules in each fold while that lowers the held-out error and can be done by the deadline."""
+    models, started = [trainer.start(settings) for _ in folds.parts], time.monotonic()
+    kept = None
+    for size in sizes(max_rules):
+        grown = [
+            trainer.grow(model, part, size) for model, (part, _) in zip(models, folds.parts, strict=True)
+        ]
+        scores = np.vstack(
+            [summed_scores(r, held.X) for r, (_, held) in zip(grown, folds.parts, strict=True)]
+        )
+        latest = Candidate({**settings, "n_rules": size}, grown[0], scores, folds.error(scores))
+        if kept and (trainer.is_stopped or latest.error > kept.error * TOLERANCE):
+            return kept
+        has_improved, kept = kept is None or latest.error < kept.error, latest
+        if not has_improved or trainer.is_stopped or 2 * time.monotonic() - started > deadline:
+            break
+    return latest
+
+
+def search(folds: InnerFolds, trainer: Trainer, max_rules: int, deadline: float) -> list[Candidate]:
+    """Validate the portfolio. Each candidate gets an equal share of the time that is left."""
+    candidates: list[Candidate] = []
+    waiting = portfolio(len(trainer.schema.feature_names))
+    for position, settings in enumerate(waiting):
+        now = time.monotonic()
+        if candidates and (trainer.is_stopped or now > deadline):
+            break
+        own_deadline = now + (deadline - now) / (len(waiting) - position)
+        candidates.append(validate(settings, folds, trainer, max_rules, own_deadline))
+    return candidates

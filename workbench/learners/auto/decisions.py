@@ -1,0 +1,124 @@
+"""Chooses, on held-out scores, how to turn probabilities into the predictions that suit each target."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
+
+from workbench.data.dataset import Dataset
+from workbench.learners.auto.candidates import InnerFolds
+from workbench.learners.auto.posterior import Posterior, fit_factors
+from workbench.learners.boomer.labelsets import distinct_labelsets
+
+Target = Literal["hamming_loss", "subset_01_loss", "micro_f1", "example_f1"]
+TARGETS: tuple[str, ...] = get_args(Target)
+THRESHOLDS = np.arange(2, 29) / 40
+LABELSET_SHARES = (0.5, 0.25, 0.75, 0.0, 1.0)
+MOST_CELLS = 2**22  # held-out examples times labelsets
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How `AutoBoomer` predicts for one target.
+
+    Attributes
+    ----------
+    predictor : {"marginals", "mode", "f1"}
+        As in `Boomer`.
+    threshold : float or None
+        For "marginals".
+    validation_score : float or None
+        The target on the held-out examples. All choices were made on them, so it is optimistic.
+    """
+
+    predictor: str
+    threshold: float | None = None
+    validation_score: float | None = None
+
+    def apply(self, posterior: Posterior, scores: np.ndarray) -> np.ndarray:
+        if self.predictor == "marginals":
+            return posterior.marginals(scores) > self.threshold
+        return posterior.mode(scores) if self.predictor == "mode" else posterior.best_f1(scores)
+
+    def __str__(self) -> str:
+        return {
+            "marginals": f"each label whose probability is above {self.threshold}",
+            "mode": "the most probable known labelset",
+            "f1": "the labels of highest expected F1",
+        }[self.predictor]
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Decision":
+        decision = cls(**fields)
+        shares = [x for x in (decision.threshold, decision.validation_score) if x is not None]
+        known = ("mode", "f1") if decision.threshold is None else ("marginals",)
+        if decision.predictor not in known or not all(0 <= share <= 1 for share in shares):
+            raise ValueError(f"{fields} is no way to predict")
+        return decision
+
+
+UNTUNED = {target: Decision("marginals", 0.5) for target in TARGETS}
+
+
+def measure(target: str, Y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
+    """Return what the function of this name in `workbench.measures` does, which learners cannot import."""
+    wrong = (predictions != Y).sum(axis=1)
+    sizes = Y.sum(axis=1) + predictions.sum(axis=1)
+    if target == "micro_f1":
+        total = (weights * sizes).sum()
+        return float((weights * (sizes - wrong)).sum() / total) if total else 0.0
+    by_example = {
+        "hamming_loss": wrong / Y.shape[1],
+        "subset_01_loss": wrong > 0,
+        "example_f1": 1 - wrong / np.maximum(sizes, 1),
+    }
+    return float(np.average(by_example[target], weights=weights))
+
+
+def tune(data: Dataset, folds: InnerFolds, scores: np.ndarray) -> tuple[Posterior, dict[str, Decision]]:
+    """Return the posterior over the labelsets of `data`, and a decision for each target."""
+    rows = max(100, MOST_CELLS // len(distinct_labelsets(data.Y)[0]) // len(folds.parts))
+    by_fold = np.split(scores, np.cumsum([len(held.Y) for _, held in folds.parts[:-1]], dtype=int))
+    cases = [
+        (training, own[:rows], held.Y[:rows], held.weights[:rows])
+        for (training, held), own in zip(folds.parts, by_fold, strict=True)
+    ]
+    factors = fit_factors(cases)
+    scores, Y, weights = (np.concatenate([case[part] for case in cases]) for part in (1, 2, 3))
+    # A fold knows only the labelsets of its own training part, as the final model knows only those of `data`.
+    posteriors = [(replace(Posterior.of(part, factors), labelset_share=1), own) for part, own, _, _ in cases]
+    joint, mode, best_f1 = (
+        np.vstack([method(posterior, own) for posterior, own in posteriors])
+        for method in (Posterior.marginals, Posterior.mode, Posterior.best_f1)
+    )
+    mixes = {share: share * joint + (1 - share) * expit(scores) for share in LABELSET_SHARES}
+    share = min(mixes, key=lambda share: (weights[:, None] * (mixes[share] - Y) ** 2).sum())
+    decisions = _decisions(mixes[share], mode, best_f1, Y, weights)
+    return replace(Posterior.of(data, factors), labelset_share=share), decisions
+
+
+def _decisions(
+    marginals: np.ndarray, mode: np.ndarray, best_f1: np.ndarray, Y: np.ndarray, weights: np.ndarray
+) -> dict[str, Decision]:
+    def cut(target: str, threshold: float) -> Decision:
+        return Decision("marginals", threshold, measure(target, Y, marginals > threshold, weights))
+
+    def best_cut(target: str) -> Decision:
+        curve = [cut(target, threshold).validation_score for threshold in THRESHOLDS]
+        smooth = gaussian_filter1d(curve, 2, mode="nearest").round(9)  # the raw curve's peak is mostly noise
+        best = THRESHOLDS[smooth == smooth.max()]
+        return cut(target, float(best[np.abs(best - 0.5).argmin()]))
+
+    def score(decision: Decision) -> float:
+        return decision.validation_score or 0
+
+    by_mode = Decision("mode", None, measure("subset_01_loss", Y, mode, weights))
+    by_f1 = Decision("f1", None, measure("example_f1", Y, best_f1, weights))
+    return {
+        "hamming_loss": cut("hamming_loss", 0.5),
+        "subset_01_loss": min(by_mode, cut("subset_01_loss", 0.5), key=score),
+        "micro_f1": best_cut("micro_f1"),
+        "example_f1": max(by_f1, best_cut("example_f1"), key=score),
+    }

@@ -1,0 +1,187 @@
+"""BOOMER that chooses its own parameters."""
+
+import math
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+from workbench.common.parameters import Count, Positive, Seed
+from workbench.common.supervisor import Supervisor
+from workbench.data.dataset import Dataset
+from workbench.learners.auto import candidates
+from workbench.learners.auto.blend import blend_weights, blended, summed_rules
+from workbench.learners.auto.candidates import Candidate, InnerFolds, Settings, Trainer
+from workbench.learners.auto.decisions import TARGETS, UNTUNED, Decision, Target, tune
+from workbench.learners.auto.posterior import Posterior
+from workbench.learners.base import RuleLearner
+from workbench.learners.boomer.learner import Boomer
+from workbench.rules.application import summed_scores
+
+FEWEST_EXAMPLES = 10  # with fewer, validation would tell nothing
+PLANNED_SHARE = 0.85  # of a time limit; the rest is a margin for the refit
+SHOWN = ("loss", "head", "shrinkage", "l1", "l2", "max_features", "sample_size", "n_rules")
+
+
+class AutoBoomer(RuleLearner):
+    """Boosted rules that are tuned for a measure, on the training data alone.
+
+    Six `Boomer` models that differ in loss, heads, shrinkage, regularisation and sampling are
+    cross-validated, each up to its best number of rules. Those that help are weighed, refitted on all
+    examples and summed into one list of rules. Choose `Boomer` itself for a smaller model or a quicker fit.
+
+    Parameters
+    ----------
+    target : {"hamming_loss", "subset_01_loss", "micro_f1", "example_f1"}, default="hamming_loss"
+        The measure that `predict` aims at. One fit prepares all four, so it may be changed afterwards.
+    time_limit : float or None, default=None
+        Seconds for the fit, which then tries fewer rules and candidates if it must. The model then depends
+        on the machine's speed.
+    max_rules : int, default=4000
+        The most rules of one candidate. Time and the model's size grow in proportion; raise it if
+        `report` shows that the candidates with most weight reach it.
+    n_jobs : int or None, default=None
+        Threads; None is one and -1 is all. They never change the model.
+    random_state : int, RandomState or None, default=None
+        Seeds the folds and all sampling.
+    progress : bool, default=True
+        Counts the rules learned, once a fit has taken two seconds.
+
+    Attributes
+    ----------
+    rules_ : RuleSet
+        The rules, the default rule first. Their scores are log-odds.
+    choices_ : list of dict
+        For each candidate that was tried: its "parameters" of `Boomer`, its "weight" in the sum, its
+        held-out "brier_score", and whether it was "refitted" on all examples.
+    decisions_ : dict
+        For each target: the `predictor`, its `threshold` and its `validation_score`.
+
+    Examples
+    --------
+    >>> import workbench as wb
+    >>> model = wb.AutoBoomer("micro_f1", max_rules=50, random_state=0).fit(wb.load("yeast", split="train"))
+    >>> model.decisions_["micro_f1"].predictor
+    'marginals'
+    """
+
+    def __init__(
+        self,
+        target: Target = "hamming_loss",
+        *,
+        time_limit: Positive | None = None,
+        max_rules: Count = 4000,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        progress: bool = True,
+    ) -> None:
+        self.target = target
+        self.time_limit = time_limit
+        self.max_rules = max_rules
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the sum of the covering rules' scores, for each example and label."""
+        features = self._features(X)
+        return summed_scores(self.rules_, features, self._n_threads())
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return 0 or 1 for each example and label, in the way that was chosen for `target`."""
+        scores = self.decision_function(X)
+        self._check_parameters()
+        return self.decisions_[self.target].apply(self.posterior_, scores).astype(np.int64)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability that each label is relevant to each example, whatever the target."""
+        scores = self.decision_function(X)
+        return self.posterior_.marginals(scores)
+
+    def report(self) -> str:
+        """Return what was chosen, as text to print."""
+        check_is_fitted(self)
+        self._check_parameters()
+        decision, defaults = self.decisions_[self.target], Boomer().get_params() | {"sample_size": 1.0}
+        table = pd.DataFrame(
+            {name: (defaults | choice["parameters"])[name] for name in SHOWN}
+            | {"brier_score": choice["brier_score"], "weight": round(choice["weight"], 2)}
+            for choice in self.choices_
+        )
+        used = [choice for choice in self.choices_ if choice["weight"]]
+        lines = [
+            f"{len(self.rules_):,} rules, summed from {len(used)} of {len(table)} candidates:",
+            table.to_string(index=False, formatters={"brier_score": "{:.4f}".format}, na_rep="-"),
+            f"For {self.target} it predicts {decision}.",
+        ]
+        if decision.validation_score is None:
+            lines.append(f"Nothing was tuned: that takes {FEWEST_EXAMPLES} examples.")
+        else:
+            lines.append(f"That scored {decision.validation_score:.4f} on the folds on which it was chosen.")
+        if not all(choice["refitted"] for choice in used):
+            lines.append(
+                "The fit was cut short: some candidates have learned from part of the examples only."
+            )
+        return "\n".join(lines)
+
+    def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
+        # The candidates' penalties are meant for weights of about 1.
+        relative = data.weights / data.weights.max()
+        data = replace(data, weights=np.maximum(relative / relative.mean(), 1e-30))
+        trainer = Trainer(self.schema_, self._draw_seed(), self.n_jobs)
+        learn = self._tune if len(data.Y) >= FEWEST_EXAMPLES else self._take_defaults
+        supervisor.run(lambda: learn(data, trainer), trainer.stop, trainer.rules_learned, None)
+
+    def _tune(self, data: Dataset, trainer: Trainer) -> None:
+        folds = InnerFolds.of(data, trainer.seed)
+        seconds = PLANNED_SHARE * folds.search_share() * (self.time_limit or math.inf)
+        tried = candidates.search(folds, trainer, self.max_rules, trainer.started + seconds)
+        scores = np.array([candidate.scores for candidate in tried])
+        factors = blend_weights(scores, folds.Y, folds.weights)
+        self.posterior_, self.decisions_ = tune(data, folds, blended(scores, factors))
+        self._refit(tried, factors, data, trainer)
+
+    def _refit(self, tried: list[Candidate], factors: np.ndarray, data: Dataset, trainer: Trainer) -> None:
+        """Once the trainer is stopped, a candidate's rules from the first fold stand in."""
+        self.choices_ = [
+            _choice(c.settings, factor, c.error) for c, factor in zip(tried, factors, strict=True)
+        ]
+        order, models = np.argsort(-factors, kind="stable")[: np.count_nonzero(factors)], []
+        for at in order:
+            rules, settings = tried[at].rules, tried[at].settings
+            if not trainer.is_stopped:
+                refitted = trainer.grow(trainer.start(settings), data, settings["n_rules"])
+                if not trainer.is_stopped:
+                    rules, self.choices_[at]["refitted"] = refitted, True
+            models.append(rules)
+        self.rules_ = summed_rules(models, factors[order])
+
+    def _take_defaults(self, data: Dataset, trainer: Trainer) -> None:
+        settings = {"n_rules": min(self.max_rules, candidates.FEWEST_RULES)}
+        self.rules_ = summed_rules([trainer.grow(trainer.start({}), data, settings["n_rules"])], np.ones(1))
+        self.choices_ = [_choice(settings, 1, None) | {"refitted": True}]
+        self.posterior_, self.decisions_ = replace(Posterior.of(data), labelset_share=0), dict(UNTUNED)
+
+    def _state(self) -> dict[str, Any]:
+        decisions = {target: asdict(decision) for target, decision in self.decisions_.items()}
+        return {"choices": self.choices_, "decisions": decisions, "posterior": self.posterior_.to_json()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if not self.rules_.additive:
+            raise ValueError("boosted rules must be additive")
+        self.posterior_ = Posterior.from_json(state["posterior"], len(self.schema_.label_names))
+        self.decisions_ = {target: Decision.from_json(state["decisions"][target]) for target in TARGETS}
+        self.choices_ = [
+            _choice(stored["parameters"], stored["weight"], stored["brier_score"])
+            | {"refitted": bool(stored["refitted"])}
+            for stored in state["choices"]
+        ]
+        for choice in self.choices_:
+            Boomer(**choice["parameters"])._check_parameters()
+
+
+def _choice(settings: Settings, weight: float, error: float | None) -> dict[str, Any]:
+    brier_score = None if error is None else float(error)
+    return {"parameters": settings, "weight": float(weight), "brier_score": brier_score, "refitted": False}

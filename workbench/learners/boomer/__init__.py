@@ -1,0 +1,1 @@
+"""Gradient-boosted rules (chapter 6)."""

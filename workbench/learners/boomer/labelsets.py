@@ -1,0 +1,83 @@
+"""Predictions that are restricted to, or derived from, the labelsets of the training data."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from workbench._core.boosting.gradients import SurrogateLoss
+
+CHUNK_CELLS = 2**21  # bounds the memory for examples times labelsets
+
+
+def distinct_labelsets(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct rows of Y, and which of them each example has."""
+    packed = np.ascontiguousarray(np.packbits(Y != 0, axis=1))
+    keys = packed.view(np.dtype((np.void, packed.shape[1]))).ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return Y[first].astype(np.int8), which
+
+
+def known_labelsets(Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the distinct rows of Y, the commonest first, so that it wins ties."""
+    labelsets, which = distinct_labelsets(Y)
+    return labelsets[np.argsort(-np.bincount(which, weights), kind="stable")]
+
+
+def in_chunks(
+    function: Callable[[np.ndarray], np.ndarray], scores: np.ndarray, n_labelsets: int
+) -> np.ndarray:
+    """Apply a function of the scores to a few examples at a time."""
+    step = max(64, CHUNK_CELLS // n_labelsets)
+    return np.concatenate([function(scores[at : at + step]) for at in range(0, max(len(scores), 1), step)])
+
+
+def closest_labelsets(scores: np.ndarray, labelsets: np.ndarray, loss: SurrogateLoss) -> np.ndarray:
+    """Return the labelset of least loss for each row of scores (6.32)."""
+    members, others = sparse.csr_array(labelsets.astype(np.float64)), np.ascontiguousarray(1.0 - labelsets.T)
+
+    def closest(chunk: np.ndarray) -> np.ndarray:
+        # Only what a labelset costs beyond the best value of each label is summed: nothing cancels.
+        extra_if_relevant = loss.terms(chunk) - loss.terms(-chunk)
+        for_members = members @ np.maximum(extra_if_relevant, 0).T
+        for_others = sparse.csr_array(np.maximum(-extra_if_relevant, 0)) @ others
+        for_others += for_members.T
+        return for_others.argmin(axis=1)
+
+    return labelsets[in_chunks(closest, scores, len(labelsets))]
+
+
+def labelset_probabilities(log_odds: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
+    """Multiply the labels' probabilities, and normalise the products over the known labelsets."""
+    return softmax((sparse.csr_array(labelsets.astype(np.float64)) @ log_odds.T).T, axis=1)
+
+
+def marginals(probabilities: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
+    """Return each label's probability under distributions over the labelsets."""
+    return np.minimum(probabilities @ sparse.csr_array(labelsets.astype(np.float64)), 1)
+
+
+def maximise_f1(probabilities: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
+    """Return the predictions of highest expected example-wise F1: the general F-measure maximiser.
+
+    An empty prediction scores 1 against an empty labelset.
+    """
+    sizes = labelsets.sum(axis=1, dtype=np.float64)
+    members = sparse.csr_array(labelsets.astype(np.float64))
+    predictions = np.zeros((len(probabilities), labelsets.shape[1]), dtype=np.int8)
+    best = probabilities[:, sizes == 0].sum(axis=1)
+    rows = np.arange(len(probabilities))
+    for size in range(1, labelsets.shape[1] + 1):
+        worth = (probabilities * (2 / (sizes + size))) @ members  # what each label adds to the expected F1
+        top = np.argsort(-worth, axis=1, kind="stable")[:, :size]
+        expected = np.take_along_axis(worth, top, axis=1).sum(axis=1)
+        wins = expected > best[rows]
+        best[rows[wins]], predictions[rows[wins]] = expected[wins], 0
+        predictions[rows[wins, None], top[wins]] = 1
+        # No longer prediction can be worth more than all labels together are now.
+        is_open = worth.sum(axis=1) > best[rows]
+        if not is_open.any():
+            break
+        rows, probabilities = rows[is_open], probabilities[is_open]
+    return predictions

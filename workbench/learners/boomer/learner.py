@@ -1,0 +1,350 @@
+"""BOOMER: gradient-boosted multi-label rules."""
+
+from collections.abc import Iterable, Iterator
+from numbers import Integral
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+
+from workbench._core.boosting.gradients import LOSS_NAMES, SurrogateLoss
+from workbench.common.parameters import (
+    BeamWidth,
+    Count,
+    InstanceSampling,
+    NonNegative,
+    OneOf,
+    Positive,
+    ProperShare,
+    Range,
+    Seed,
+    Share,
+)
+from workbench.common.supervisor import Supervisor
+from workbench.data.dataset import Dataset
+from workbench.data.schema import Schema, as_dataset, has_names
+from workbench.learners.assembly import EarlyStopping, PostOptimization
+from workbench.learners.base import RuleLearner
+from workbench.learners.boomer.predictor import Predictor
+from workbench.learners.boomer.training import boost
+from workbench.rules.application import summed_scores
+from workbench.rules.storage import numbers, whole_numbers
+
+BinCount = Annotated[int, Range(2, 10**9)]
+
+
+class Boomer(RuleLearner):
+    """Gradient-boosted multi-label rules (Rapp, chapter 6, Algorithm 6).
+
+    Where a parameter takes a count or a share, an int is a count and a float is a share.
+
+    Parameters
+    ----------
+    loss : str, default="label-wise"
+        "label-wise" is the logistic loss that aims at Hamming loss, and "example-wise" the one that aims at
+        subset 0/1 loss. Append "-squared-hinge" or "-squared-error" to either for those losses.
+    head : {"complete", "single", "partial"}, default="complete"
+        The labels that a rule scores. Complete heads learn the most per rule; the others are easier to read.
+    n_rules : int, default=1000
+        The most rules, the default rule included.
+    shrinkage : float, default=0.3
+        The learning rate. Lower it and raise `n_rules` for a little more accuracy.
+    l2 : float, default=1.0
+        Pulls the scores of rules that cover few examples towards zero. Raise it for noisy data.
+    search : {"fast", "exact"}, default="fast"
+        "fast" tries the thresholds between bins, and rates them by the Hessian's diagonal. "exact" is the
+        thesis's algorithm: every midpoint, and (6.13) solved for each.
+    label_bins : int, float or None, default=None
+        Chapter 8: labels share their scores in this many bins, half of them negative; or in this share of
+        the number of labels for each sign. It speeds up the exact search under an example-wise loss.
+    l1 : float, default=0.0
+        Sets the scores of labels with small gradients to zero.
+    damping : bool, default=True
+        Shortens steps that are too long, so that no rule raises the training loss. The thesis does not.
+    default_rule : bool, default=True
+        Whether the first rule covers everything.
+    head_size : int, float or None, default=None
+        The labels in a partial head. None chooses them for each rule, by `head_threshold`.
+    head_threshold : float, default=0.1
+        A partial head then takes each label that gains at least this share of what the best label gains.
+    feature_bins : int, float or None, default=None
+        Section 7.2: bins per feature, or a share of its distinct values. None is 32 for the fast search, and
+        no binning for the exact one.
+    feature_binning : {"quantile", "equal-frequency", "equal-width"}, default="quantile"
+        The last two are the thesis's. "quantile" is equal-frequency binning in which a very common value
+        takes up only one bin.
+    instance_sampling : str or None, default=None
+        Grows each rule on a sample of the examples: "with-replacement" (as in the thesis's experiments),
+        "without-replacement", "stratified-labels" or "stratified-labelsets".
+    sample_size : int, float or None, default=None
+        None draws as many examples as there are with replacement, and two thirds of them without.
+    max_features : {"log2", "sqrt"}, int, float or None, default="log2"
+        Features drawn for each refinement; "log2" is the thesis's. None tries all, which suits small models.
+    retained_features : list of str or int, or None, default=None
+        Features that every refinement tries besides the drawn ones.
+    max_labels : int, float or None, default=None
+        Labels drawn for each rule; None is all.
+    label_sampling : {"random", "round-robin"}, default="random"
+        How those labels are drawn.
+    max_conditions : int or None, default=None
+        The longest body.
+    min_coverage : int or float, default=1
+        The fewest examples of its sample that a rule must cover.
+    min_gain : float or None, default=None
+        The share by which a further condition must improve a rule, unless its feature is binary, or has one
+        value in over 90% of the examples, as a word's weight has. None is 0 for the exact search. For the
+        fast one it is 50 / the number of examples, and at most 0.05.
+    max_head_refinements : int or None, default=1
+        The labels of a single or partial head are settled after this many conditions; None is never.
+    recalculate_heads : bool, default=True
+        Takes a rule's scores from all training examples, and not only from its sample.
+    beam_width : int, default=1
+        Bodies of each length that the search follows up. Time grows in proportion.
+    resample_in_beam : bool, default=False
+        Whether each body in the beam gets its own sample of features.
+    pruning : {"irep"} or None, default=None
+        Cuts each body back on the examples outside its sample; needs `instance_sampling`.
+    time_limit : float or None, default=None
+        Seconds after which learning stops. The model then depends on the machine's speed.
+    early_stopping : EarlyStopping or None, default=None
+        Stops, or cuts the model back, by the loss on the holdout set.
+    post_optimization : PostOptimization or None, default=None
+        Relearns each rule in the context of the others.
+    holdout : float, default=0.2
+        The share of the examples kept from training, if `early_stopping` or `calibration` needs them.
+    holdout_sampling : {"stratified-labels", "stratified-labelsets", "random"}, default="stratified-labels"
+        How they are chosen.
+    predictor : {"auto", "label-wise", "labelset", "marginals", "mode", "f1"}, default="auto"
+        "label-wise" takes each score's sign (6.31), and "labelset" the known labelset of least loss (6.32);
+        "auto" picks the one that suits the loss. "marginals" cuts `predict_proba` at `threshold`, "mode" is
+        the most probable known labelset, and "f1" maximises the expected example-wise F1.
+    threshold : float, default=0.5
+        For `predictor="marginals"`. Lower it for more recall.
+    probabilities : {"auto", "label-wise", "labelsets"}, default="auto"
+        Whether a label's probability comes from its own score, or from the known labelsets that hold it.
+        "auto" takes the first for a label-wise loss and the second otherwise.
+    calibration : {"labels", "labelsets", "both"} or None, default=None
+        Which probabilities to calibrate, by isotonic regression on the holdout set.
+    warm_start : bool, default=False
+        `fit` keeps the present rules, and adds more until there are `n_rules`.
+    n_jobs : int or None, default=None
+        Threads; None is one and -1 is all. They are used only where they pay, and never change the model.
+    random_state : int, RandomState or None, default=None
+        Seeds all sampling.
+    progress : bool, default=True
+        Shows a progress bar once a fit has taken two seconds.
+
+    Attributes
+    ----------
+    rules_ : RuleSet
+        The rules, the default rule first.
+    labelsets_ : array
+        The labelsets of the training data, which are the columns of `predict_labelset_proba`.
+    holdout_losses_ : dict
+        With `early_stopping`, the mean loss on the holdout set by number of rules.
+
+    Examples
+    --------
+    >>> import workbench as wb
+    >>> model = wb.Boomer(n_rules=50, random_state=0).fit(wb.load("yeast", split="train"))
+    >>> model.predict(wb.load("yeast", split="test")).shape
+    (917, 14)
+    """
+
+    def __init__(
+        self,
+        loss: Annotated[str, OneOf(LOSS_NAMES)] = "label-wise",
+        *,
+        head: Literal["complete", "single", "partial"] = "complete",
+        n_rules: Count = 1000,
+        shrinkage: Share = 0.3,
+        l2: NonNegative = 1.0,
+        search: Literal["fast", "exact"] = "fast",
+        label_bins: BinCount | ProperShare | None = None,
+        l1: NonNegative = 0.0,
+        damping: bool = True,
+        default_rule: bool = True,
+        head_size: Count | Share | None = None,
+        head_threshold: Share = 0.1,
+        feature_bins: BinCount | ProperShare | None = None,
+        feature_binning: Literal["quantile", "equal-frequency", "equal-width"] = "quantile",
+        instance_sampling: InstanceSampling | None = None,
+        sample_size: Count | Share | None = None,
+        max_features: Literal["log2", "sqrt"] | Count | Share | None = "log2",
+        retained_features: list[str | int] | None = None,
+        max_labels: Count | Share | None = None,
+        label_sampling: Literal["random", "round-robin"] = "random",
+        max_conditions: Count | None = None,
+        min_coverage: Count | Share = 1,
+        min_gain: NonNegative | None = None,
+        max_head_refinements: Count | None = 1,
+        recalculate_heads: bool = True,
+        beam_width: BeamWidth = 1,
+        resample_in_beam: bool = False,
+        pruning: Literal["irep"] | None = None,
+        time_limit: Positive | None = None,
+        early_stopping: EarlyStopping | None = None,
+        post_optimization: PostOptimization | None = None,
+        holdout: ProperShare = 0.2,
+        holdout_sampling: Literal[
+            "stratified-labels", "stratified-labelsets", "random"
+        ] = "stratified-labels",
+        predictor: Literal["auto", "label-wise", "labelset", "marginals", "mode", "f1"] = "auto",
+        threshold: ProperShare = 0.5,
+        probabilities: Literal["auto", "label-wise", "labelsets"] = "auto",
+        calibration: Literal["labels", "labelsets", "both"] | None = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        progress: bool = True,
+    ) -> None:
+        self.loss = loss
+        self.head = head
+        self.n_rules = n_rules
+        self.shrinkage = shrinkage
+        self.l2 = l2
+        self.search = search
+        self.label_bins = label_bins
+        self.l1 = l1
+        self.damping = damping
+        self.default_rule = default_rule
+        self.head_size = head_size
+        self.head_threshold = head_threshold
+        self.feature_bins = feature_bins
+        self.feature_binning = feature_binning
+        self.instance_sampling = instance_sampling
+        self.sample_size = sample_size
+        self.max_features = max_features
+        self.retained_features = retained_features
+        self.max_labels = max_labels
+        self.label_sampling = label_sampling
+        self.max_conditions = max_conditions
+        self.min_coverage = min_coverage
+        self.min_gain = min_gain
+        self.max_head_refinements = max_head_refinements
+        self.recalculate_heads = recalculate_heads
+        self.beam_width = beam_width
+        self.resample_in_beam = resample_in_beam
+        self.pruning = pruning
+        self.time_limit = time_limit
+        self.early_stopping = early_stopping
+        self.post_optimization = post_optimization
+        self.holdout = holdout
+        self.holdout_sampling = holdout_sampling
+        self.predictor = predictor
+        self.threshold = threshold
+        self.probabilities = probabilities
+        self.calibration = calibration
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
+        if self.warm_start and self.__sklearn_is_fitted__():
+            self._check_parameters()
+            self._check_warm_start(Schema.of(as_dataset(X, Y, sample_weight), named=has_names(X)))
+        else:
+            self.__dict__.pop("rules_", None)
+        return super().fit(X, Y, sample_weight)
+
+    fit.__doc__ = RuleLearner.fit.__doc__
+
+    @property
+    def labelsets_(self) -> np.ndarray:
+        return self.predictor_.labelsets
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the sum of the covering rules' scores, for each example and label."""
+        features = self._features(X)
+        return summed_scores(self.rules_, features, self._n_threads())
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return 0 or 1 for each example and label, as `predictor` says."""
+        return self._predictions(self.decision_function(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability that each label is relevant to each example."""
+        return self._marginals(self.decision_function(X))
+
+    def predict_labelset_proba(self, X: Any) -> np.ndarray:
+        """Return, for each example, the probability of each row of `labelsets_`."""
+        scores = self.decision_function(X)
+        return self.predictor_.joint(scores)
+
+    def staged_decision_function(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """Yield the scores of the first so many rules, for each count in `stages`, in one pass.
+
+        The counts must ascend, and default to all. Past the last rule the scores stay as they are.
+        """
+        features = self._features(X)
+        counts = list(range(1, len(self.rules_) + 1) if stages is None else stages)
+        if not all(isinstance(n, Integral) and n >= 0 for n in counts) or counts != sorted(counts):
+            raise ValueError(f"stages must be numbers of rules in ascending order, but they are {counts}.")
+        scores = np.zeros((features.shape[0], len(self.schema_.label_names)))
+        for done, count in zip([0, *counts], counts, strict=False):
+            scores = scores + summed_scores(self.rules_[done:count], features, self._n_threads())
+            yield scores.copy()
+
+    def staged_predict(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """Like `staged_decision_function`, for `predict`."""
+        return map(self._predictions, self.staged_decision_function(X, stages))
+
+    def staged_predict_proba(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """Like `staged_decision_function`, for `predict_proba`."""
+        return map(self._marginals, self.staged_decision_function(X, stages))
+
+    def _predictions(self, scores: np.ndarray) -> np.ndarray:
+        self._check_parameters()  # those for prediction may be changed after fitting
+        return self.predictor_.predict(scores, self.predictor, self.probabilities, self.threshold)
+
+    def _marginals(self, scores: np.ndarray) -> np.ndarray:
+        self._check_parameters()
+        return self.predictor_.marginals(scores, self.probabilities)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        conflicts = {
+            "label_bins needs an example-wise loss: a label-wise one has no linear system to shrink": (
+                self.label_bins is not None and SurrogateLoss(self.loss).is_decomposable
+            ),
+            "label_bins needs heads of several labels": self.label_bins is not None and self.head == "single",
+            'head_size needs head="partial"': self.head_size is not None and self.head != "partial",
+            "sample_size needs instance_sampling": self.sample_size is not None
+            and not self.instance_sampling,
+            "pruning needs instance_sampling: it prunes on the examples that were not drawn": (
+                self.pruning is not None and not self.instance_sampling
+            ),
+            'threshold needs predictor="marginals"': self.threshold != 0.5 and self.predictor != "marginals",
+        }
+        for message, applies in conflicts.items():
+            if applies:
+                raise ValueError(f"Boomer: {message}.")
+
+    def _check_warm_start(self, schema: Schema) -> None:
+        if schema != self.schema_:
+            raise ValueError("A warm start needs the features, categories and labels of the earlier fit.")
+        if self.loss != self.predictor_.loss_name:
+            raise ValueError(
+                f"A warm start needs the loss of the earlier fit, {self.predictor_.loss_name!r}."
+            )
+        if self.n_rules < len(self.rules_):
+            raise ValueError(f"A warm start needs n_rules of at least the {len(self.rules_)} present rules.")
+
+    def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
+        earlier = getattr(self, "rules_", None)
+        if earlier is None:  # a warm start keeps its seed, and so its holdout set
+            self.seed_ = self._draw_seed()
+        self.rules_, self.predictor_, self.holdout_losses_ = boost(self, data, earlier, supervisor)
+
+    def _state(self) -> dict[str, Any]:
+        losses = {"sizes": list(self.holdout_losses_), "losses": list(self.holdout_losses_.values())}
+        return {"seed": self.seed_, "predictor": self.predictor_.to_json(), "holdout": losses}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if not self.rules_.additive:
+            raise ValueError("boosted rules must be additive")
+        self.seed_ = int(whole_numbers({"seed": [state["seed"]]}, "seed")[0])
+        self.predictor_ = Predictor.from_json(state["predictor"], len(self.schema_.label_names))
+        sizes = whole_numbers(state["holdout"], "sizes")
+        losses = numbers(state["holdout"], "losses", len(sizes))
+        self.holdout_losses_ = dict(zip(sizes.tolist(), losses.tolist(), strict=True))

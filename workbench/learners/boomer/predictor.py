@@ -1,0 +1,123 @@
+"""Turns a boosted model's scores into probabilities and predictions (section 6.5)."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from sklearn.isotonic import IsotonicRegression
+
+from workbench._core.boosting.gradients import SurrogateLoss
+from workbench.learners.boomer import labelsets as sets
+from workbench.rules.storage import numbers, whole_numbers
+
+Curve = tuple[np.ndarray, np.ndarray]  # the knots of a rising, piecewise linear function
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """What a boosted model needs to predict, besides its rules."""
+
+    loss_name: str
+    labelsets: np.ndarray
+    label_curves: list[Curve] = field(default_factory=list)  # calibration; one per label, or none
+    labelset_curves: list[Curve] = field(default_factory=list)  # one for all labelsets, or none
+
+    @property
+    def loss(self) -> SurrogateLoss:
+        return SurrogateLoss(self.loss_name)
+
+    def predict(self, scores: np.ndarray, method: str, probabilities: str, threshold: float) -> np.ndarray:
+        """Predict as `Boomer`'s parameters `predictor`, `probabilities` and `threshold` say."""
+        if method == "auto":
+            method = "label-wise" if self.loss.is_decomposable else "labelset"
+        if method == "label-wise":
+            predictions = scores > 0
+        elif method == "labelset":
+            predictions = sets.closest_labelsets(scores, self.labelsets, self.loss)
+        elif method == "marginals":
+            predictions = self.marginals(scores, probabilities) > threshold
+        elif method == "mode":
+            predictions = self._from_joint(lambda joint, known: known[joint.argmax(axis=1)], scores)
+        else:
+            predictions = self._from_joint(sets.maximise_f1, scores)
+        return predictions.astype(np.int64)
+
+    def marginals(self, scores: np.ndarray, method: str) -> np.ndarray:
+        """Return each label's probability, from its own score or from those of the labelsets."""
+        if method == "label-wise" or (method == "auto" and self.loss.is_decomposable):
+            probabilities = expit(self.loss.log_odds(scores))
+        else:
+            probabilities = self._from_joint(sets.marginals, scores)
+        for label, curve in enumerate(self.label_curves):
+            probabilities[:, label] = np.interp(probabilities[:, label], *curve)
+        return probabilities
+
+    def joint(self, scores: np.ndarray) -> np.ndarray:
+        """Return the probability of each known labelset."""
+        probabilities = sets.labelset_probabilities(self.loss.log_odds(scores), self.labelsets)
+        for curve in self.labelset_curves:
+            probabilities = np.interp(probabilities, *curve)
+            probabilities /= probabilities.sum(axis=1, keepdims=True)
+        return probabilities
+
+    def _from_joint(self, function: Any, scores: np.ndarray) -> np.ndarray:
+        return sets.in_chunks(
+            lambda chunk: function(self.joint(chunk), self.labelsets), scores, len(self.labelsets)
+        )
+
+    def calibrated(
+        self, scores: np.ndarray, Y: np.ndarray, weights: np.ndarray, what: str, probabilities: str
+    ) -> "Predictor":
+        """Fit isotonic curves on held-out examples, for the "labels", the "labelsets" or "both"."""
+        result = self
+        if what != "labels":
+            some = slice(None, None, 1 + len(Y) * len(self.labelsets) // sets.CHUNK_CELLS)
+            which = sets.distinct_labelsets(np.vstack([self.labelsets, Y[some]]))[1]
+            is_true = which[len(self.labelsets) :, None] == which[: len(self.labelsets)]
+            pair_weights = np.repeat(weights[some], len(self.labelsets))
+            curve = _isotonic(self.joint(scores[some]).ravel(), is_true.ravel(), pair_weights)
+            result = replace(result, labelset_curves=[curve])
+        if what != "labelsets":
+            raw = result.marginals(scores, probabilities)
+            result = replace(
+                result, label_curves=[_isotonic(p, y, weights) for p, y in zip(raw.T, Y.T, strict=True)]
+            )
+        return result
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "loss": self.loss_name,
+            "labelset_sizes": self.labelsets.sum(axis=1).tolist(),
+            "labelset_members": np.nonzero(self.labelsets)[1].tolist(),
+            "label_curves": [{"x": x.tolist(), "y": y.tolist()} for x, y in self.label_curves],
+            "labelset_curves": [{"x": x.tolist(), "y": y.tolist()} for x, y in self.labelset_curves],
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any], n_labels: int) -> "Predictor":
+        sizes = whole_numbers(fields, "labelset_sizes", below=n_labels + 1)
+        if not 0 < len(sizes) * n_labels <= 2**31:
+            raise ValueError(f"it cannot hold {len(sizes):,} labelsets")
+        members = whole_numbers(fields, "labelset_members", sizes.sum(), below=n_labels)
+        labelsets = np.zeros((len(sizes), n_labels), dtype=np.int8)
+        labelsets[np.repeat(np.arange(len(sizes)), sizes), members] = 1
+        curves = _curves(fields["label_curves"], n_labels), _curves(fields["labelset_curves"], 1)
+        SurrogateLoss(fields["loss"])
+        return cls(fields["loss"], labelsets, *curves)
+
+
+def _isotonic(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Curve:
+    fitted = IsotonicRegression().fit(probabilities, truth.astype(np.float64), weights / weights.mean())
+    x, y = fitted.X_thresholds_, fitted.y_thresholds_
+    # One imagined example that confirms the raw probability keeps the curve off 0 and 1, and rising.
+    grid = np.union1d(x, [0, 1])
+    return grid, np.maximum((len(truth) * np.interp(grid, x, y) + grid) / (len(truth) + 1), 1e-12)
+
+
+def _curves(stored: list[Any], size: int) -> list[Curve]:
+    curves = [(numbers(curve, "x"), numbers(curve, "y", len(curve["x"]))) for curve in stored]
+    are_valid = all(len(x) and (np.diff(x) > 0).all() and (y > 0).all() and (y <= 1).all() for x, y in curves)
+    if len(curves) not in (0, size) or not are_valid:
+        raise ValueError("its calibration curves are inconsistent")
+    return curves

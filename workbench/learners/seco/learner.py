@@ -1,0 +1,231 @@
+"""Separate-and-conquer learning of multi-label decision lists."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from types import MappingProxyType
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+
+from workbench.common.parameters import (
+    BeamWidth,
+    Count,
+    InstanceSampling,
+    Positive,
+    ProperShare,
+    Range,
+    Seed,
+    Share,
+)
+from workbench.common.supervisor import Supervisor
+from workbench.data.dataset import Dataset
+from workbench.learners.assembly import EarlyStopping, PostOptimization
+from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
+from workbench.learners.seco.covering import Covering, learn_by_covering
+from workbench.learners.seco.heads import Heads, KlnLift, Predicts, check_heads
+from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
+from workbench.learners.seco.recipe import Recipe, learn_by_recipe
+
+LARGEST_M = 100_000  # beyond it, the search's float32 qualities cannot tell one example's difference
+
+_SLIDES = {
+    "heuristic": Heuristic("f-measure", counting="slides"),
+    "predicts": "relevant",
+    "label_conditions": True,
+    "covering": Covering(stop_at=0.05),
+}
+_SECTION_5_4 = {"heuristic": Heuristic("f-measure"), "predicts": "relevant", "label_conditions": True}
+PRESETS: Mapping[str, Mapping[str, Any]] = MappingProxyType(
+    {
+        "default": {},
+        "covering": {"heuristic": Heuristic("m-estimate")},
+        "slides-single": {**_SLIDES, "heads": Heads("single", retain=False)},
+        "slides-multi": {**_SLIDES, "heads": Heads(retain=False, approximate=True)},
+        "decomposability": {**_SECTION_5_4, "heads": Heads("decomposable", constraints=True)},
+        "relaxed-pruning": {
+            **_SECTION_5_4,
+            "heads": Heads("relaxed", KlnLift(), constraints=True, approximate=True),
+        },
+    }
+)
+# The parameters of chapter 5's algorithm, which the default learner has no use for.
+_COVERING_ONLY = (
+    *("heads", "label_conditions", "covering", "pruning", "post_optimization", "early_stopping"),
+    *("instance_sampling", "sample_size", "max_features"),
+)
+
+
+class SeCo(DecisionListLearner):
+    """A list of readable rules, learned by separate-and-conquer (Rapp, chapter 5).
+
+    `SeCo()` needs no tuning and gives short lists. Name a `heuristic` to get the thesis's Algorithm 1 with
+    all of its variants, or take a published configuration from `SeCo.preset`. Where a parameter takes a count
+    or a share, an int is a count and a float is a share.
+
+    Parameters
+    ----------
+    heuristic : str, Heuristic or None, default=None
+        What Algorithm 1 rates rules by. None is the default learner, which keeps the rules that save more
+        mistakes than their length costs.
+    predicts : {"minority", "relevant", "either"}, default="minority"
+        What a head may say: each label's rarer value, so that the order of the rules does not matter; that a
+        label is relevant (the thesis's +); or both values (±), which needs a `heuristic`.
+    heads : Heads or None, default=None
+        `Heads()` searches for multi-label heads; None is one label per head. Needs a `heuristic`.
+    label_conditions : bool, default=False
+        Whether bodies may test the labels that earlier rules have predicted. Needs a `heuristic`.
+    n_rules : int or None, default=None
+        The most rules, the default rule included.
+    max_conditions : int or None, default=None
+        The longest body.
+    recipe : Recipe or None, default=None
+        The constants of the default learner, to trade accuracy for brevity or precision for recall.
+    covering : Covering or None, default=None
+        When covering ends, and what becomes of covered labels. None covers all. Needs a `heuristic`.
+    min_coverage : int or float, default=1
+        The fewest examples that a rule must cover.
+    feature_bins : "auto", int or None, default="auto"
+        Quantile bins per feature; None tries every threshold. "auto" is 16 to 128 for the default learner,
+        growing with the data; 32 under example-based averaging; and otherwise None.
+    beam_width : int, default=1
+        Bodies of each length that the search follows up. Time grows in proportion.
+    pruning : {"irep"} or None, default=None
+        Grows each body on a sample, and cuts it back on the other examples. Needs a `heuristic`.
+    post_optimization : PostOptimization or None, default=None
+        Relearns each rule in the context of the others. Needs a `heuristic`; the default learner has its own.
+    early_stopping : EarlyStopping or None, default=None
+        Stops, or cuts the list back, by the Hamming loss on the holdout set. Needs a `heuristic`.
+    holdout : float, default=0.2
+        The share of the examples kept from training if `early_stopping` needs them.
+    instance_sampling : str or None, default=None
+        Grows each rule on a sample: "with-replacement", "without-replacement", "stratified-labels" or
+        "stratified-labelsets". With `pruning`, None is "stratified-labels". Needs a `heuristic`.
+    sample_size : int, float or None, default=None
+        None draws as many examples as there are with replacement, and two thirds of them without.
+    max_features : {"log2", "sqrt"}, int, float or None, default=None
+        Features drawn for each refinement; None tries all. Needs a `heuristic`.
+    time_limit : float or None, default=None
+        Seconds after which learning stops. The model then depends on the machine's speed.
+    n_jobs : int or None, default=None
+        Threads; None is one and -1 is all. They are used only where they pay, and never change the model.
+    random_state : int, RandomState or None, default=None
+        Seeds all sampling. The default learner does not depend on it.
+    progress : bool, default=True
+        Shows a progress bar once a fit has taken two seconds.
+
+    Attributes
+    ----------
+    rules_ : RuleSet
+        The decision list, the default rule last. Each rule has its `true_positives` and `false_positives`.
+
+    Examples
+    --------
+    >>> import workbench as wb
+    >>> print(wb.SeCo().fit(wb.load("weather")).rules_[0])
+    dontplay, eaticecream ← outlook = sunny
+    """
+
+    def __init__(
+        self,
+        heuristic: HeuristicName | Heuristic | None = None,
+        *,
+        predicts: Predicts = "minority",
+        heads: Heads | None = None,
+        label_conditions: bool = False,
+        n_rules: Count | None = None,
+        max_conditions: Count | None = None,
+        recipe: Recipe | None = None,
+        covering: Covering | None = None,
+        min_coverage: Count | Share = 1,
+        feature_bins: Literal["auto"] | Annotated[int, Range(2, 10**9)] | None = "auto",
+        beam_width: BeamWidth = 1,
+        pruning: Literal["irep"] | None = None,
+        post_optimization: PostOptimization | None = None,
+        early_stopping: EarlyStopping | None = None,
+        holdout: ProperShare = 0.2,
+        instance_sampling: InstanceSampling | None = None,
+        sample_size: Count | Share | None = None,
+        max_features: Literal["log2", "sqrt"] | Count | Share | None = None,
+        time_limit: Positive | None = None,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        progress: bool = True,
+    ) -> None:
+        self.heuristic = heuristic
+        self.predicts = predicts
+        self.heads = heads
+        self.label_conditions = label_conditions
+        self.n_rules = n_rules
+        self.max_conditions = max_conditions
+        self.recipe = recipe
+        self.covering = covering
+        self.min_coverage = min_coverage
+        self.feature_bins = feature_bins
+        self.beam_width = beam_width
+        self.pruning = pruning
+        self.post_optimization = post_optimization
+        self.early_stopping = early_stopping
+        self.holdout = holdout
+        self.instance_sampling = instance_sampling
+        self.sample_size = sample_size
+        self.max_features = max_features
+        self.time_limit = time_limit
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    @classmethod
+    def preset(cls, name: str, **changes: Any) -> Self:
+        """Return a published configuration, with any parameters changed. `PRESETS` lists them.
+
+        Examples
+        --------
+        >>> SeCo.preset("relaxed-pruning", predicts="either", heads__lift__k=0.2).heads.lift
+        KlnLift(k=0.2)
+        """
+        if name not in PRESETS:
+            raise ValueError(f"SeCo has no preset {name!r}; choose one of {', '.join(map(repr, PRESETS))}.")
+        return cls(**deepcopy(PRESETS[name])).set_params(**changes)
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.heuristic is None:
+            used = [name for name in _COVERING_ONLY if getattr(self, name)]
+            if used := used + ['predicts="either"'] * (self.predicts == "either"):
+                raise ValueError(
+                    f"SeCo: {used[0]} belongs to the thesis's algorithm, and the default learner has no use "
+                    'for it. Name a heuristic as well, such as heuristic="m-estimate".'
+                )
+            return
+        heuristic = as_heuristic(self.heuristic)
+        if self.heads:
+            check_heads(self.heads, heuristic)
+        conflicts = {
+            "recipe sets the constants of the default learner, which takes no heuristic": bool(self.recipe),
+            "post_optimization relearns a rule beside all others, so their order must not matter, as it does "
+            'with label_conditions or predicts="either"': bool(self.post_optimization)
+            and (self.label_conditions or self.predicts == "either"),
+            "example-based averaging counts whole labels, so it cannot take decayed weights": (
+                bool(self.covering and self.covering.decay)
+                and heuristic.effective_averaging == "example-based"
+            ),
+            "sample_size needs instance_sampling or pruning": self.sample_size is not None
+            and not (self.instance_sampling or self.pruning),
+            f'above m={LARGEST_M:,} rules differ only by rounding; use "weighted-relative-accuracy"': (
+                (heuristic.m or 0) > LARGEST_M
+            ),
+        }
+        refuse("SeCo", conflicts)
+
+    def _bins(self, automatic: int | None) -> int | None:
+        if isinstance(self.feature_bins, str):
+            return automatic
+        return None if self.feature_bins is None else int(self.feature_bins)
+
+    def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
+        defaults = (
+            np.zeros(data.n_labels, dtype=int) if self.predicts == "relevant" else majority_values(data)
+        )
+        learn = learn_by_recipe if self.heuristic is None else learn_by_covering
+        bodies, heads = learn(self, with_counting_weights(data), defaults, supervisor)
+        self._set_rules(bodies, heads, defaults, data)

@@ -1,0 +1,249 @@
+"""The default separate-and-conquer learner: for each label, the set of rules that is worth the most."""
+
+import heapq
+import math
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
+
+import numpy as np
+
+from workbench._core.covering.one_label import LabelProblem
+from workbench._core.features.coded import CodedFeatures
+from workbench._core.features.coding import code_features
+from workbench.common.parameters import NonNegative, Options, Positive, Range, count_of
+from workbench.common.supervisor import Supervisor
+from workbench.data.dataset import Dataset
+from workbench.learners.base import nominal_flags
+
+if TYPE_CHECKING:
+    from workbench.learners.seco.learner import SeCo
+
+FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the number of examples
+PATIENCE = 2  # worthless rules after which covering ends
+PARALLEL_WORK = 200_000  # stored values below which threads only fight over the interpreter
+SMALL_DATA = 2500  # examples; with more, the values of m that are tried grow
+ROUNDING = 1e-9  # of values, relative to the weight of the label
+
+Body = tuple[int, ...]
+
+
+@dataclass
+class Recipe(Options):
+    """The constants of the default learner.
+
+    A rule is worth `gain * p - n - cost * length`, where p and n are the examples that it alone gets right
+    and wrong, and `cost = base_cost + cost_growth * sqrt(E)`. E is the number of mistakes that a first, rough
+    set of rules leaves for the label, so a condition must gain more where labels are noisy.
+
+    Parameters
+    ----------
+    gain : float, default=1.25
+        What a relevant label counts against an irrelevant one. Raise it for recall and F1.
+    base_cost : float, default=0.9
+        Raise it for fewer and shorter rules.
+    cost_growth : float, default=0.42
+        Raise it for fewer and shorter rules of the common and noisy labels.
+    m : float, default=64.0
+        Bodies grow by the m-estimate, with this m and two multiples of it in turn. Larger values prefer
+        general conditions to pure ones.
+    rounds : int, default=2
+        How often each rule is grown anew in the context of the others.
+    """
+
+    gain: Annotated[float, Range(1e-6, 1e6)] = 1.25
+    base_cost: Positive = 0.9
+    cost_growth: NonNegative = 0.42
+    m: Annotated[float, Range(1e-3, 1e6)] = 64.0
+    rounds: Annotated[int, Range(0, 100)] = 2
+
+    def starts(self, n_examples: float) -> tuple[float, float, float]:
+        """Return the values of m to try. The search is greedy, and each of them gets stuck elsewhere."""
+        growth = math.sqrt(max(1, n_examples / SMALL_DATA))
+        return self.m, self.m * growth / 4, self.m * growth * 4
+
+    def cost(self, mistakes: float) -> float:
+        return self.base_cost + self.cost_growth * math.sqrt(mistakes)
+
+
+class Found(NamedTuple):
+    label: int
+    conditions: np.ndarray
+    precision: float
+    value: float
+
+
+class RuleSetSearch:
+    """Finds the bodies for the label that `problem` has been started on."""
+
+    def __init__(self, problem: LabelProblem, m: float, tolerance: float) -> None:
+        self.problem, self.m, self.tolerance = problem, m, tolerance
+        self.bodies: list[Body] = []
+
+    def run(self, rounds: int) -> Self:
+        self.cover()
+        self.prune()
+        for _ in range(rounds):
+            before = self.bodies.copy()
+            self.regrow()
+            self.append()
+            self.prune()
+            if self.bodies == before:
+                break
+        return self
+
+    def total_value(self) -> float:
+        """Return what all bodies together are worth."""
+        left = (self.problem.uncovered(self.bodies[:position]) for position in range(len(self.bodies)))
+        return sum(map(self.problem.value, self.bodies, left))
+
+    def mistakes(self) -> float:
+        """Return the weight of the examples that the bodies get wrong."""
+        missed, rejected = self.problem.count((), self.problem.uncovered(self.bodies))
+        return missed + max(self.problem.count((), self.problem.everything)[1] - rejected, 0)
+
+    def context(self, position: int) -> bytes:
+        """Return the examples that no other rule covers."""
+        return self.problem.uncovered(self.bodies[:position] + self.bodies[position + 1 :])
+
+    def cover(self) -> None:
+        """Cover with untrimmed rules, which leave the doubtful examples to later ones."""
+        failures = 0
+        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies), self.m):
+            failures += self.problem.trim(body, examples)[0] <= self.tolerance
+            if failures == PATIENCE:
+                return
+            self.bodies.append(body)
+
+    def append(self) -> None:
+        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies), self.m):
+            value, body = self.problem.trim(body, examples)
+            if value <= self.tolerance:
+                return
+            self.bodies.append(body)
+
+    def regrow(self) -> None:
+        """Grow each rule anew, from nothing and without each of its conditions, and keep strict gains."""
+        for position, old in enumerate(self.bodies):
+            examples = self.context(position)
+            best = self.problem.value(old, examples)
+            for start in dict.fromkeys([(), *(old[:i] + old[i + 1 :] for i in range(len(old)))]):
+                if body := self.problem.grow(start, examples, self.m):
+                    value, body = self.problem.trim(body, examples)
+                    if value > best + self.tolerance:
+                        best, self.bodies[position] = value, body
+
+    def prune(self) -> None:
+        """Apply the most profitable trim or deletion until none is left.
+
+        A change is rated again when its turn comes, and waits if it has fallen behind the next one.
+        """
+        while queue := list(self._profitable_changes()):
+            heapq.heapify(queue)
+            kept: list[Body | None] = list(self.bodies)
+            while queue:
+                position = heapq.heappop(queue)[1]
+                old, kept[position] = self.bodies[position], None
+                profit, new = self._best_change(old, self.problem.uncovered(filter(None, kept)))
+                must_wait = bool(queue) and 0 < profit < -queue[0][0]
+                kept[position] = old if must_wait else new
+                if must_wait:
+                    heapq.heappush(queue, (-profit, position))
+            self.bodies = list(filter(None, kept))
+
+    def _profitable_changes(self) -> Iterator[tuple[float, int]]:
+        for position, body in enumerate(self.bodies):
+            profit, new = self._best_change(body, self.context(position))
+            if new != body:
+                yield -profit, position
+
+    def _best_change(self, body: Body, examples: bytes) -> tuple[float, Body | None]:
+        value, trimmed = self.problem.trim(body, examples)
+        return max(value, 0) - self.problem.value(body, examples), trimmed if value > self.tolerance else None
+
+
+def learn_by_recipe(
+    model: "SeCo", data: Dataset, defaults: np.ndarray, supervisor: Supervisor
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Return the bodies and heads of rules that predict the opposite of each label's default."""
+    n_labels = len(defaults)
+    bins = model._bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
+    n_threads = min(model._n_threads(), n_labels) if data.X.size >= PARALLEL_WORK else 1
+    stop, labels = threading.Event(), iter(range(n_labels))
+    problems: list[LabelProblem] = []
+    found: dict[int, list[Found]] = {}
+
+    def work_through_labels(features: CodedFeatures) -> None:
+        problems.append(problem := _problem(model, data, features))
+        while not stop.is_set() and (label := next(labels, None)) is not None:
+            found[label] = _learn_label(problem, model.recipe or Recipe(), data, label, defaults[label])
+
+    def work() -> None:
+        if n_threads == 1:
+            return work_through_labels(features)
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(work_through_labels, [features] * n_threads))
+
+    def interrupt() -> None:
+        stop.set()
+        for problem in problems:
+            problem.interrupt()
+
+    features = code_features(
+        data.X, nominal_flags(data), data.weights, bins=bins, n_threads=model._n_threads()
+    )
+    supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
+    return _merged([rule for label in sorted(found) for rule in found[label]], defaults, model.n_rules)
+
+
+def _problem(model: "SeCo", data: Dataset, features: CodedFeatures) -> LabelProblem:
+    return LabelProblem(
+        features,
+        np.ascontiguousarray(data.weights, dtype=np.float64),
+        max_conditions=model.max_conditions or max(12, round(math.log2(data.weights.sum()))),
+        min_coverage=count_of(model.min_coverage, len(data.Y)),
+        beam_width=model.beam_width,
+    )
+
+
+def _learn_label(
+    problem: LabelProblem, recipe: Recipe, data: Dataset, label: int, default: int
+) -> list[Found]:
+    is_positive = data.Y[:, label] != default
+    weight = float(data.weights[is_positive].sum())
+    gain = 1 / recipe.gain if default else recipe.gain
+    if gain * weight <= recipe.cost(weight):
+        return []
+    problem.start(is_positive, gain=gain, cost=recipe.cost(weight))
+    tolerance = ROUNDING * weight
+    problem.cost = recipe.cost(RuleSetSearch(problem, recipe.m, tolerance).run(rounds=0).mistakes())
+    starts = recipe.starts(data.weights.sum())
+    searches = [RuleSetSearch(problem, m, tolerance).run(recipe.rounds) for m in starts]
+    totals = {search: search.total_value() for search in searches}
+    search = next(search for search in searches if totals[search] >= max(totals.values()) - tolerance)
+    rules = []
+    for position, body in enumerate(search.bodies):
+        right, wrong = problem.count(body, problem.everything)
+        value = problem.value(body, search.context(position))
+        rules.append(Found(label, problem.spell_out(body), (right + 1) / (right + wrong + 2), value))
+    return sorted(rules, key=lambda rule: -rule.precision)  # the first rule that covers gives the probability
+
+
+def _merged(
+    rules: list[Found], defaults: np.ndarray, n_rules: int | None
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Join the rules that share a body, and keep the most valuable ones, with room for the default rule."""
+    by_body: dict[frozenset[tuple[int, int, int]], list[Found]] = {}
+    for rule in rules:
+        by_body.setdefault(frozenset(test[3:] for test in rule.conditions.tolist()), []).append(rule)
+    groups = list(by_body.values())
+    if n_rules is not None:
+        ranking = np.argsort([-sum(rule.value for rule in group) for group in groups], kind="stable")
+        groups = [groups[position] for position in sorted(ranking[: n_rules - 1])]
+    heads = np.full((len(groups), len(defaults)), np.nan)
+    for head, group in zip(heads, groups, strict=True):
+        for rule in group:
+            head[rule.label] = 1 - defaults[rule.label]
+    return [group[0].conditions for group in groups], heads

@@ -1,0 +1,1 @@
+"""Rules selected from random forests (section 5.3)."""

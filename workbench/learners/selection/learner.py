@@ -1,0 +1,211 @@
+"""Section 5.3: rules are drawn from random forests, selected by covering, and filtered."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from workbench._core.apply.matching import Matcher
+from workbench._core.covering.selection import Candidates
+from workbench.common.parameters import Count, Range, Seed, Share, count_of
+from workbench.common.supervisor import Supervisor
+from workbench.data.dataset import Dataset
+from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
+from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
+from workbench.learners.selection.forests import CandidatePool
+from workbench.rules.storage import numbers, whole_numbers
+
+
+class Selected(NamedTuple):
+    label: int
+    conditions: np.ndarray
+    quality: float  # on all training examples
+
+
+class RuleSelection(DecisionListLearner):
+    """Single-label rules that a heuristic selects from a large pool of candidates (Rapp, section 5.3).
+
+    The pool does not depend on the heuristic or on `phi`, so `fit_grid` studies many of those at once.
+
+    Parameters
+    ----------
+    heuristic : str or Heuristic, default="m-estimate"
+        Selects and filters the rules. Small values of m or beta favour precision, and large ones recall.
+    phi : float, default=0.3
+        The share of the selected rules that filtering keeps: the threshold is the highest that at least this
+        share reaches on the whole training data. 1.0 keeps all, for the highest recall.
+    n_candidates : int, default=30_000
+        The fewest distinct candidates to generate, if the data allows as many. The thesis has 300,000.
+    threshold : float or None, default=None
+        Keeps the rules of at least this quality instead of the share `phi`.
+    n_trees : int, default=10
+        Trees in each forest.
+    max_depth : int, default=8
+        Each round grows, for each label, a forest of each depth up to this, and one without a limit.
+    n_jobs : int or None, default=None
+        Threads; None is one and -1 is all. They never change the model.
+    random_state : int, RandomState or None, default=None
+        Seeds the forests.
+    progress : bool, default=True
+        Shows a progress bar once a fit has taken two seconds.
+
+    Attributes
+    ----------
+    rules_ : RuleSet
+        Each label's rules in the order of their selection, and the default rule last.
+    qualities_ : array
+        The heuristic of each rule but the default one, on the whole training data.
+    n_candidates_ : int
+        The size of the pool.
+
+    Examples
+    --------
+    >>> import workbench as wb
+    >>> learner = wb.RuleSelection(n_trees=2, random_state=0)
+    >>> heuristics = [wb.Heuristic("m-estimate", m=m) for m in (0, 16, 256)]
+    >>> models = learner.fit_grid(wb.load("weather"), heuristics=heuristics, phis=[1.0, 0.5])
+    >>> models[2][1].heuristic.m, models[2][1].phi
+    (256, 0.5)
+    """
+
+    def __init__(
+        self,
+        heuristic: HeuristicName | Heuristic = "m-estimate",
+        *,
+        phi: Share = 0.3,
+        n_candidates: Annotated[int, Range(1, 10**7)] = 30_000,
+        threshold: Annotated[float, Range(-1, 1)] | None = None,
+        n_trees: Count = 10,
+        max_depth: Annotated[int, Range(0, 100)] = 8,
+        n_jobs: int | None = None,
+        random_state: Seed = None,
+        progress: bool = True,
+    ) -> None:
+        self.heuristic = heuristic
+        self.phi = phi
+        self.n_candidates = n_candidates
+        self.threshold = threshold
+        self.n_trees = n_trees
+        self.max_depth = max_depth
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.progress = progress
+
+    def fit_grid(
+        self,
+        X: Any,
+        Y: Any = None,
+        sample_weight: Any = None,
+        *,
+        heuristics: Sequence[str | Heuristic],
+        phis: Sequence[float],
+    ) -> list[list[Self]]:
+        """Return a fitted copy for each heuristic (the rows) and each phi, all from one pool of candidates.
+
+        Each is the model that `fit` gives with its parameters. This learner itself stays as it is.
+        """
+        template = clone(self).set_params(threshold=None)
+        grid = [[clone(template).set_params(heuristic=h, phi=phi) for phi in phis] for h in heuristics]
+        for model in [template, *(model for row in grid for model in row)]:
+            model._check_parameters()
+        data = template._training_data(X, Y, sample_weight)
+        data = data if data.weights.all() else data.subset(np.flatnonzero(data.weights))
+        supervisor = Supervisor(type(self).__name__, self.progress, None)
+        size, selections = template._select(data, list(map(as_heuristic, heuristics)), supervisor)
+        if supervisor.interruption:
+            raise supervisor.interruption
+        for row, selected in zip(grid, selections, strict=True):
+            for model in row:
+                model._adopt(template.schema_)
+                model._filter(selected, size, data)
+        return grid
+
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        heuristic = as_heuristic(self.heuristic)
+        message = (
+            "candidates have one label each and are rated on its confusion matrix, so the heuristic must be "
+            "rule-dependent, with micro or label-based averaging"
+        )
+        is_unfit = heuristic.is_independent or heuristic.effective_averaging in ("example-based", "macro")
+        refuse("RuleSelection", {message: is_unfit})
+
+    def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
+        size, (selected,) = self._select(data, [as_heuristic(self.heuristic)], supervisor)
+        self._filter(selected, size, data)
+
+    def _select(
+        self, data: Dataset, heuristics: list[Heuristic], supervisor: Supervisor
+    ) -> tuple[int, list[list[Selected]]]:
+        """Return the size of the pool, and the rules that each heuristic selects from it."""
+        data, stop, seed = with_counting_weights(data), Event(), self._draw_seed()
+        pool = CandidatePool(data, majority_values(data), self.n_trees, self.max_depth, stop)
+        n_threads, n_candidates = self._n_threads(), self.n_candidates
+        supervisor.run(
+            lambda: pool.fill(n_candidates, seed, n_threads),
+            stop.set,
+            pool.__len__,
+            n_candidates,
+            "candidates",
+        )
+        by_label: list[list[list[Selected]]] = []
+
+        def select_for(label: int) -> list[list[Selected]]:
+            return _select_for_label(label, pool, data, heuristics, stop)
+
+        def select() -> None:
+            with ThreadPoolExecutor(n_threads) as threads:
+                by_label.extend(threads.map(select_for, range(data.n_labels)))
+
+        supervisor.run(select, stop.set, by_label.__len__, data.n_labels, "labels")
+        return len(pool), [
+            [rule for rules in lists for rule in rules] for lists in zip(*by_label, strict=True)
+        ]
+
+    def _filter(self, selected: list[Selected], n_candidates: int, data: Dataset) -> None:
+        threshold, best_first = self.threshold, sorted((rule.quality for rule in selected), reverse=True)
+        if threshold is None:
+            threshold = best_first[count_of(float(self.phi), len(selected)) - 1] if selected else 0
+        kept, defaults = [rule for rule in selected if rule.quality >= threshold], majority_values(data)
+        labels = [rule.label for rule in kept]
+        heads = np.full((len(kept), data.n_labels), np.nan)
+        heads[range(len(kept)), labels] = 1 - defaults[labels]
+        self._set_rules([rule.conditions for rule in kept], heads, defaults, data)
+        self.qualities_, self.n_candidates_ = np.array([rule.quality for rule in kept]), n_candidates
+
+    def _state(self) -> dict[str, Any]:
+        return {**super()._state(), "qualities": self.qualities_.tolist(), "candidates": [self.n_candidates_]}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.qualities_ = numbers(state, "qualities", len(self.rules_) - 1)
+        self.n_candidates_ = int(whole_numbers(state, "candidates", 1)[0])
+
+
+def _select_for_label(
+    label: int, pool: CandidatePool, data: Dataset, heuristics: list[Heuristic], stop: Event
+) -> list[list[Selected]]:
+    """Labels do not affect each other's selection, so only one label's coverage is in memory at a time."""
+    if stop.is_set() or not pool.bodies[label]:
+        return [[] for _ in heuristics]
+    conditions, starts = pool.splits.conditions(list(pool.bodies[label]))
+    matcher = Matcher(
+        data.n_features, starts, *(conditions[name] for name in ("feature", "comparison", "value"))
+    )
+    candidates = Candidates(
+        matcher.coverage(data.X), np.diff(starts), pool.is_positive[:, label], data.weights
+    )
+    selections = []
+    for heuristic in heuristics:
+        chosen = candidates.select(heuristic.name, heuristic.parameter, stop)
+        qualities = candidates.qualities(heuristic.name, heuristic.parameter, chosen)
+        selections.append(
+            [
+                Selected(label, conditions[starts[rule] : starts[rule + 1]].copy(), quality)
+                for rule, quality in zip(chosen, qualities.tolist(), strict=True)
+            ]
+        )
+    return selections

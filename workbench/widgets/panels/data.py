@@ -1,0 +1,95 @@
+"""The Data panel."""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Any
+
+import ipywidgets as w
+import pandas as pd
+
+from workbench import plots
+from workbench.data import Dataset
+from workbench.widgets import parts
+from workbench.widgets.panel import Panel
+from workbench.widgets.panels.data_forms import CatalogueForm, FileForm, GeneratorForm
+from workbench.widgets.state.job import Job
+
+_COOCCURRENCES = {"Co-occurrence": "conditional", "Correlation": "correlation"}
+
+
+class DataPanel(Panel):
+    """Choose datasets from the catalogue, from files or from generators, and look at their labels."""
+
+    title = "Data"
+    purpose = "Choose the datasets on which the learners will be compared."
+
+    def _build(self) -> list[w.Widget]:
+        self.job, self._just_added = self._watch_job(Job()), None
+        self.catalogue, self.file, self.generator = CatalogueForm(self), FileForm(self), GeneratorForm(self)
+        self._forms = {"Catalogue": self.catalogue, "Your file": self.file, "Generate": self.generator}
+        self.origin = w.ToggleButtons(options=list(self._forms))
+        self.dataset = parts.field(w.Dropdown, "Look at")
+        self.view = w.ToggleButtons(options=["Label frequencies", *_COOCCURRENCES])
+        self.chosen, self.facts, self.figure, self._loading = w.VBox(), w.HTML(), w.HTML(), w.HTML()
+        self._details = parts.column(parts.row(self.dataset, self.view), self.facts, self.figure)
+        self._listed: object = None
+        self._redraw_on(self.origin, self.dataset, self.view)
+        self._watch(self.study, "datasets")
+        adding = parts.styled(parts.card(self.origin, *self._forms.values(), self._loading), "main")
+        listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
+        return [parts.split(adding, listing), self._details]
+
+    def add_in_background(self, add: Callable[[], str]) -> None:
+        """Call `add`, which returns the name of a new dataset, and then show that dataset."""
+        self.job.start(lambda: setattr(self, "_just_added", add()))
+
+    def _refresh(self) -> None:
+        datasets = self.study.datasets
+        for title, form in self._forms.items():
+            parts.show(title == self.origin.value, form)
+        self._loading.value = parts.note("Reading…" if self.job.busy else "")
+        if datasets is not self._listed:
+            self._listed = datasets
+            items = [self._item(name, source.data) for name, source in datasets.items()]
+            parts.replace_children(self.chosen, items or [w.HTML(parts.text("No dataset yet. Add one."))])
+        name, self._just_added = parts.offer(self.dataset, list(datasets), self._just_added), None
+        parts.show(datasets, self._details)
+        if datasets and not self.job.busy:
+            self.facts.value = _facts(datasets[name].data)
+            self.figure.value = _figure(datasets[name].data, self.view.value)
+
+    def _item(self, name: str, data: Dataset) -> w.HBox:
+        sizes = parts.sizes(data.n_examples, data.n_features, data.n_labels)
+        remove = self.button("Remove", partial(self.study.remove_dataset, name), "quiet")
+        return parts.styled(
+            w.HBox([w.HTML(parts.text(name, "name") + parts.text(sizes, "help")), remove]), "item"
+        )
+
+
+def _facts(data: Dataset) -> str:
+    figures = data.characteristics()
+    facts = {
+        "examples": f"{figures.examples:,}",
+        f"features, {figures.nominal_attributes:,} nominal": f"{data.n_features:,}",
+        "labels": f"{figures.labels:,}",
+        "labels per example": _number(figures.cardinality, "{:.2f}"),
+        "distinct labelsets": f"{figures.distinct_labelsets:,}",
+        "mean imbalance": _number(figures.mean_imbalance_ratio, "{:.1f}"),
+        "of feature values are 0": _number(figures.feature_sparsity, "{:.0f}%"),
+        "missing values": f"{figures.missing_feature_values + figures.missing_label_values:,}",
+    }
+    tiles = (f"<div><b>{value}</b>{parts.text(name, 'help')}</div>" for name, value in facts.items())
+    return f'<div class="wb-facts">{"".join(tiles)}</div>'
+
+
+def _number(value: float, pattern: str) -> str:
+    return "–" if pd.isna(value) else pattern.format(value)
+
+
+@lru_cache(maxsize=3)
+def _figure(data: Dataset, view: str) -> str:
+    if view not in _COOCCURRENCES:
+        return parts.picture(partial(plots.plot_label_frequencies, data), 9, 3.1, view)
+    kind: Any = _COOCCURRENCES[view]
+    side = 3.6 + 0.08 * min(data.n_labels, 30)
+    return parts.picture(partial(plots.plot_label_cooccurrence, data, kind, 30), side + 1.6, side, view)

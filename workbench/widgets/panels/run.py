@@ -1,0 +1,119 @@
+"""The Run panel."""
+
+from html import escape
+
+import ipywidgets as w
+import joblib
+import pandas as pd
+
+from workbench.evaluation.quantities import quantity
+from workbench.evaluation.significance.statements import PLAIN
+from workbench.experiments.results import Results
+from workbench.widgets import parts
+from workbench.widgets.panel import Panel
+from workbench.widgets.state.views import cell_progress
+
+_STRATIFICATIONS = [("By label", "iterative"), ("By labelset", "labelset"), ("None", None)]
+
+
+class RunPanel(Panel):
+    """Cross-validate in the background, with progress and Cancel."""
+
+    title = "Run"
+    purpose = "Cross-validate every learner on every dataset. The notebook stays usable meanwhile."
+
+    def _build(self) -> list[w.Widget]:
+        study = self.study
+        processes = {"All cores": -1} | {
+            str(n): n for n in sorted({*range(1, joblib.cpu_count() + 1), study.n_jobs} - {-1})
+        }
+        self.settings = {
+            "folds": parts.field(w.BoundedIntText, "Folds", "narrow", value=2, min=2, max=10**6),
+            "stratify": parts.field(
+                w.Dropdown, "Stratification", options=_STRATIFICATIONS, layout={"width": "130px"}
+            ),
+            "repeats": parts.field(w.BoundedIntText, "Repeats", "narrow", value=1, min=1, max=1000),
+            "random_state": parts.field(w.BoundedIntText, "Seed", "narrow", max=2**53),
+            "n_jobs": parts.field(w.Dropdown, "Processes", "narrow", options=list(processes.items())),
+        }
+        for name, control in self.settings.items():
+            self._bind(control, study, name)
+        self.start = self.button("Run", study.run, button_style="primary", icon="play")
+        self.cancel = self.button("Cancel", study.cancel, icon="stop")
+        self.status, self.grid, self.notes = w.HTML(), w.HTML(), w.HTML()
+        self._watch(study, "datasets", "learners", "results", "cancelling", "notice", "measure")
+        self._watch_job(study.job)
+        kept = (
+            f"Finished folds are kept in {study.store}, and are never computed twice." if study.store else ""
+        )
+        controls = parts.card(parts.row(*self.settings.values(), self.start, self.cancel))
+        return [controls, self.status, self.notes, self.grid, w.HTML(parts.text(kept, "help"))]
+
+    def _refresh(self) -> None:
+        study, busy = self.study, self.study.job.busy
+        for name, control in self.settings.items():
+            control.disabled = busy
+            if isinstance(control, w.Dropdown):
+                parts.choose(control, getattr(study, name))
+            else:
+                control.value = getattr(study, name)
+        self.start.disabled, self.cancel.disabled = busy, not busy or study.cancelling
+        results = study.results
+        self.status.value = self._status(results)
+        self.notes.value = parts.note(study.notice) + ("" if results is None else _failures(results))
+        self.grid.value = "" if results is None or not results.datasets else _grid(results, study.measure)
+
+    def _status(self, results: Results | None) -> str:
+        study = self.study
+        finished, (ended, planned) = (len(results.folds()), results.progress) if results else (0, (0, 0))
+        if study.cancelling:
+            words = "Stopping…"
+        elif study.job.busy:
+            words = f"Running: {ended:,} of {planned:,} folds"
+        elif results is None or study.is_outdated:
+            counts = {
+                "dataset": len(study.datasets),
+                "learner": len(study.learners),
+                "fold": study.folds * study.repeats,
+            }
+            words = f"Ready: {' × '.join(parts.counted(n, noun) for noun, n in counts.items())}. Press Run."
+            return parts.text(words, "lead") + parts.text("Below is the previous run." if results else "")
+        elif ended < planned:
+            words = f"Stopped after {ended:,} of {planned:,} folds. Press Run to resume."
+        else:
+            words = f"Finished: {finished:,} folds" + (
+                f", and {ended - finished:,} failed." if ended > finished else "."
+            )
+        return f"{parts.text(words, 'lead')}<p></p>{parts.bar(finished, ended - finished, planned)}"
+
+
+def _failures(results: Results) -> str:
+    first = results.failures.drop_duplicates("learner")
+    lines = [f"{row.learner} failed on {row.dataset}: {row.error}" for row in first.itertuples()]
+    return parts.error("\n".join([*lines, "Change or remove the learner, and run again."]) if lines else "")
+
+
+def _grid(results: Results, measure: str) -> str:
+    """Return a cell per learner and dataset: its progress, and its score once it is complete."""
+    shown, counts = quantity(measure), cell_progress(results)
+    means = results.table(measure, strict=False).T
+    if len(results.datasets) > len(results.learners):
+        counts, means = counts.T, means.T
+
+    def cell(progress: tuple[int, int, int], mean: float) -> str:
+        score = (
+            f"<small>{progress[0]} of {progress[2]}</small>"
+            if pd.isna(mean)
+            else f"{mean * shown.scale:.{shown.digits}f}"
+        )
+        return f"<td>{score}{parts.bar(*progress)}</td>"
+
+    head = "".join(f"<th>{escape(name)}</th>" for name in [shown.heading, *counts.columns])
+    rows = (
+        f"<tr><td>{escape(name)}</td>{''.join(map(cell, row, means.loc[name]))}</tr>"
+        for name, row in counts.iterrows()
+    )
+    style = f"table-layout:fixed;min-width:{90 * (counts.shape[1] + 1)}px"
+    return (
+        f'<div class="wb-scroll {PLAIN}"><table style="{style}"><tr>{head}</tr>{"".join(rows)}</table></div>'
+    )
