@@ -45,6 +45,8 @@ class Dataset:
         What tables and figures call the dataset.
     ids : dict of str to ndarray
         Text columns that identify the examples, such as ARFF's string attributes. No learner sees them.
+    groups : ndarray of shape (n_examples,), optional
+        A whole number per example. No split, not even one inside a learner, divides a group.
     """
 
     X: Matrix
@@ -55,6 +57,7 @@ class Dataset:
     weights: np.ndarray
     name: str = "data"
     ids: dict[str, np.ndarray] = field(default_factory=dict)
+    groups: np.ndarray | None = None
 
     @property
     def n_examples(self) -> int:
@@ -73,7 +76,10 @@ class Dataset:
         rows = np.atleast_1d(rows)
         rows = rows if rows.size else rows.astype(int)
         ids = {name: column[rows] for name, column in self.ids.items()}
-        return replace(self, X=self.X[rows], Y=self.Y[rows], weights=self.weights[rows], ids=ids)
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, X=self.X[rows], Y=self.Y[rows], weights=self.weights[rows], ids=ids, groups=groups
+        )
 
     def characteristics(self) -> "pd.Series":
         """Return the figures of the thesis's Tables 3.1 and 3.2. Sparsities are percentages."""
