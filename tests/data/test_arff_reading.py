@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import workbench as wb
-from workbench.data import list_columns, text
+from workbench.data import list_columns, opening
 from workbench.data.arff import header as arff_header
 from workbench.data.arff import reader as arff_reader
 from workbench.data.arff import rows as arff_rows
@@ -128,7 +128,7 @@ def test_encodings_and_line_ends(write, encoding, line_end):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("padding", [0, 1])
 def test_an_accent_that_comes_late_and_straddles_a_block(write, monkeypatch, encoding, padding):
-    monkeypatch.setattr(text, "MEGABYTE", 64)
+    monkeypatch.setattr(opening, "MEGABYTE", 64)
     name = "x" * padding + "é" * 80
     content = "% filler\n" * 30 + HEADER.replace("height", name) + "1,0,2,sand\n"
     assert wb.load(write("a.arff", content, encoding)).feature_names[0] == name
@@ -228,8 +228,8 @@ def test_a_compressed_bomb_is_refused_before_it_is_parsed(write):
 @pytest.mark.parametrize(
     ("module", "limit"),
     [
-        (text, "MAX_BYTES"),
-        (text, "MAX_LINE"),
+        (opening, "MAX_BYTES"),
+        (opening, "MAX_LINE"),
         (arff_header, "MAX_ATTRIBUTES"),
         (arff_reader, "MAX_LABEL_CELLS"),
     ],

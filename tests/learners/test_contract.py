@@ -78,9 +78,9 @@ def arrays():
 
 def test_scikit_learn_checks(model, monkeypatch):
     def as_zero_one(Y, names):  # the checks call their two classes 1 and 2
-        return matrices.label_matrix(Y - 1 if set(np.unique(Y)) == {1, 2} else Y, names)
+        return matrices.checked_labels(Y - 1 if set(np.unique(Y)) == {1, 2} else Y, names)
 
-    monkeypatch.setattr(schema, "label_matrix", as_zero_one)
+    monkeypatch.setattr(schema, "checked_labels", as_zero_one)
     exempt = dict(EXEMPT_CHECKS)
     if getattr(model, "loss", None) == "example-wise":
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not as known labelsets"

@@ -4,8 +4,8 @@ from workbench.data.arff.table import read_arff_table, write_arff_table
 from workbench.data.by_name import list_datasets
 from workbench.data.dataset import Dataset
 from workbench.data.loading import list_columns, load
+from workbench.data.opening import DataError
 from workbench.data.synthetic import make_synthetic
-from workbench.data.text import DataError
 
 __all__ = [
     "DataError",

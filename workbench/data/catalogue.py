@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.common.files import bundled
-from workbench.data.text import UNPACKING_ERRORS, unpacking
+from workbench.data.opening import UNPACKING_ERRORS, unpacking
 
 
 class DownloadError(OSError, ValueError):

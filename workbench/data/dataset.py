@@ -2,29 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from workbench.common.files import StrPath
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
-
-
-def dense(matrix: Matrix) -> np.ndarray:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
-
-
-def label_matrix(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
-    """Return `Dataset.Y` for 0/1 values. It is 32 bits wide, so that `Y.T @ Y` does not overflow."""
-    if missing.any():
-        return np.ascontiguousarray(np.where(missing, np.nan, values), dtype=float)
-    return np.ascontiguousarray(values, dtype=np.int32)
+from workbench.data.matrices import Matrix, dense
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,23 +65,29 @@ class Dataset:
             self, X=self.X[rows], Y=self.Y[rows], weights=self.weights[rows], ids=ids, groups=groups
         )
 
-    def characteristics(self) -> "pd.Series":
+    def characteristics(self) -> pd.Series:
         """Return the figures of the thesis's Tables 3.1 and 3.2. Sparsities are percentages."""
         from workbench.data.summary import characteristics
 
         return characteristics(self)
 
-    def label_statistics(self) -> "pd.DataFrame":
+    def label_statistics(self) -> pd.DataFrame:
         """Return a row per label: its examples, frequency, imbalance ratio and missing values."""
         from workbench.data.summary import label_statistics
 
         return label_statistics(self)
 
-    def to_frame(self) -> "pd.DataFrame":
+    def to_frame(self) -> pd.DataFrame:
         """Return identifiers, features and labels as one dense table, with nominal values by name."""
-        from workbench.data.summary import to_frame
-
-        return to_frame(self)
+        columns: list[ArrayLike] = list(self.ids.values())
+        for column, values in zip(dense(self.X).T, self.categories, strict=True):
+            if values is not None:
+                column = pd.Categorical.from_codes(
+                    np.nan_to_num(column, nan=-1).astype(int), pd.Index(values)
+                )
+            columns.append(column)
+        frame = pd.DataFrame(dict(enumerate([*columns, *self.Y.T])))
+        return frame.set_axis([*self.ids, *self.feature_names, *self.label_names], axis="columns")
 
     def to_arff(self, path: StrPath, sparse: bool | None = None, xml: bool = True) -> None:
         """Write an ARFF file that Weka, MEKA and Mulan all read. No value is rounded.
@@ -111,10 +101,14 @@ class Dataset:
         xml : bool, default=True
             Whether to write Mulan's list of labels beside the file. Weka and MEKA do not need it.
         """
-        from workbench.data.arff.writer import write_dataset
+        from workbench.data.arff.writer import Examples, write_dataset
 
         as_sparse = not isinstance(self.X, np.ndarray) if sparse is None else sparse
-        write_dataset(self, Path(path).expanduser(), as_sparse, xml)
+        examples = Examples(self.X, self.Y, self.ids, self.weights)
+        features = zip(self.feature_names, self.categories, strict=True)
+        write_dataset(
+            Path(path).expanduser(), self.name, self.label_names, features, examples, as_sparse, xml
+        )
 
     def __repr__(self) -> str:
         storage = "" if isinstance(self.X, np.ndarray) else " (sparse)"

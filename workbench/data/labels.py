@@ -9,7 +9,7 @@ from xml.sax.saxutils import quoteattr
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from workbench.data.text import MEGABYTE, DataError, unpacked_name
+from workbench.data.opening import MEGABYTE, DataError, unpacked_name
 
 Labels = int | str | Sequence[str]
 

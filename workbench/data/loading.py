@@ -15,11 +15,11 @@ from workbench.data.arff.reader import read_arff
 from workbench.data.arff.rows import open_arff
 from workbench.data.dataset import Dataset
 from workbench.data.labels import MEANINGS, Labels, declared_labels, hint, listed
+from workbench.data.opening import DataError, unpacked_name
 from workbench.data.schema import Schema
 from workbench.data.tables.columns import TextColumn
 from workbench.data.tables.csv_reader import read_csv
 from workbench.data.tables.reader import TableOptions, frame_table, read_table
-from workbench.data.text import DataError, unpacked_name
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 

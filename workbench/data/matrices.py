@@ -1,14 +1,18 @@
 """Checks and conversions of the arrays that users hand in. The caller's data is never changed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from workbench.data.dataset import Matrix
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 BLOCK_VALUES = 2**16  # checked at a time, which keeps the scratch memory small
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def float_matrix(X: Any) -> Matrix:
@@ -125,7 +129,14 @@ def map_columns(X: Matrix, functions: Mapping[int, Callable[[np.ndarray], np.nda
     return _canonical(stacked[:, np.argsort([*kept, *functions])], np.float64)
 
 
-def label_matrix(Y: Any, names: Sequence[str]) -> np.ndarray:
+def labels_with_gaps(values: np.ndarray, missing: np.ndarray) -> np.ndarray:
+    """Return `Dataset.Y` for 0/1 values. It is 32 bits wide, so that `Y.T @ Y` does not overflow."""
+    if missing.any():
+        return np.ascontiguousarray(np.where(missing, np.nan, values), dtype=float)
+    return np.ascontiguousarray(values, dtype=np.int32)
+
+
+def checked_labels(Y: Any, names: Sequence[str]) -> np.ndarray:
     """Return a table of labels as 0/1 integers, or as floats if NaN marks missing ones."""
     valid = (Y == 0) | (Y == 1)
     if valid.all():

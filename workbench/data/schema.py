@@ -14,8 +14,8 @@ from workbench.data.dataset import Dataset, Matrix
 from workbench.data.matrices import (
     check_shape,
     check_values,
+    checked_labels,
     float_matrix,
-    label_matrix,
     map_columns,
     weight_vector,
 )
@@ -139,7 +139,7 @@ def as_dataset(X: Any, Y: Any = None, sample_weight: Any = None) -> Dataset:
         raise ValueError(f"Found 0 {empty}(s) (shape={matrix.shape}) while a minimum of 1 is required.")
     if isinstance(X, pd.DataFrame) and isinstance(Y, pd.DataFrame | pd.Series):
         _check_same_rows(X.index, Y.index)
-    labels, label_names = read_labels(X, Y)
+    labels, label_names = named_labels(X, Y)
     if len(labels) != n_rows:
         raise ValueError(f"X has {n_rows} rows, but Y has {len(labels)}.")
     if sample_weight is None and isinstance(X, Dataset):
@@ -166,7 +166,7 @@ def has_names(X: Any) -> bool:
     return isinstance(X, Dataset | pd.DataFrame)
 
 
-def read_labels(X: Any, Y: Any) -> tuple[np.ndarray, list[str] | None]:
+def named_labels(X: Any, Y: Any) -> tuple[np.ndarray, list[str] | None]:
     """Return Y, or else the labels of the Dataset X, as a checked array with its names if it has any."""
     names = None
     if isinstance(X, Dataset) and (Y is None or Y is X.Y):
@@ -186,7 +186,7 @@ def read_labels(X: Any, Y: Any) -> tuple[np.ndarray, list[str] | None]:
         raise ValueError("Complex data not supported: labels must be 0 or 1.")
     if Y.dtype.kind not in "biuf":
         Y = frame_labels(pd.DataFrame(Y))
-    return label_matrix(Y, names or column_names(range(Y.shape[1]), "y")), names
+    return checked_labels(Y, names or column_names(range(Y.shape[1]), "y")), names
 
 
 def _read_features(X: Any, training: bool) -> tuple[Matrix, list[str] | None, list[Categories]]:

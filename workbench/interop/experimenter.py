@@ -10,7 +10,7 @@ import pandas as pd
 from workbench.common.files import StrPath
 from workbench.data import read_arff_table
 from workbench.data.arff.syntax import tokenize
-from workbench.data.text import DataError, open_lines, unpacked_name
+from workbench.data.opening import DataError, open_lines, unpacked_name
 from workbench.evaluation.fold import COSTS, Fold
 from workbench.experiments.results import Results
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench.data.text import DataError
+from workbench.data.opening import DataError
 
 _HEADING = re.compile(r"^== ([A-Z][a-z]+ [A-Za-z]+).*$", re.MULTILINE)
 _ROW = re.compile(r"\|\s*\d+ \[([^]]*)\] \[([^]]*)\]\s*")

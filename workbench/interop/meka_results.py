@@ -12,7 +12,7 @@ import numpy as np
 from workbench.common.files import StrPath
 from workbench.data import read_arff_table
 from workbench.data.arff.rows import open_arff
-from workbench.data.text import DataError, open_lines
+from workbench.data.opening import DataError, open_lines
 from workbench.evaluation.fold import Fold
 from workbench.experiments.results import Results
 from workbench.interop.meka_measures import MEKA_MEASURES

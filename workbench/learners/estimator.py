@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from workbench.data.dataset import Dataset, Matrix
 from workbench.data.matrices import weight_vector
-from workbench.data.schema import Schema, as_dataset, has_names, read_labels
+from workbench.data.schema import Schema, as_dataset, has_names, named_labels
 from workbench.data.tables.frames import column_names
 
 
@@ -46,7 +46,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Return the subset accuracy: the weighted share of examples whose labels are all predicted right."""
         predictions = self.predict(X)
-        truth, names = read_labels(X, y)
+        truth, names = named_labels(X, y)
         if names and self.schema_.label_names != column_names(range(predictions.shape[1]), "y"):
             truth = self.schema_.align_labels(truth, names)
         if truth.shape != predictions.shape:

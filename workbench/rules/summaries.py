@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from workbench.data.schema import read_labels
+from workbench.data.schema import named_labels
 from workbench.rules.application import covered_examples, deciding_entries
 from workbench.rules.rule_set import RuleSet
 
@@ -88,7 +88,7 @@ def body_shares(rules: RuleSet) -> sparse.csr_array:
 
 def true_labels(rules: RuleSet, data: Any) -> np.ndarray:
     """Return a Dataset's labels in the model's order."""
-    truth, names = read_labels(data, None)
+    truth, names = named_labels(data, None)
     by_position = not rules.schema.named and truth.shape[1] == len(rules.schema.label_names)
     if names is None or (by_position and set(names) != set(rules.schema.label_names)):
         return truth

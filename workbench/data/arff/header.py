@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from workbench.data.arff.syntax import Mark, Token, quote, spelling, tokenize
-from workbench.data.text import DataError
+from workbench.data.opening import DataError
 
 MAX_ATTRIBUTES = 2_000_000
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from workbench.data.arff.header import Attribute
 from workbench.data.arff.rows import Block, RowReader, open_arff
-from workbench.data.dataset import Dataset, Matrix, dense, label_matrix
+from workbench.data.dataset import Dataset
 from workbench.data.labels import (
     HOW_TO_NAME,
     MAX_LABEL_CELLS,
@@ -18,8 +18,9 @@ from workbench.data.labels import (
     label_positions,
     xml_path,
 )
+from workbench.data.matrices import Matrix, dense, labels_with_gaps
+from workbench.data.opening import DataError, unpacked_name
 from workbench.data.schema import Schema
-from workbench.data.text import DataError, unpacked_name
 
 _UNKNOWN = -1
 
@@ -65,7 +66,7 @@ def _read(reader: RowReader, labels: list[int]) -> Dataset:
     codes, texts = np.concatenate(Y), reader.texts(np.concatenate(ids))
     return Dataset(
         X=stack(X),
-        Y=label_matrix(codes, missing=codes == _UNKNOWN),
+        Y=labels_with_gaps(codes, missing=codes == _UNKNOWN),
         feature_names=[attributes[i].name for i in features],
         label_names=[attributes[i].name for i in labels],
         categories=[attributes[i].values if attributes[i].kind == "nominal" else None for i in features],

@@ -35,7 +35,7 @@ from workbench.data.arff.syntax import (
     unalias,
     without_quotes,
 )
-from workbench.data.text import DataError, open_lines
+from workbench.data.opening import DataError, open_lines
 
 _BLOCK_CELLS = 100_000
 _NOT_BARE = re.compile(

@@ -6,7 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,11 +14,18 @@ from scipy import sparse
 from workbench.common.files import atomic_path, write_text
 from workbench.data.arff.header import Attribute
 from workbench.data.arff.syntax import format_number, quote
-from workbench.data.dataset import Dataset, dense
 from workbench.data.labels import read_xml, xml_path, xml_text
-from workbench.data.text import DataError, unpacked_name, unpacking
+from workbench.data.matrices import Matrix, dense
+from workbench.data.opening import DataError, unpacked_name, unpacking
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+class Examples(NamedTuple):
+    X: Matrix
+    Y: np.ndarray
+    ids: dict[str, np.ndarray]
+    weights: np.ndarray
 
 
 def write_rows(path: Path, relation: str, attributes: Sequence[Attribute], rows: Iterable[str]) -> None:
@@ -53,28 +60,37 @@ def formatter(attribute: Attribute) -> Callable[[Any], str]:
     return format_nominal
 
 
-def write_dataset(data: Dataset, path: Path, as_sparse: bool, xml: bool) -> None:
+def write_dataset(
+    path: Path,
+    relation: str,
+    label_names: list[str],
+    features: Iterable[tuple[str, tuple[str, ...] | None]],
+    data: Examples,
+    as_sparse: bool,
+    xml: bool,
+) -> None:
+    """Write labels, identifiers and features, in this order. A feature is its name and its categories."""
     if unpacked_name(path).suffix.lower() != ".arff":
         raise DataError("the name must end in .arff, .arff.gz or .arff.bz2, or Weka will not open it.", path)
     attributes = [
-        *(Attribute(name, "nominal", ("0", "1")) for name in data.label_names),
+        *(Attribute(name, "nominal", ("0", "1")) for name in label_names),
         *(Attribute(name, "string") for name in data.ids),
         *(
             Attribute(name) if values is None else Attribute(name, "nominal", values)
-            for name, values in zip(data.feature_names, data.categories, strict=True)
+            for name, values in features
         ),
     ]
     label_file = xml_path(path)
     listed_before = _listed_labels(label_file)
     # MEKA takes all that follows the first colon for options.
-    name = re.sub(r":|(?<=\s)-|-(?=weka\.filters)", "_", data.name)
-    write_rows(path, f"{name}: -C {data.n_labels}", attributes, _rows(data, attributes, as_sparse))
-    if xml and any(map(_NOT_IN_XML.search, data.label_names)):
+    relation = re.sub(r":|(?<=\s)-|-(?=weka\.filters)", "_", relation)
+    write_rows(path, f"{relation}: -C {len(label_names)}", attributes, _rows(data, attributes, as_sparse))
+    if xml and any(map(_NOT_IN_XML.search, label_names)):
         warnings.warn(f"{label_file} is not written: XML cannot hold control characters.", stacklevel=3)
         xml = False
-    if xml and data.n_labels:
-        write_text(label_file, xml_text(data.label_names))
-    elif listed_before != set(data.label_names):
+    if xml and label_names:
+        write_text(label_file, xml_text(label_names))
+    elif listed_before != set(label_names):
         label_file.unlink(missing_ok=True)  # it would overrule the count in the new file
 
 
@@ -87,7 +103,7 @@ def _listed_labels(label_file: Path) -> set[str]:
         ) from None
 
 
-def _rows(data: Dataset, attributes: list[Attribute], as_sparse: bool) -> Iterator[str]:
+def _rows(data: Examples, attributes: list[Attribute], as_sparse: bool) -> Iterator[str]:
     formatters = [formatter(attribute) for attribute in attributes]
     cells = _sparse_cells(data) if as_sparse else _dense_cells(data)
     for row, weight in zip(cells, data.weights.tolist(), strict=True):
@@ -98,22 +114,22 @@ def _rows(data: Dataset, attributes: list[Attribute], as_sparse: bool) -> Iterat
         yield text if weight == 1 else f"{text},{{{format_number(weight)}}}"
 
 
-def _dense_cells(data: Dataset) -> Iterator[list[Any]]:
-    step = max(1, 100_000 // max(1, data.n_features))
-    for start in range(0, data.n_examples, step):
+def _dense_cells(data: Examples) -> Iterator[list[Any]]:
+    step = max(1, 100_000 // max(1, data.X.shape[1]))
+    for start in range(0, len(data.Y), step):
         for row, features in enumerate(dense(data.X[start : start + step]).tolist(), start):
             yield [*data.Y[row].tolist(), *(column[row] for column in data.ids.values()), *features]
 
 
-def _sparse_cells(data: Dataset) -> Iterator[list[tuple[int, Any]]]:
+def _sparse_cells(data: Examples) -> Iterator[list[tuple[int, Any]]]:
     X = sparse.csr_array(data.X, copy=True)
     X.sum_duplicates()
     X.eliminate_zeros()
-    first_feature = data.n_labels + len(data.ids)
-    for row in range(data.n_examples):
+    first_feature = data.Y.shape[1] + len(data.ids)
+    for row in range(len(data.Y)):
         stored = slice(X.indptr[row], X.indptr[row + 1])
         yield [
             *((label, data.Y[row, label]) for label in np.flatnonzero(data.Y[row]).tolist()),
-            *enumerate((column[row] for column in data.ids.values()), data.n_labels),
+            *enumerate((column[row] for column in data.ids.values()), data.Y.shape[1]),
             *zip((X.indices[stored] + first_feature).tolist(), X.data[stored].tolist(), strict=True),
         ]

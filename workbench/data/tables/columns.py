@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.data.labels import MEANINGS
-from workbench.data.text import DataError
+from workbench.data.opening import DataError
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"}
 _NO_NUMBER = {"-", "–", "—", ".", "na", "n/a", "n.a.", "nan", "null", "none"}  # missing only among numbers
@@ -32,7 +32,7 @@ _OR_DECLARE = "If the column holds categories or identifiers, list it in nominal
 
 
 @dataclass(frozen=True)
-class Table:
+class Cells:
     """Named columns from a CSV file, which are text, or from a DataFrame."""
 
     names: list[str]
@@ -50,7 +50,7 @@ class Table:
 class TextColumn:
     """A column as its distinct words and, for each row, the number of its word."""
 
-    def __init__(self, table: Table, position: int) -> None:
+    def __init__(self, table: Cells, position: int) -> None:
         self.table, self.name = table, table.names[position]
         self.codes, found = pd.factorize(
             np.asarray(table.columns[position], dtype=object), use_na_sentinel=False

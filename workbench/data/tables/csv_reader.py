@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.data.tables.columns import Table
-from workbench.data.text import DataError, open_lines
+from workbench.data.opening import DataError, open_lines
+from workbench.data.tables.columns import Cells
 
 MAX_CELLS = 200_000_000
 _SEPARATORS = [",", ";", "\t", "|"]
@@ -22,7 +22,7 @@ Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
 def read_csv(
     path: Path, separator: str | None = None, expected: Sequence[str] = (), progress: bool = True
-) -> Table:
+) -> Cells:
     """Read the rows below the header, which is recognised by the `expected` names or else by its width."""
     with open_lines(path, progress) as lines:
         top = list(islice(lines, _TOP_ROWS))
@@ -39,7 +39,7 @@ def read_csv(
             names.pop()
         cells, numbers = _cells(chain(first[start + 1 :], records), len(names), separator, path)
     used = [i for i, name in enumerate(names) if name or (np.strings.strip(cells[:, i]) != "").any()]
-    return Table([names[i] for i in used], [cells[:, i] for i in used], path, numbers, separator)
+    return Cells([names[i] for i in used], [cells[:, i] for i in used], path, numbers, separator)
 
 
 def _detect_separator(top: list[str]) -> str:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.data.dataset import Matrix
-from workbench.data.matrices import float_matrix, sparse_from_columns
+from workbench.data.matrices import Matrix, float_matrix, sparse_from_columns
 
 Categories = tuple[str, ...] | None
 _NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "empty"}

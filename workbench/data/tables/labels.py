@@ -9,16 +9,16 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from workbench.data.dataset import label_matrix
 from workbench.data.labels import MAX_LABEL_CELLS, MEANINGS
-from workbench.data.tables.columns import MISSING, Table, TextColumn
-from workbench.data.text import DataError
+from workbench.data.matrices import labels_with_gaps
+from workbench.data.opening import DataError
+from workbench.data.tables.columns import MISSING, Cells, TextColumn
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
-def read_labels(
-    table: Table, positions: list[int], tag_separator: str | None, known: Sequence[str] | None
+def labels_in_columns(
+    table: Cells, positions: list[int], tag_separator: str | None, known: Sequence[str] | None
 ) -> tuple[np.ndarray, list[str]]:
     """Return Y and its names. A column of tags gets a label for each `known` tag, if given."""
     if len(positions) == 1 and (tags := _tags(table, positions[0], tag_separator)) is not None:
@@ -26,7 +26,7 @@ def read_labels(
     values = np.empty((len(table.columns[0]), len(positions)), dtype=np.float32)
     for label, position in enumerate(positions):
         values[:, label] = _binary(TextColumn(table, position))
-    return label_matrix(values, np.isnan(values)), [table.names[position] for position in positions]
+    return labels_with_gaps(values, np.isnan(values)), [table.names[position] for position in positions]
 
 
 def _meaning(word: str) -> int | None:
@@ -44,7 +44,7 @@ def _binary(column: TextColumn) -> np.ndarray:
     return column.expand(meanings)
 
 
-def _tags(table: Table, position: int, separator: str | None) -> list[list[str] | None] | None:
+def _tags(table: Cells, position: int, separator: str | None) -> list[list[str] | None] | None:
     """Return the tags of each row (None where unknown), or None if the column is a single label."""
     cells = table.columns[position]
     if isinstance(cells, pd.Series) and any(isinstance(cell, _COLLECTIONS) for cell in cells):
@@ -84,7 +84,7 @@ def _tag_separator(column: TextColumn) -> str | None:
 
 
 def _indicators(
-    table: Table, rows: list[list[str] | None], known: Sequence[str] | None
+    table: Cells, rows: list[list[str] | None], known: Sequence[str] | None
 ) -> tuple[np.ndarray, list[str]]:
     counts = Counter(tag.strip() for tags in rows for tag in tags or () if tag.strip())
     spellings = {tag.casefold(): tag for tag, _ in reversed(counts.most_common())}  # the commonest wins
@@ -96,4 +96,4 @@ def _indicators(
     values = np.zeros((len(rows), len(names)), dtype=np.int8)
     for row, tags in enumerate(rows):
         values[row, [position[tag.strip().casefold()] for tag in tags or () if tag.strip()]] = 1
-    return label_matrix(values, np.array([[tags is None] for tags in rows])), names
+    return labels_with_gaps(values, np.array([[tags is None] for tags in rows])), names

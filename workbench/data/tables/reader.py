@@ -11,11 +11,11 @@ import pandas as pd
 
 from workbench.data.dataset import Dataset
 from workbench.data.labels import HOW_TO_NAME, Labels, label_positions, listed
+from workbench.data.opening import DataError
 from workbench.data.schema import Schema
-from workbench.data.tables.columns import Table, TextColumn, milliseconds
+from workbench.data.tables.columns import Cells, TextColumn, milliseconds
 from workbench.data.tables.frames import column_names, frame_matrix
-from workbench.data.tables.labels import read_labels
-from workbench.data.text import DataError
+from workbench.data.tables.labels import labels_in_columns
 
 _ID_NAMES = ("", "id", "unnamed: 0")
 _ID_ROWS = 20  # from this many rows on, text that never repeats identifies them
@@ -30,14 +30,14 @@ class TableOptions:
     tag_separator: str | None = None
 
 
-def frame_table(frame: pd.DataFrame) -> Table:
+def frame_table(frame: pd.DataFrame) -> Cells:
     if frame.empty:
         raise ValueError("The DataFrame is empty.")
     columns = [column.reset_index(drop=True) for _, column in frame.items()]
-    return Table(column_names(frame.columns, "x"), columns, "DataFrame")
+    return Cells(column_names(frame.columns, "x"), columns, "DataFrame")
 
 
-def read_table(table: Table, labels: Labels | None, options: TableOptions, like: Schema | None) -> Dataset:
+def read_table(table: Cells, labels: Labels | None, options: TableOptions, like: Schema | None) -> Dataset:
     if options.decimal not in (None, ".", ","):
         raise ValueError(f"decimal must be '.' or ',', not {options.decimal!r}.")
     asked = [*listed(labels), *listed(options.ids), *listed(options.nominal)]
@@ -50,7 +50,9 @@ def read_table(table: Table, labels: Labels | None, options: TableOptions, like:
     # An unnamed first column is the index that pandas or R wrote, and does not count.
     skip = int(table.names[0] == "")
     positions = [skip + i for i in label_positions(labels, table.names[skip:], table.source)]
-    Y, label_names = read_labels(table, positions, options.tag_separator, like.label_names if like else None)
+    Y, label_names = labels_in_columns(
+        table, positions, options.tag_separator, like.label_names if like else None
+    )
     others = sorted(set(range(len(table.names))) - set(positions))
     features, ids = _Typing(table, options, like).read(others)
     X, categories = frame_matrix(pd.DataFrame(features), False) if features else (np.empty((len(Y), 0)), [])
@@ -58,7 +60,7 @@ def read_table(table: Table, labels: Labels | None, options: TableOptions, like:
     return Dataset(X, Y, list(features), label_names, categories, np.ones(len(Y)), ids=ids)
 
 
-def _respelled(table: Table, wanted: list[str]) -> Table:
+def _respelled(table: Cells, wanted: list[str]) -> Cells:
     """Give columns the letter case in which they were asked for, and check their names."""
     own, folded = set(table.names), Counter(name.casefold() for name in table.names)
     spellings = {name.casefold(): name for name in wanted if name not in own and folded[name.casefold()] == 1}
@@ -74,7 +76,7 @@ def _respelled(table: Table, wanted: list[str]) -> Table:
 class _Typing:
     """Decides for each column whether it holds numbers, categories or identifiers."""
 
-    def __init__(self, table: Table, options: TableOptions, like: Schema | None) -> None:
+    def __init__(self, table: Cells, options: TableOptions, like: Schema | None) -> None:
         self._table, self._decimal = table, options.decimal
         self._ids = set(label_positions(listed(options.ids), table.names, table.source))
         self._nominal = set(label_positions(listed(options.nominal), table.names, table.source))
