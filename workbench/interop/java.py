@@ -7,9 +7,10 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -17,6 +18,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from workbench.common.cancelling import POLL_SECONDS, raise_if_cancelled
 from workbench.data.dataset import Dataset
 from workbench.interop.jars import find_jars
 
@@ -71,23 +73,33 @@ class Java:
         environment = dict(os.environ)
         if not (Path.home() / "wekafiles").is_dir():  # Weka would create it; if it exists it holds packages
             environment.setdefault("WEKA_HOME", str(self.folder / "wekafiles"))
-        try:
-            done = subprocess.run(
-                [*command, *map(str, arguments)],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                encoding="utf-8",
-                errors="replace",
-                env=environment,
-                timeout=self.timeout,
-            )
-        except subprocess.TimeoutExpired:
-            raise TimeoutError(
-                f"Java was stopped after {self.timeout:g} seconds. Raise `timeout`, or set it to None."
-            ) from None
+        with subprocess.Popen(
+            [*command, *map(str, arguments)],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            env=environment,
+        ) as process:
+            done = self._wait_for(process)
         if done.returncode or prints not in done.stdout or (creates and not creates.is_file()):
             raise JavaError(f"{main} failed: {_complaint(done)}")
         return done.stdout
+
+    def _wait_for(self, process: subprocess.Popen[str]) -> subprocess.CompletedProcess[str]:
+        started = time.monotonic()
+        try:
+            while self.timeout is None or time.monotonic() - started < self.timeout:
+                raise_if_cancelled()
+                with suppress(subprocess.TimeoutExpired):
+                    output = process.communicate(timeout=POLL_SECONDS)
+                    return subprocess.CompletedProcess(process.args, process.returncode, *output)
+        finally:
+            process.kill()
+        raise TimeoutError(
+            f"Java was stopped after {self.timeout:g} seconds. Raise `timeout`, or set it to None."
+        )
 
     def full_name(self, name: str, package: str) -> str:
         """Complete a classifier's name, such as "JRip" or "rules.JRip", from the classes in the jars."""

@@ -9,10 +9,11 @@ from libc.math cimport isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
+
+from workbench.common.threads import map_in_threads
 
 from workbench._core.features.coded cimport AT_MOST, EQUAL
 
@@ -88,11 +89,7 @@ cdef class Matcher:
         result = np.empty((values.n_rows, n_labels))
         bounds = np.arange(n_threads + 1) * ((values.n_rows + 63) // 64) // n_threads
         score = partial(self._score_blocks, values, heads, result)
-        if n_threads == 1:
-            score(*bounds)
-        else:  # not OpenMP, whose team would outlive the call; see `Gradients.__init__`
-            with ThreadPoolExecutor(n_threads) as pool:
-                list(pool.map(score, bounds[:n_threads], bounds[1:]))
+        list(map_in_threads(score, bounds[:n_threads], bounds[1:], n_threads=n_threads))
         return result
 
     def _score_blocks(self, Values values, Heads heads, double[:, ::1] out, Py_ssize_t first, Py_ssize_t end):

@@ -1,7 +1,6 @@
 """Codes a feature matrix once, a few columns at a time, for the search."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from workbench._core.features.binning import Binning, Coder
 from workbench._core.features.coded import FEATURE, CodedFeatures
+from workbench.common.threads import map_in_threads
 
 BINNINGS = {
     "quantile": Binning.QUANTILE,
@@ -68,9 +68,8 @@ def code_features(
         coder = Coder(*settings)
         return coder.code(values, rows, starts, order, flags[span], cut_values, cut_starts[span.start :])
 
-    readers = list((_sparse_readers if sparse.issparse(X) else _dense_readers)(X))
-    with ThreadPoolExecutor(n_threads) as pool:
-        parts = list(pool.map(code, readers) if min(n_threads, len(readers)) > 1 else map(code, readers))
+    readers = (_sparse_readers if sparse.issparse(X) else _dense_readers)(X)
+    parts = list(map_in_threads(code, readers, n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))
     return CodedFeatures(n_rows, bins is not None, *_joined(parts))
 

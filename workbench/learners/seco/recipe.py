@@ -2,9 +2,7 @@
 
 import heapq
 import math
-import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
 
@@ -13,8 +11,10 @@ import numpy as np
 from workbench._core.covering.one_label import LabelProblem
 from workbench._core.features.coded import CodedFeatures
 from workbench._core.features.coding import code_features
+from workbench.common.cancelling import is_cancelled
 from workbench.common.parameters import NonNegative, Options, Positive, Range, count_of
 from workbench.common.supervisor import Supervisor
+from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
 from workbench.learners.base import nominal_flags
 
@@ -171,23 +171,19 @@ def learn_by_recipe(
     n_labels = len(defaults)
     bins = model._bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_threads = min(model._n_threads(), n_labels) if data.X.size >= PARALLEL_WORK else 1
-    stop, labels = threading.Event(), iter(range(n_labels))
+    labels = iter(range(n_labels))
     problems: list[LabelProblem] = []
     found: dict[int, list[Found]] = {}
 
     def work_through_labels(features: CodedFeatures) -> None:
         problems.append(problem := _problem(model, data, features))
-        while not stop.is_set() and (label := next(labels, None)) is not None:
+        while not is_cancelled() and (label := next(labels, None)) is not None:
             found[label] = _learn_label(problem, model.recipe or Recipe(), data, label, defaults[label])
 
     def work() -> None:
-        if n_threads == 1:
-            return work_through_labels(features)
-        with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(work_through_labels, [features] * n_threads))
+        list(map_in_threads(work_through_labels, [features] * n_threads, n_threads=n_threads))
 
     def interrupt() -> None:
-        stop.set()
         for problem in problems:
             problem.interrupt()
 

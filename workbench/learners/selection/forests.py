@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import Any
 
@@ -11,6 +10,7 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
 from workbench._core.features.coded import CONDITION, Operator
+from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
 
 DENSE_SHARE = 0.05  # of stored values, from which scikit-learn's trees are faster on a dense matrix
@@ -121,15 +121,13 @@ class CandidatePool:
     def fill(self, size: int, seed: int, n_threads: int) -> None:
         """Add rounds of forests until there are `size` bodies, or a round finds at most one per tree."""
         rng = np.random.default_rng(seed)
-        with ThreadPoolExecutor(n_threads) as pool:
-            while (before := len(self)) < size:
-                found = pool.map(
-                    self._grow, self.forests, rng.integers(2**32, size=len(self.forests)).tolist()
-                )
-                for (label, _), bodies in zip(self.forests, found, strict=True):
-                    self.bodies[label].update(dict.fromkeys(bodies))
-                if len(self) - before <= len(self.forests) * self.n_trees:
-                    return
+        while (before := len(self)) < size:
+            seeds = rng.integers(2**32, size=len(self.forests)).tolist()
+            found = map_in_threads(self._grow, self.forests, seeds, n_threads=n_threads)
+            for (label, _), bodies in zip(self.forests, found, strict=True):
+                self.bodies[label].update(dict.fromkeys(bodies))
+            if len(self) - before <= len(self.forests) * self.n_trees:
+                return
 
     def _grow(self, job: tuple[int, int | None], seed: int) -> list[Body]:
         label, depth = job
