@@ -1,17 +1,17 @@
 """A dataset in figures (thesis section 3.2), as a table, and as it shows in a notebook."""
 
 from collections.abc import Sequence
-from html import escape
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from workbench.common import html
+from workbench.common.listing import listing, shortened
 from workbench.data.dataset import Dataset, dense
 
 _NAMES_SHOWN = 8
 _NAME_LENGTH = 40
-_HEAD_STYLE = "text-align:right;vertical-align:top;padding-right:0.8em;white-space:nowrap"
 
 
 def label_statistics(data: Dataset) -> pd.DataFrame:
@@ -68,7 +68,7 @@ def to_html(data: Dataset) -> str:
     kinds = f"{figures.numeric_attributes:,} numeric, {figures.nominal_attributes:,} nominal"
     storage = "" if isinstance(data.X, np.ndarray) else ", stored sparse"
     rows = {
-        f"{data.n_features:,} features": _some(data.feature_names) + _aside(kinds + storage),
+        f"{data.n_features:,} features": f"{_some(data.feature_names)} ({kinds}{storage})",
         f"{data.n_labels:,} labels": _some(list(frequencies.index), frequencies.tolist()),
     }
     if figures.distinct_labelsets:
@@ -82,27 +82,14 @@ def to_html(data: Dataset) -> str:
         rows["Identifiers"] = _some(list(data.ids))
     if (data.weights != 1).any():
         rows["Weights"] = f"{data.weights.min():g} to {data.weights.max():g}"
-    body = "".join(
-        f'<tr><th style="{_HEAD_STYLE}">{head}</th><td style="text-align:left">{text}</td></tr>'
-        for head, text in rows.items()
+    table = html.table(
+        [], [[html.tag("b", head, style="white-space:nowrap"), html.join(rows[head])] for head in rows]
     )
-    # The classes keep MathJax from typesetting names that hold dollar signs.
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><b>{_name(data.name)}</b>: {data.n_examples:,} examples'
-        f'<table style="margin:0.3em 0;table-layout:auto">{body}</table></div>'
-    )
+    return html.display(table, title=f"{shortened(data.name, _NAME_LENGTH)}: {data.n_examples:,} examples")
 
 
 def _some(names: Sequence[str], shares: Sequence[float] = ()) -> str:
-    shown = [_name(name) for name in names[:_NAMES_SHOWN]]
+    shown = [shortened(name, _NAME_LENGTH) for name in names]
     for index, share in enumerate(shares[:_NAMES_SHOWN]):
-        shown[index] += "" if np.isnan(share) else _aside(f"{share:.0%}")
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else "")
-
-
-def _name(name: str) -> str:
-    return escape(name if len(name) <= _NAME_LENGTH else name[: _NAME_LENGTH - 1] + "…")
-
-
-def _aside(text: str) -> str:
-    return f'&nbsp;<span style="opacity:0.65">({text})</span>'
+        shown[index] += "" if np.isnan(share) else f"\N{NO-BREAK SPACE}({share:.0%})"
+    return listing(shown, _NAMES_SHOWN)

@@ -44,6 +44,12 @@ class Fold:
         A digest of the whole dataset.
     split_id : str
         Equal only for equal training and test rows. It lets folds be paired when `test_rows` is unknown.
+    protocol : str
+        How the dataset was split, in words such as "10 folds". Only equal protocols are ranked together.
+    duplicate_share : float
+        The share of test examples whose features also occur in the training set.
+    missing_labels : str
+        What the learner did about missing training labels, in words. None if none were missing.
     bootstrap : bool
         Whether this is an iteration of bootstrap bias corrected cross-validation, not a fold.
     error, traceback : str
@@ -74,6 +80,9 @@ class Fold:
     seed: int | None = None
     data_id: str | None = None
     split_id: str | None = None
+    protocol: str | None = None
+    duplicate_share: float | None = None
+    missing_labels: str | None = None
     bootstrap: bool = False
     error: str | None = None
     traceback: str | None = None

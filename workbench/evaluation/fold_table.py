@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import measures
+from workbench.common.listing import first_lines
 from workbench.evaluation.fold import COSTS, Fold
 from workbench.measures import Measure, Outcome
 
@@ -211,9 +212,8 @@ class FoldTable:
 
 def _refuse(problems: Sequence[str | None]) -> None:
     if found := [problem for problem in problems if problem]:
-        lines = found[:5] + ([f"... and {len(found) - 5} more."] if len(found) > 5 else [])
         advice = "Run what is missing, or leave it out with `select(datasets=..., learners=...)`."
-        raise ValueError("\n".join(["These results are incomplete.", *lines, advice]))
+        raise ValueError("\n".join(["These results are incomplete.", *first_lines(found, 5), advice]))
 
 
 def _check_consistent(folds: list[Fold]) -> None:

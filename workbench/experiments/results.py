@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,13 +9,14 @@ import pandas as pd
 
 import workbench
 from workbench import measures
+from workbench.common import html
 from workbench.common.files import StrPath
+from workbench.common.listing import counted, first_lines
 from workbench.data import write_arff_table
 from workbench.evaluation import dependence, significance, tables
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import Wanted, chosen_measures, one_dataset, quantity
-from workbench.evaluation.significance.statements import PLAIN
 from workbench.evaluation.weka_table import experimenter_table
 
 if TYPE_CHECKING:
@@ -187,9 +187,7 @@ class Results(FoldTable):
 
     def _repr_html_(self) -> str:
         heading, table, notes = self._display()
-        paragraphs = "".join(f"<p>{escape(note)}</p>" for note in notes)
-        body = "" if table is None else table.to_html()
-        return f'<div class="{PLAIN}"><p><b>{heading}</b></p>{body}{paragraphs}</div>'
+        return html.display("" if table is None else html.Html(table.to_html()), title=heading, notes=notes)
 
     def _display(self) -> tuple[str, tables.Table | None, list[str]]:
         counts = {
@@ -197,9 +195,8 @@ class Results(FoldTable):
             "dataset": len(self.datasets),
             "finished fold": len(self.folds()),
         }
-        heading = "Results: " + ", ".join(f"{n} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
-        problems = self.problems()
-        notes = problems[:3] + [f"{len(problems) - 3} more are listed by problems()."] * (len(problems) > 3)
+        heading = "Results: " + ", ".join(counted(n, noun) for noun, n in counts.items())
+        notes = first_lines(self.problems(), 3)
         shown = self.select(self.datasets[:_SHOWN], self.learners[:_SHOWN])
         if (shown.datasets, shown.learners) != (self.datasets, self.learners):
             notes.append(f"At most {_SHOWN} datasets and learners are shown; table() has them all.")

@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from html import escape
 from importlib.resources import files
 from io import BytesIO
 from typing import TYPE_CHECKING
@@ -10,11 +9,13 @@ from typing import TYPE_CHECKING
 from matplotlib.figure import Figure
 
 from workbench.common.files import StrPath, write_text
+from workbench.common.html import Html, tag
+from workbench.common.listing import listing
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.quantities import Wanted, chosen_measures, quantity
 from workbench.evaluation.significance import friedman, wilcoxon
-from workbench.evaluation.significance.statements import check_alpha, listing
+from workbench.evaluation.significance.statements import check_alpha
 from workbench.evaluation.tables import score_table, summary_table
 from workbench.plots import style
 from workbench.plots.curves import plot_dependence
@@ -74,16 +75,16 @@ def report_html(
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-        f"<title>{escape(title)}</title>",
+        tag("title", title),
         f"<style>\n{files('workbench.plots').joinpath('report.css').read_text('utf-8')}</style>\n</head>\n<body>",
-        f"<h1>{escape(title)}</h1>",
-        _note(f"{listing(results.learners, 12)}, on {listing(results.datasets, 12)}."),
+        tag("h1", title),
+        _note(f"{listing(results.learners, 12, ' and ')}, on {listing(results.datasets, 12, ' and ')}."),
         "<nav>" + "".join(f'<a href="#{name.lower()}">{name}</a>' for name in sections) + "</nav>",
     ]
     if problems := results.problems():
-        items = "".join(f"<li>{escape(problem)}</li>" for problem in problems)
+        items = tag("ul", *(tag("li", problem) for problem in problems))
         parts.append(
-            f'<div class="problems"><p><b>These results are incomplete.</b></p><ul>{items}</ul></div>'
+            tag("div", tag("p", tag("b", "These results are incomplete.")), items, class_="problems")
         )
     for name, content in sections.items():
         parts += [f'<h2 id="{name.lower()}">{name}</h2>', *content]
@@ -120,7 +121,7 @@ def _significance(results: "Results", wanted: list[Wanted], alpha: float) -> Ite
         return
     for measure in wanted:
         shown, learners = quantity(measure), _complete(results, measure)
-        yield f"<h3>{escape(shown.title)}</h3>"
+        yield tag("h3", shown.title)
         yield from _left_out(results, learners, "folds or values are missing")
         if len(learners) < 2:
             yield _note("Fewer than two learners have complete results, which is too few for any test.")
@@ -144,7 +145,7 @@ def _dependence(results: "Results") -> Iterator[str]:
     )
     for dataset in results.datasets:
         learners = learners_with_curves(results, dataset)
-        yield f"<h3>{escape(dataset)}</h3>"
+        yield tag("h3", dataset)
         yield from _left_out(results, learners, "folds or predictions are missing")
         if learners:
             figure = _figure(9 + style.legend_width(style.plain_names(results.learners)), 4)
@@ -187,19 +188,19 @@ def _complete(results: "Results", measure: Wanted) -> list[str]:
 
 def _left_out(results: "Results", kept: list[str], reason: str) -> Iterator[str]:
     if others := [name for name in results.learners if name not in kept]:
-        yield f'<p class="problems">Left out, because {reason}: {escape(listing(others, len(others)))}.</p>'
+        yield tag("p", f"Left out, because {reason}: {listing(others, None, ' and ')}.", class_="problems")
 
 
 def _entry(name: str, lines: list[str]) -> str:
-    return f"<dt>{escape(name)}</dt>" + "".join(f"<dd>{escape(line)}</dd>" for line in dict.fromkeys(lines))
+    return tag("dt", name) + "".join(tag("dd", line) for line in dict.fromkeys(lines))
 
 
 def _note(text: str) -> str:
-    return f'<p class="note">{escape(text)}</p>'
+    return tag("p", text, class_="note")
 
 
-def _folded(summary: str, html: str) -> str:
-    return f"<details><summary>{escape(summary)}</summary>{html}</details>"
+def _folded(summary: str, markup: str) -> str:
+    return tag("details", tag("summary", summary), Html(markup))
 
 
 def _figure(width: float, height: float) -> Figure:
@@ -209,4 +210,4 @@ def _figure(width: float, height: float) -> Figure:
 def _image(figure: Figure, description: str) -> str:
     figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
     source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
-    return f'<img alt="{escape(description)}" src="{source}">'
+    return tag("img", alt=description, src=source)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from workbench.common.listing import listing
 from workbench.data.dataset import Dataset, dense
 from workbench.data.labels import hint
 from workbench.rules import display
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 DEFAULT_RULE = "(default rule)"
 _SHOWN_LABELS = 15
+_SHOWN_NAMES = 8
 _SHOWN_REASONS = 3
 
 
@@ -63,7 +65,7 @@ class Explanation:
         table, relevant = self.to_frame(), self.predicted.index[self.predicted == 1].tolist()
         matters = 2 * self.predicted + (0 if self.truth is None else self.truth == 1)
         shown = table.iloc[np.argsort(-matters.to_numpy(), kind="stable")[:_SHOWN_LABELS]]
-        heading = f"Row {self.row} gets {display.some(relevant) or 'no label'}"
+        heading = f"Row {self.row} gets {listing(relevant, _SHOWN_NAMES) or 'no label'}"
         return heading, shown, display.remainder(len(table) - len(shown), "labels", "to_frame()")
 
     def __repr__(self) -> str:

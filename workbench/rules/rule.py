@@ -1,7 +1,8 @@
 """One rule, in the user's own names."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+
+from workbench.common.listing import listing
 
 OPERATORS = ("≤", ">", "=", "≠")  # in the order of the core's `Operator`
 SHOWN_SCORES = 8
@@ -73,22 +74,17 @@ class Rule:
     def head_text(self) -> str:
         """The predictions. Of many scores only the largest are shown."""
         if all(isinstance(value, int) for value in self.head.values()):
-            return _abridged([name if value else f"¬{name}" for name, value in self.head.items()], 30)
+            return listing([name if value else f"¬{name}" for name, value in self.head.items()], 30)
         scores = list(self.head.items())
         if len(scores) > SHOWN_SCORES:
             scores.sort(key=lambda item: -abs(item[1]))
-        return _abridged([f"{name} {score:+.3g}" for name, score in scores], SHOWN_SCORES)
+        return listing([f"{name} {score:+.3g}" for name, score in scores], SHOWN_SCORES)
 
     def __str__(self) -> str:
         return f"{self.head_text} ← {self.body_text}"
 
     def __repr__(self) -> str:
         return f"<Rule {self}>"
-
-
-def _abridged(parts: Sequence[str], most: int) -> str:
-    rest = f", … ({len(parts) - most} more)" if len(parts) > most else ""
-    return ", ".join(parts[:most]) + rest
 
 
 def shortest_threshold(threshold: float, below: float, above: float) -> str:

@@ -7,6 +7,7 @@ from importlib import resources
 import numpy as np
 import pandas as pd
 
+from workbench.common import html
 from workbench.experiments.results import Results
 
 FOLDS = "one standard deviation between folds"
@@ -135,8 +136,10 @@ class SideBySide:
         return f"{self._heading()}\n{self._cells().to_string()}"
 
     def _repr_html_(self) -> str:
-        table = self._cells().to_html(border=0, justify="right")
-        return f"<p><b>{self._heading()}</b></p>" + "".join(map(str.strip, table.splitlines()))
+        cells = self._cells()
+        rows = [[_named(name), *row] for name, row in cells.iterrows()]
+        table = html.table(["", *map(_named, cells.columns)], rows, range(1, cells.shape[1] + 1))
+        return html.display(table, title=self._heading())
 
     def _heading(self) -> str:
         mark = "" if self.deviation is None else f"; † marks a gap above {self.yardstick}"

@@ -5,6 +5,7 @@ from typing import Any
 import ipywidgets as w
 
 from workbench.common.files import StrPath
+from workbench.common.listing import counted
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.panel import stylesheet
@@ -100,7 +101,7 @@ class Workbench(w.VBox):
 
     def _summarise(self, _: object = None) -> None:
         study = self.study
-        facts = [parts.counted(len(study.datasets), "dataset"), parts.counted(len(study.learners), "learner")]
+        facts = [counted(len(study.datasets), "dataset"), counted(len(study.learners), "learner")]
         if study.job.busy:
             facts.append("running…")
         elif study.results is not None:

@@ -9,6 +9,7 @@ from typing import Any
 import ipywidgets as w
 from traitlets import HasTraits
 
+from workbench.common.listing import first_lines
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.state.job import Job, sentence
@@ -153,9 +154,8 @@ class ResultsView(Panel):
         if results is None:
             return parts.note("There are no results yet. Press Run in the Run panel.")
         if problems := results.problems():
-            more = [f"… and {len(problems) - 3} more."] * (len(problems) > 3)
             advice = "Press Run to compute what is missing, or change a learner that fails."
-            return parts.error("\n".join([*problems[:3], *more, advice]))
+            return parts.error("\n".join([*first_lines(problems, 3), advice]))
         return ""
 
     def _measure_control(self) -> w.Dropdown:

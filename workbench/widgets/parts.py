@@ -1,16 +1,16 @@
-"""Small pieces that all panels are built from. Whatever a user named is escaped here."""
+"""Small pieces that all panels are built from."""
 
 import base64
 import io
 from collections.abc import Callable, Iterable, Mapping
-from html import escape
 from typing import Any, TypeVar
 
 import ipywidgets as w
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from workbench.evaluation.significance.statements import PLAIN
+from workbench.common.html import PLAIN, Html, tag
+from workbench.common.listing import counted
 
 Control = TypeVar("Control", bound=w.DOMWidget)
 _SCREEN_DPI, _RENDER_DPI = 88, 150
@@ -48,7 +48,7 @@ def field(kind: type[Control], label: str, *classes: str, **options: Any) -> Con
 
 
 def text(content: object, kind: str = "muted") -> str:
-    return f'<div class="wb-{kind} {PLAIN}">{escape(str(content))}</div>' if content else ""
+    return tag("div", content, class_=f"wb-{kind} {PLAIN}") if content else ""
 
 
 def note(content: str) -> str:
@@ -63,13 +63,9 @@ def heading(content: str) -> w.HTML:
     return w.HTML(text(content, "heading"))
 
 
-def bar(finished: int, failed: int, planned: int) -> str:
-    shares = (f'<i style="width:{100 * count / max(planned, 1):.1f}%"></i>' for count in (finished, failed))
-    return f'<div class="wb-bar">{"".join(shares)}</div>'
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def bar(finished: int, failed: int, planned: int) -> Html:
+    shares = (tag("i", style=f"width:{100 * count / max(planned, 1):.1f}%") for count in (finished, failed))
+    return tag("div", *shares, class_="wb-bar")
 
 
 def sizes(n_examples: int, n_features: int, n_labels: int) -> str:
@@ -84,7 +80,7 @@ def picture(draw: Callable[[Axes], object], width: float, height: float, descrip
     figure.savefig(buffer, format="png", dpi=_RENDER_DPI, facecolor="white", pil_kwargs={"compress_level": 2})
     source = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     pixels = round(width * _SCREEN_DPI)
-    return f'<img class="wb-figure" width="{pixels}" alt="{escape(description)}" src="{source}">'
+    return tag("img", class_="wb-figure", width=pixels, alt=description, src=source)
 
 
 def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted: Any = None) -> Any:

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from html import escape
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from workbench.evaluation.significance.statements import PLAIN
+from workbench.common import html
 from workbench.widgets import parts
 
 _COLUMN_PIXELS = 86
-_CELL_LENGTH = 300
 
 
 class SortableTable(w.VBox):
@@ -85,23 +83,22 @@ class SortableTable(w.VBox):
             (button.add_class if numeric[column] else button.remove_class)("wb-number")
         start, total = self._page * self._page_size, len(self._frame)
         rows = self._sorted_rows()[start : start + self._page_size]
-        columns = "".join(f'<col style="width:{width}">' for width in self._widths)
-        lines = "".join(self._row(row, numeric) for row in rows)
-        self.body.value = f'<table class="{PLAIN}"><colgroup>{columns}</colgroup>{lines}</table>'
+        numbers = np.flatnonzero(numeric).tolist()
+        table = html.table([], map(self._row, rows), numbers, widths=self._widths, style="")
+        self.body.value = html.display(table)
         self._position.value = parts.text(f"{start + 1:,} to {start + len(rows):,} of {total:,}")
         self.earlier.disabled, self.later.disabled = start == 0, start + len(rows) >= total
         parts.show(total > self._page_size, self._pager)
 
-    def _row(self, row: int, numeric: list[bool]) -> str:
-        cells = [f"<td>{_text(str, self._frame.index[row])}</td>"]
+    def _row(self, row: int) -> list[object]:
+        cells: list[object] = [_text(str, self._frame.index[row])]
         for column, pattern in enumerate(self._formats):
-            content, rank = _text(pattern.format, self._frame.iat[row, column]), self._ranks[row, column]
-            classes = "wb-number " * numeric[column + 1] + "wb-best" * bool(self._best[row, column])
-            aside = "" if np.isnan(rank) else f" <small>({rank:g})</small>"
-            cells.append(f'<td class="{classes}">{content}{aside}</td>')
-        return f"<tr>{''.join(cells)}</tr>"
+            cell, rank = _text(pattern.format, self._frame.iat[row, column]), self._ranks[row, column]
+            if self._best[row, column]:
+                cell = html.tag("span", cell, class_="wb-best")
+            cells.append(cell if np.isnan(rank) else html.join(cell, " ", html.tag("small", f"({rank:g})")))
+        return cells
 
 
 def _text(write: Callable[[Any], str], value: Any) -> str:
-    text = "–" if pd.isna(value) else write(value)
-    return escape(text if len(text) <= _CELL_LENGTH else text[: _CELL_LENGTH - 1] + "…")
+    return "–" if pd.isna(value) else write(value)

@@ -14,7 +14,7 @@ from workbench.evaluation.significance.ranking import ranks, testable
 from workbench.evaluation.significance.statements import (
     Verdict,
     check_alpha,
-    listing,
+    in_words,
     p_text,
     rank_text,
     regarding,
@@ -154,17 +154,17 @@ class FriedmanTest(Verdict):
 
     def _post_hoc(self, alpha: float) -> str:
         best = self.mean_ranks.index[self.mean_ranks == self.mean_ranks.min()].tolist()
-        lead = f"{listing(best)} {'ranks' if len(best) == 1 else 'rank'} best"
+        lead = f"{in_words(best)} {'ranks' if len(best) == 1 else 'rank'} best"
         behind = self.mean_ranks.sort_values(kind="stable") - self.mean_ranks.min()
         beaten = behind.index[behind >= self.critical_distance(alpha)].tolist()
         if not beaten:
             return f"{lead}, but Nemenyi's test separates no pair."
-        return f"{lead}, by Nemenyi's test significantly ahead of {listing(beaten)}."
+        return f"{lead}, by Nemenyi's test significantly ahead of {in_words(beaten)}."
 
     def _details(self, alpha: float) -> tuple[pd.DataFrame, str]:
         order = self.mean_ranks.sort_values(kind="stable")
         pairs = self._pairs(alpha).query("significant").sort_values("rank_difference", kind="stable")
-        beaten = {name: listing(rows["worse"].tolist()) for name, rows in pairs.groupby("better")}
+        beaten = {name: in_words(rows["worse"].tolist()) for name, rows in pairs.groupby("better")}
         columns = {
             "Learner": order.index,
             "Mean rank": order.map(rank_text).to_numpy(),

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from workbench.evaluation.significance.ranking import TIE_TOLERANCE, ranks, testable, tied_ranks
-from workbench.evaluation.significance.statements import Verdict, check_alpha, listing, p_text, regarding
+from workbench.evaluation.significance.statements import Verdict, check_alpha, in_words, p_text, regarding
 
 _MAX_EXACT = 100  # datasets
 
@@ -100,7 +100,7 @@ class WilcoxonTest(Verdict):
         test = f"at α = {alpha:g} (Wilcoxon signed-rank test with Holm's correction, {source})"
         where = f"{regarding(self.title)} over {self.n_datasets} datasets {test}"
         if found := [f"{better} beats {worse}" for better, worse in self.significant(alpha)]:
-            return f"{listing(found)}{where}."
+            return f"{in_words(found)}{where}."
         needed = int(np.log2(len(self.pairs) / alpha)) + 2  # winning on all of n datasets gives p = 2 / 2^n
         if self.n_datasets < needed:
             return f"{self.n_datasets} datasets are too few for any pair to differ {test}: it takes {needed}."

@@ -2,13 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from html import escape
 
 import pandas as pd
 
+from workbench.common import html
+from workbench.common.listing import first_lines, listing
+
 MAX_ROWS = 21  # all pairs of seven learners
-# Without these classes, Jupyter typesets whatever stands between two dollar signs.
-PLAIN = "tex2jax_ignore mathjax_ignore"
 
 
 class Verdict(ABC):
@@ -25,11 +25,11 @@ class Verdict(ABC):
     def to_html(self, alpha: float = 0.05, max_rows: int | None = MAX_ROWS) -> str:
         """Return the verdict and the figures behind it as a piece of HTML."""
         frame, note = self._details(alpha)
-        if max_rows is not None and len(frame) > max_rows:
-            frame, note = frame.head(max_rows), f"{note} The first {max_rows} of {len(frame)} rows are shown."
-        table = frame.to_html(index=False, border=0, float_format="{:.3g}".format)
-        verdict = escape(self.verdict(alpha))
-        return f'<div class="{PLAIN}"><p>{verdict}</p>{table}<p><small>{escape(note)}</small></p></div>'
+        rows = [
+            [f"{c:.3g}" if isinstance(c, float) else c for c in row] for row in frame.itertuples(index=False)
+        ]
+        table = html.table(list(frame), first_lines(rows, max_rows))
+        return html.display(html.tag("p", self.verdict(alpha)), table, notes=[note])
 
     def _repr_html_(self) -> str:
         return self.to_html()
@@ -51,11 +51,8 @@ def regarding(title: str) -> str:
     return f" in {title if is_proper_noun else title[0].lower() + title[1:]}"
 
 
-def listing(items: Sequence[object], limit: int = 5, separator: str = ", ") -> str:
-    words = [str(item) for item in items[:limit]]
-    if len(items) > limit:
-        words.append(f"{len(items) - limit} more")
-    return words[0] if len(words) == 1 else f"{separator.join(words[:-1])} and {words[-1]}"
+def in_words(items: Sequence[object]) -> str:
+    return listing(items, last=" and ")
 
 
 def rank_text(mean_rank: float) -> str:

@@ -1,14 +1,15 @@
 """A finished table, and its forms as HTML, Markdown, LaTeX, CSV and plain text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
+from workbench.common import html
 from workbench.common.files import StrPath, write_text
-from workbench.evaluation.significance.statements import PLAIN
+from workbench.common.listing import first_lines
 from workbench.evaluation.tables import escaping
 
 _MAX_DISPLAYED_ROWS = 60
@@ -62,9 +63,9 @@ class Table:
 
     def to_html(self, path: StrPath | None = None) -> str:
         """Return a `<table>`; a file also declares its encoding."""
-        html = self._html(self.sections)
-        _written(f'<!doctype html>\n<meta charset="utf-8">\n{html}', path)
-        return html
+        table = self._html(None)
+        _written(f'<!doctype html>\n<meta charset="utf-8">\n{table}\n', path)
+        return table
 
     def to_markdown(self, path: StrPath | None = None) -> str:
         """Return a pipe table, with ranks in brackets."""
@@ -120,39 +121,23 @@ class Table:
         return "\n\n".join([*blocks, *self.notes])
 
     def _repr_html_(self) -> str:
-        limit = max(_MAX_DISPLAYED_ROWS // max(len(self.sections), 1), 10)
-        sections = []
+        return self._html(max(_MAX_DISPLAYED_ROWS // max(len(self.sections), 1), 10))
+
+    def _html(self, rows_per_section: int | None) -> html.Html:
+        lines: list[Sequence[object]] = []
         for title, rows in self.sections:
-            if len(rows) > limit + 2:
-                rows = [*rows[:limit], Row(f"… {len(rows) - limit - 1} more", []), rows[-1]]
-            sections.append(Section(title, rows))
-        return self._html(sections)
-
-    def _html(self, sections: list[Section]) -> str:
-        corner, *names = map(escape, self.header)
-        heads = "".join(f'<th style="text-align:right">{name}</th>' for name in names)
-        lines = [f'<thead><tr><th style="text-align:left">{corner}</th>{heads}</tr></thead>']
-        for section in sections:
-            lines.append("<tbody>")
-            if section.title:
-                span = f'colspan="{len(self.header)}" style="text-align:left"'
-                lines.append(f"<tr><th {span}>{escape(section.title)}</th></tr>")
-            lines += [*map(_html_row, section.rows), "</tbody>"]
-        below = "".join(f"<p><small>{escape(note)}</small></p>" for note in self.notes)
-        return "\n".join(
-            [f'<div class="{PLAIN}" style="overflow-x:auto"><table>', *lines, f"</table>{below}</div>\n"]
-        )
+            lines += [html.Heading(title)] if title else []
+            lines += first_lines([_html_cells(row) for row in rows if not row.is_summary], rows_per_section)
+            lines += [html.Total(_html_cells(row)) for row in rows if row.is_summary]
+        return html.display(html.table(self.header, lines, range(1, len(self.header))), notes=self.notes)
 
 
-def _html_row(row: Row) -> str:
-    cells = [f'<td style="text-align:left">{escape(row.name)}</td>']
+def _html_cells(row: Row) -> list[object]:
+    cells: list[object] = [row.name]
     for cell in row.cells:
-        text = f"<b>{cell.text}</b>" if cell.best else cell.text
-        if cell.rank or row.is_summary:
-            text += f' <small style="{_RANK_STYLE}">{cell.rank}</small>'
-        cells.append(f'<td style="text-align:right;white-space:nowrap">{text}</td>')
-    style = ' style="border-top:1px solid #999;font-style:italic"' if row.is_summary else ""
-    return f"<tr{style}>{''.join(cells)}</tr>"
+        rank = [" ", html.tag("small", cell.rank, style=_RANK_STYLE)] if cell.rank or row.is_summary else []
+        cells.append(html.join(html.tag("b", cell.text) if cell.best else cell.text, *rank))
+    return cells
 
 
 def _latex_row(row: Row, ranked: bool) -> str:

@@ -2,12 +2,11 @@
 
 import base64
 from functools import partial
-from html import escape
 from pathlib import Path
 
 import ipywidgets as w
 
-from workbench.evaluation.significance.statements import PLAIN
+from workbench.common.html import PLAIN, Html, join, tag
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.export import KINDS, export
@@ -58,9 +57,7 @@ class ExportPanel(Panel):
         for button in self.buttons.values():
             button.disabled = self.job.busy
         self.show_code.description = "Hide code" if self._shows_code else "Show code"
-        self.code.value = (
-            f'<pre class="{PLAIN}">{escape(self.study.script())}</pre>' if self._shows_code else ""
-        )
+        self.code.value = tag("pre", self.study.script(), class_=PLAIN) if self._shows_code else ""
         self.files.value = parts.note("Writing…") if self.job.busy else _listing(self.written)
 
     def _toggle_code(self) -> None:
@@ -76,15 +73,10 @@ def _listing(paths: list[Path]) -> str:
     """Name the files as links that download them, for those whose Jupyter runs on another machine."""
     links, budget = [], _DOWNLOAD_BYTES
     for path in filter(Path.is_file, paths):
-        name, budget = escape(path.name), budget - path.stat().st_size
+        budget -= path.stat().st_size
         content = base64.b64encode(path.read_bytes()).decode() if budget >= 0 else ""
-        links.append(
-            f'<a download="{name}" href="data:application/octet-stream;base64,{content}">{name}</a>'
-            if content
-            else name
-        )
-    return (
-        f'<div class="wb-note {PLAIN}">Saved {", ".join(links)} in {escape(str(paths[0].parent))}</div>'
-        if links
-        else ""
-    )
+        address = f"data:application/octet-stream;base64,{content}"
+        links.append(tag("a", path.name, download=path.name, href=address) if content else join(path.name))
+    if not links:
+        return ""
+    return tag("div", "Saved ", Html(", ".join(links)), f" in {paths[0].parent}", class_=f"wb-note {PLAIN}")

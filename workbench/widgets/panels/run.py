@@ -1,13 +1,12 @@
 """The Run panel."""
 
-from html import escape
-
 import ipywidgets as w
 import joblib
 import pandas as pd
 
+from workbench.common import html
+from workbench.common.listing import counted
 from workbench.evaluation.quantities import quantity
-from workbench.evaluation.significance.statements import PLAIN
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
@@ -76,7 +75,7 @@ class RunPanel(Panel):
                 "learner": len(study.learners),
                 "fold": study.folds * study.repeats,
             }
-            words = f"Ready: {' × '.join(parts.counted(n, noun) for noun, n in counts.items())}. Press Run."
+            words = f"Ready: {' × '.join(counted(n, noun) for noun, n in counts.items())}. Press Run."
             return parts.text(words, "lead") + parts.text("Below is the previous run." if results else "")
         elif ended < planned:
             words = f"Stopped after {ended:,} of {planned:,} folds. Press Run to resume."
@@ -102,18 +101,12 @@ def _grid(results: Results, measure: str) -> str:
 
     def cell(progress: tuple[int, int, int], mean: float) -> str:
         score = (
-            f"<small>{progress[0]} of {progress[2]}</small>"
+            html.tag("small", f"{progress[0]} of {progress[2]}")
             if pd.isna(mean)
             else f"{mean * shown.scale:.{shown.digits}f}"
         )
-        return f"<td>{score}{parts.bar(*progress)}</td>"
+        return html.join(score, parts.bar(*progress))
 
-    head = "".join(f"<th>{escape(name)}</th>" for name in [shown.heading, *counts.columns])
-    rows = (
-        f"<tr><td>{escape(name)}</td>{''.join(map(cell, row, means.loc[name]))}</tr>"
-        for name, row in counts.iterrows()
-    )
+    rows = [[name, *map(cell, row, means.loc[name])] for name, row in counts.iterrows()]
     style = f"table-layout:fixed;min-width:{90 * (counts.shape[1] + 1)}px"
-    return (
-        f'<div class="wb-scroll {PLAIN}"><table style="{style}"><tr>{head}</tr>{"".join(rows)}</table></div>'
-    )
+    return html.display(html.table([shown.heading, *counts.columns], rows, style=style))

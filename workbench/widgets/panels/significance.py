@@ -4,7 +4,7 @@ from functools import partial
 
 import ipywidgets as w
 
-from workbench.evaluation.significance.statements import listing
+from workbench.common.listing import listing
 from workbench.experiments.results import Results
 from workbench.plots.ranks import diagram_size
 from workbench.widgets import parts
