@@ -1,12 +1,12 @@
 """Writes api.md from the docstrings: `python docs/make_api.py`."""
 
 import inspect
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import workbench as wb
+from workbench.common import docstrings
 from workbench.common.files import write_text
 
 PAGE = Path(__file__).with_name("api.md")
@@ -15,8 +15,6 @@ HEADER = """# API
 Made from the docstrings by `python docs/make_api.py`. Top-level names come with their parameters, and
 those of the modules with a summary. `help(name)` has the rest.
 """
-SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
-ENTRY = re.compile(r"^(\S.*)\n?((?: +.*\n?)*)", re.MULTILINE)
 
 
 def one_line(text: str) -> str:
@@ -24,7 +22,7 @@ def one_line(text: str) -> str:
 
 
 def summary(value: Any) -> str:
-    return one_line((inspect.getdoc(value) or "").partition("\n\n")[0])
+    return one_line(" ".join(docstrings.parsed(value)["Summary"]))
 
 
 def call(name: str, value: Any) -> str:
@@ -47,13 +45,13 @@ def methods(owner: type) -> list[tuple[str, str]]:
 
 
 def describe(name: str, value: Any) -> Iterator[str]:
-    introduction, *parts = SECTION.split(inspect.getdoc(value) or "")
+    parsed = docstrings.parsed(value)
+    introduction = "\n".join([*parsed["Summary"], "", *parsed["Extended Summary"]])
     yield f"### {name}\n\n{call(f'wb.{name}', value)}\n\n{introduction.strip()}"
-    for title, text in zip(parts[::2], parts[1::2], strict=True):
-        if title in ("Parameters", "Attributes"):
-            entries = [(*head.partition(" : ")[::2], body) for head, body in ENTRY.findall(text)]
-            rows = [(f"`{key}` {one_line(kind)}".strip(), one_line(body)) for key, kind, body in entries]
-            yield from table(title, rows)
+    for title in ("Parameters", "Attributes"):
+        entries = docstrings.entries(value, title)
+        rows = [(f"`{key}` {one_line(kind)}".strip(), one_line(text)) for key, kind, text in entries]
+        yield from table(title, rows)
     if inspect.isclass(value):
         yield from table("Methods", methods(value))
 

@@ -1,10 +1,10 @@
 import pytest
-from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
 from workbench.cli import compare as command
 from workbench.cli import main
 from workbench.data import read_arff_table
+from workbench.learners import registry
 
 QUICK = ["--folds", "2", "--jobs", "1"]
 
@@ -67,7 +67,7 @@ def test_files_seeds_and_the_store(make_data, capsys):
 
 
 def test_a_failure_sets_the_exit_status_and_the_rest_is_written(tmp_path, capsys, monkeypatch):
-    monkeypatch.setitem(command.LEARNERS, "bad", ("Bad", lambda: DecisionTreeClassifier(max_depth=-1)))
+    monkeypatch.setitem(registry.LEARNERS, "bad", registry.Entry("Bad", "", "Boomer", {"n_rules": -1}))
     assert main(["compare", "weather", *QUICK, "--learners", "bad", "lp"]) == 1
     assert "'Bad' failed on 2 of 2 folds of 'weather'" in capsys.readouterr().err
     assert set(read_arff_table("results/results.arff")["Key_Scheme"]) == {"LP"}

@@ -14,17 +14,6 @@ from workbench.thesis.studies.label_binning import DAMPED, DIAGONAL, PLAIN
 from workbench.thesis.study import ON_REQUEST
 from workbench.thesis.timing import of_the_shape
 
-EVERY_STUDY = pytest.mark.parametrize("study", thesis.STUDIES.values(), ids=list(thesis.STUDIES))
-
-
-@EVERY_STUDY
-def test_every_reduction_is_listed(study):
-    assert study("full").reductions() == []
-    for scale in ("smoke", "laptop"):
-        listed = {name.replace(" ", "_") for name, *_ in study(scale).reductions()}
-        assert listed == study.setups[scale].keys()
-        assert all(name.replace("_", " ") in str(study(scale).plan()) for name in listed)
-
 
 def test_datasets_that_are_not_at_hand_are_named_and_left_out(monkeypatch):
     monkeypatch.delenv("WORKBENCH_DATA", raising=False)

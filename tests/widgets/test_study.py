@@ -17,7 +17,8 @@ from workbench.common.files import bundled
 from workbench.widgets import Study
 from workbench.widgets.state.export import KINDS, export
 from workbench.widgets.state.job import Job
-from workbench.widgets.state.learners import code_of, presets
+from workbench.widgets.state.learners import presets
+from workbench.widgets.state.script import code_of
 from workbench.widgets.state.sources import Uploads, offline_suite, suggest_labels
 
 

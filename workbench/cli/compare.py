@@ -5,30 +5,17 @@ import itertools
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import workbench as wb
 from workbench.cli.convert import add_reading_arguments, reading_options
+from workbench.learners import registry
 
 if TYPE_CHECKING:
     from workbench.data import Dataset
     from workbench.experiments.results import Results
 
-# What to type, what tables call it, and how to make it. The seed is left to compare.
-LEARNERS: dict[str, tuple[str, Callable[[], Any]]] = {
-    "boomer": ("BOOMER label-wise", lambda: wb.Boomer(loss="label-wise")),
-    "boomer-example-wise": ("BOOMER example-wise", lambda: wb.Boomer(loss="example-wise")),
-    "seco": ("SeCo", lambda: wb.SeCo()),
-    "br": ("BR", lambda: wb.baselines.BinaryRelevance()),
-    "lp": ("LP", lambda: wb.baselines.LabelPowerset()),
-    "cc": ("CC", lambda: wb.baselines.ClassifierChain()),
-    "rakel": ("RAkEL", lambda: wb.baselines.RAkEL()),
-    "rakel-disjoint": ("RAkEL disjoint", lambda: wb.baselines.RAkEL(disjoint=True)),
-    "rule-selection": ("Rule selection", lambda: wb.RuleSelection()),
-    "auto-boomer": ("AutoBoomer", lambda: wb.AutoBoomer()),
-}
 DEFAULT_LEARNERS = ("boomer", "boomer-example-wise", "seco", "br", "lp", "cc", "rakel")
 OUTPUTS = ("results.arff", "comparison.png", "comparison.pdf", "report.html")
 RULES_SHOWN = 5
@@ -42,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=DEFAULT_LEARNERS,
         metavar="NAME",
-        help=f"any of {', '.join(LEARNERS)} (default: all but the last three)",
+        help=f"any of {', '.join(registry.LEARNERS)} (default: {' '.join(DEFAULT_LEARNERS)})",
     )
     add(
         "--folds",
@@ -108,10 +95,8 @@ def _unused_folder() -> Path:
 
 
 def _learners(words: list[str]) -> dict[str, Any]:
-    names = " ".join(words).lower().replace(",", " ").split()
-    if unknown := [name for name in names if name not in LEARNERS]:
-        raise ValueError(f"There is no learner {unknown[0]!r}. Choose from {', '.join(LEARNERS)}.")
-    return {title: make().set_params(random_state=None) for title, make in map(LEARNERS.__getitem__, names)}
+    names = " ".join(words).replace(",", " ").split()
+    return {entry.title: entry.make() for entry in map(registry.entry, names)}
 
 
 def _folds(word: str) -> int | str:

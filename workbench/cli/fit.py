@@ -7,13 +7,8 @@ from typing import Any
 
 import workbench as wb
 from workbench.cli.convert import add_reading_arguments, reading_options
+from workbench.learners import registry
 
-LEARNERS = {
-    "boomer": "Boomer",
-    "auto-boomer": "AutoBoomer",
-    "seco": "SeCo",
-    "rule-selection": "RuleSelection",
-}
 RULES_SHOWN = 5
 
 
@@ -21,7 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", help="a dataset's name, or an ARFF, CSV or TSV file")
     add("--output", "-o", type=Path, default=Path("model.json"), metavar="FILE", help="(default: model.json)")
-    add("--learner", type=str.lower, choices=LEARNERS, default="boomer", help="(default: boomer)")
+    add(
+        "--learner",
+        type=str.lower,
+        choices=[name for name, entry in registry.LEARNERS.items() if entry.learns_rules],
+        default="boomer",
+        metavar="NAME",
+        help="one of %(choices)s (default: boomer)",
+    )
     add(
         "--set",
         nargs="+",
@@ -42,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     if output.exists() and not args.force:
         raise ValueError(f"{output} exists. Pass --force to replace it.")
     output.parent.mkdir(parents=True, exist_ok=True)  # a bad path should not wait for the fit
-    model = getattr(wb, LEARNERS[args.learner])(random_state=args.seed, n_jobs=args.jobs)
+    model = registry.make(args.learner, random_state=args.seed, n_jobs=args.jobs)
     for setting in args.set:
         name, equals, text = setting.partition("=")
         if not equals:

@@ -1,6 +1,11 @@
-"""Parameter types. A learner's annotations are its constraints, and are checked when it is fitted."""
+"""Parameters: their types, their checks, and their form as JSON.
 
+A learner's annotations are its constraints, and are checked when it is fitted.
+"""
+
+import inspect
 import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -85,6 +90,76 @@ def _annotations(function: Any) -> dict[str, Any]:
 def count_of(value: float, total: int) -> int:
     """Resolve a count, or a float share of `total`, which is rounded up."""
     return int(value) if isinstance(value, Integral) else max(1, math.ceil(value * total - 1e-9))
+
+
+def changed_parameters(estimator: Any) -> dict[str, Any]:
+    """Return the parameters that differ from their defaults."""
+    defaults = inspect.signature(type(estimator).__init__).parameters
+    given = estimator.get_params(deep=False)
+    order = [*(name for name in defaults if name in given), *(name for name in given if name not in defaults)]
+    return {
+        name: given[name]
+        for name in order
+        if name not in defaults or repr(given[name]) != repr(defaults[name].default)
+    }
+
+
+def _refuse(value: Any) -> Any:
+    raise TypeError(f"{type(value).__name__} cannot be saved")
+
+
+def to_json(
+    value: Any,
+    *,
+    name_of: Callable[[type], str] = lambda kind: kind.__name__,
+    parameters_of: Callable[[Any], Mapping[str, Any]] = lambda estimator: estimator.get_params(deep=False),
+    other: Callable[[Any], Any] = _refuse,
+) -> Any:
+    """Return an estimator, or the value of a parameter, as JSON values.
+
+    An estimator or a group of options becomes `{"class": name, "parameters": {...}}`, at any depth.
+    What JSON has no form for, such as a function, becomes whatever `other` makes of it.
+    """
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, np.generic):
+            item = item.item()
+        if item is None or isinstance(item, str | int | float):
+            return item
+        if isinstance(item, list | tuple | range):
+            return [plain(part) for part in item]
+        if isinstance(item, Mapping):  # keys need not be text, and may be spelled "class"
+            return {"items": [[plain(key), plain(part)] for key, part in item.items()]}
+        if hasattr(item, "get_params") and not isinstance(item, type):
+            parameters = {name: plain(part) for name, part in parameters_of(item).items()}
+            return {"class": name_of(type(item)), "parameters": parameters}
+        return other(item)
+
+    return plain(value)
+
+
+def from_json(stored: Any, class_named: Callable[[str], type | None] = lambda name: None) -> Any:
+    """Undo `to_json`. It makes only groups of options and what `class_named` gives: no file runs code."""
+    if isinstance(stored, list):
+        return [from_json(item, class_named) for item in stored]
+    if not isinstance(stored, dict):
+        return stored
+    if "items" in stored:
+        return dict(from_json(stored["items"], class_named))
+    name = stored.get("options") or stored["class"]  # version 1 of the model file says "options"
+    kind = class_named(name) or next(
+        (group for group in _subclasses(Options) if group.__name__ == name), None
+    )
+    if kind is None:
+        raise ValueError(f"there is no learner or group of options {name!r}")
+    return kind(**{key: from_json(item, class_named) for key, item in stored["parameters"].items()})
+
+
+def _subclasses(base: type) -> Iterator[type]:
+    children: list[type] = base.__subclasses__()
+    for child in children:
+        yield child
+        yield from _subclasses(child)
 
 
 def _allows(hint: Any, value: Any) -> bool:

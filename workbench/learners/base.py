@@ -13,6 +13,8 @@ from workbench.common.parameters import check_parameters
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.learners.estimator import MultiLabelClassifier
+from workbench.learners.model_file import save_model
+from workbench.learners.registry import RULE_LEARNERS
 from workbench.rules import RuleSet, display, explanation
 
 
@@ -56,10 +58,11 @@ class RuleLearner(MultiLabelClassifier):
 
     def save(self, path: StrPath) -> None:
         """Write the model as JSON, which `workbench.load_model` reads."""
-        from workbench.learners.model_file import save_model
-
         check_is_fitted(self)
-        save_model(self, path)
+        self._check_parameters()
+        learner = next(kind for kind in type(self).__mro__ if kind.__name__ in RULE_LEARNERS)
+        parameters = {name: getattr(self, name) for name in learner().get_params(deep=False)}
+        save_model(path, learner.__name__, parameters, self.schema_, self.rules_, self._state())
 
     def _repr_html_(self) -> str:
         return display.model_html(self) if self.__sklearn_is_fitted__() else estimator_html_repr(self)

@@ -4,37 +4,41 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import workbench
 from workbench.common.files import StrPath, write_text
-from workbench.common.parameters import Options
+from workbench.common.parameters import from_json, to_json
 from workbench.data.schema import Schema
-from workbench.learners.base import RuleLearner
+from workbench.learners.registry import RULE_LEARNERS
+from workbench.rules import RuleSet
 from workbench.rules.storage import rules_from_json, rules_to_json
 
 FORMAT = "multilabel-workbench model"
 VERSION = 1
-LEARNERS = ("Boomer", "SeCo", "RuleSelection", "AutoBoomer")
 MAX_BYTES = 2**31
 
 
-def save_model(model: RuleLearner, path: StrPath) -> None:
-    """Write a fitted rule learner atomically."""
-    model._check_parameters()
-    learner = next(kind for kind in type(model).__mro__ if kind.__name__ in LEARNERS)
+def save_model(
+    path: StrPath,
+    learner: str,
+    parameters: dict[str, Any],
+    schema: Schema,
+    rules: RuleSet,
+    state: dict[str, Any],
+) -> None:
+    """Write the parts of a fitted rule learner atomically, a line for each."""
     document = {
         "format": FORMAT,
         "version": VERSION,
         "written_by": workbench.__version__,
-        "learner": learner.__name__,
-        "parameters": {name: getattr(model, name) for name in learner().get_params(deep=False)},
-        "schema": model.schema_.to_dict(),
-        "rules": rules_to_json(model.rules_),
-        "state": model._state(),
+        "learner": learner,
+        # Of a rule learner's parameters, only a RandomState has no JSON form.
+        "parameters": {name: to_json(value, other=lambda _: None) for name, value in parameters.items()},
+        "schema": schema.to_dict(),
+        "rules": rules_to_json(rules),
+        "state": state,
     }
     lines = (
-        f"{json.dumps(k)}: {json.dumps(v, default=_plain, allow_nan=False)}" for k, v in document.items()
+        f"{json.dumps(k)}: {json.dumps(v, default=to_json, allow_nan=False)}" for k, v in document.items()
     )
     write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
 
@@ -68,36 +72,13 @@ def load_model(path: StrPath) -> Any:
         raise ValueError(f"{path} is damaged: {str(error).rstrip('.')}.") from None
 
 
-def _model(document: dict[str, Any]) -> RuleLearner:
-    if document["learner"] not in LEARNERS:
+def _model(document: dict[str, Any]) -> Any:
+    if document["learner"] not in RULE_LEARNERS:
         raise ValueError(f"{document['learner']!r} is not a rule learner")
-    model = getattr(workbench, document["learner"])(**parameters_from_json(document["parameters"]))
+    learner = getattr(workbench, document["learner"])
+    model = learner(**{name: from_json(value) for name, value in document["parameters"].items()})
     model._check_parameters()
     model._adopt(Schema.from_dict(document["schema"]))
     model.rules_ = rules_from_json(document["rules"], model.schema_)
     model._restore(document["state"])
     return model
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Options):
-        return {"options": type(value).__name__, "parameters": value.get_params(deep=False)}
-    if isinstance(value, np.random.RandomState):
-        return None
-    return value.item()  # a NumPy number
-
-
-def parameters_from_json(stored: dict[str, Any]) -> dict[str, Any]:
-    """Rebuild the groups of options among a learner's parameters."""
-    groups = {kind.__name__: kind for kind in _option_groups(Options)}
-    return {
-        name: groups[value["options"]](**parameters_from_json(value["parameters"]))
-        if isinstance(value, dict)
-        else value
-        for name, value in stored.items()
-    }
-
-
-def _option_groups(base: type) -> list[type]:
-    children: list[type] = base.__subclasses__()
-    return [kind for child in children for kind in (child, *_option_groups(child))]

@@ -1,6 +1,5 @@
 """The Data panel."""
 
-from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -10,14 +9,13 @@ import pandas as pd
 from workbench import plots
 from workbench.data import Dataset
 from workbench.widgets import parts
-from workbench.widgets.panel import Panel
-from workbench.widgets.panels.data_forms import CatalogueForm, FileForm, GeneratorForm
+from workbench.widgets.panels.data_forms import AddingPanel, CatalogueForm, FileForm, GeneratorForm
 from workbench.widgets.state.job import Job
 
 _COOCCURRENCES = {"Co-occurrence": "conditional", "Correlation": "correlation"}
 
 
-class DataPanel(Panel):
+class DataPanel(AddingPanel):
     """Choose datasets from the catalogue, from files or from generators, and look at their labels."""
 
     title = "Data"
@@ -38,10 +36,6 @@ class DataPanel(Panel):
         adding = parts.styled(parts.card(self.origin, *self._forms.values(), self._loading), "main")
         listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
         return [parts.split(adding, listing), self._details]
-
-    def add_in_background(self, add: Callable[[], str]) -> None:
-        """Call `add`, which returns the name of a new dataset, and then show that dataset."""
-        self.job.start(lambda: setattr(self, "_just_added", add()))
 
     def _refresh(self) -> None:
         datasets = self.study.datasets

@@ -1,17 +1,17 @@
 """The three ways to add a dataset: from the catalogue, from a file, or from a generator."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import ipywidgets as w
 
 from workbench.data import list_datasets
 from workbench.data.synthetic import NAMES
 from workbench.widgets import parts
+from workbench.widgets.panel import Panel
+from workbench.widgets.state.job import Job
 from workbench.widgets.state.sources import Source, Uploads, offline_suite, suggest_labels
-
-if TYPE_CHECKING:
-    from workbench.widgets.panels.data import DataPanel
 
 _MARKS = {
     "separator": ("Cell separator", {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|"}),
@@ -20,8 +20,19 @@ _MARKS = {
 }
 
 
+class AddingPanel(Panel):
+    """What the forms need of the panel that shows them: a job on which to read data."""
+
+    job: Job
+    _just_added: str | None
+
+    def add_in_background(self, add: Callable[[], str]) -> None:
+        """Call `add`, which returns the name of a new dataset, and then show that dataset."""
+        self.job.start(lambda: setattr(self, "_just_added", add()))
+
+
 class CatalogueForm(w.VBox):
-    def __init__(self, panel: "DataPanel") -> None:
+    def __init__(self, panel: AddingPanel) -> None:
         self._panel, self._table = (
             panel,
             list_datasets().sort_values("at_hand", ascending=False, kind="stable"),
@@ -70,7 +81,7 @@ class CatalogueForm(w.VBox):
 
 
 class FileForm(w.VBox):
-    def __init__(self, panel: "DataPanel") -> None:
+    def __init__(self, panel: AddingPanel) -> None:
         self._panel, self._file = panel, Path()
         self._declared: tuple[str, ...] = ()
         self._uploads = panel.study.store and Uploads(panel.study.store)
@@ -153,7 +164,7 @@ class FileForm(w.VBox):
 
 
 class GeneratorForm(w.VBox):
-    def __init__(self, panel: "DataPanel") -> None:
+    def __init__(self, panel: AddingPanel) -> None:
         self._panel = panel
         self.kind = parts.field(
             w.Dropdown,

@@ -9,7 +9,8 @@ from workbench.widgets import parts
 from workbench.widgets.forms import ParameterForm
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.fields import checked
-from workbench.widgets.state.learners import code_of, has_meka, is_editable, presets
+from workbench.widgets.state.learners import has_meka, is_editable, presets
+from workbench.widgets.state.script import code_of
 
 
 class LearnersPanel(Panel):
@@ -66,7 +67,7 @@ class LearnersPanel(Panel):
 
     def _start_from_preset(self) -> None:
         preset = self._presets[self.preset.value]
-        self._open(preset.name, preset.make(), preset.purpose, None)
+        self._open(preset.title, preset.make(), preset.purpose, None)
 
     def _edit(self, name: str) -> None:
         self._open(name, self.study.learners[name], f"You are changing {name}.", name)

@@ -1,6 +1,5 @@
 """The fields of a learner's form, read from its own annotations and docstring."""
 
-import inspect
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -8,13 +7,13 @@ from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from workbench.common import docstrings
 from workbench.common.parameters import OneOf, Options, parameter_types
 from workbench.learners.base import RuleLearner
 from workbench.widgets.state.learners import BASE_LEARNERS
 
 N_COMMON = 6
 _SET_BY_THE_RUN = ("progress", "n_jobs", "warm_start")
-_ENTRY = re.compile(r"^(\w[\w, ]*) : .*\n((?: +.*\n?)*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -109,9 +108,8 @@ def _named_values(part: Any) -> tuple[Any, ...]:
 
 
 def _help_texts(kind: type) -> dict[str, str]:
-    section = (inspect.getdoc(kind) or "").partition("Parameters\n----------\n")[2].partition("\n\n")[0]
     return {
-        name.strip(): " ".join(text.replace("`", "").split())
-        for names, text in _ENTRY.findall(section)
+        name.strip(): text.replace("`", "")
+        for names, _, text in docstrings.entries(kind)
         for name in names.split(",")
     }

@@ -13,7 +13,7 @@ from workbench.common.seeding import seeded
 from workbench.data import Dataset
 from workbench.learners.base import RuleLearner
 from workbench.widgets.state.job import Job
-from workbench.widgets.state.learners import code_of
+from workbench.widgets.state.script import code_of
 from workbench.widgets.state.study import Study
 
 MAX_EXAMPLES = 500

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from workbench.common.files import write_text
+from workbench.common.parameters import changed_parameters, from_json, to_json
 from workbench.experiments.results import Results
 from workbench.experiments.store import Store
-from workbench.widgets.state.learners import from_plain, to_plain
+from workbench.widgets.state.learners import offered_class
 from workbench.widgets.state.script import Setup
 from workbench.widgets.state.sources import Source
 
@@ -34,7 +35,7 @@ def save_study(folder: Path, setup: Setup) -> None:
     learners = dict.fromkeys(setup.learners)  # a user's own estimator keeps only its name
     for name, learner in setup.learners.items():
         with suppress(TypeError):
-            learners[name] = to_plain(learner)
+            learners[name] = to_json(learner, name_of=_offered_name, parameters_of=changed_parameters)
     keys = {(entry.dataset, entry.learner): entry.folds for entry in Store(folder).entries()}
     saved = {
         "format": FORMAT,
@@ -62,6 +63,12 @@ def read_study(folder: Path) -> SavedStudy | None:
         raise ValueError(f"{path} cannot be read ({error}). Press Run: stored folds are reused.") from None
 
 
+def _offered_name(kind: type) -> str:
+    if offered_class(kind.__name__) is not kind:
+        raise TypeError(f"{kind.__name__} could not be made again")
+    return kind.__name__
+
+
 def _restored(folder: Path, saved: dict[str, Any]) -> SavedStudy:
     datasets, problems = {}, []
     for name, (maker, argument, options) in saved["datasets"].items():
@@ -69,7 +76,11 @@ def _restored(folder: Path, saved: dict[str, Any]) -> SavedStudy:
             datasets[name] = Source.make(maker, argument, options)
         except (ValueError, OSError) as error:
             problems.append(f"Add {name!r} again: {error}")
-    learners = {name: from_plain(plain) for name, plain in saved["learners"].items() if plain is not None}
+    learners = {
+        name: from_json(plain, offered_class)
+        for name, plain in saved["learners"].items()
+        if plain is not None
+    }
     results = _stored_results(Store(folder), saved["folds"])
     return SavedStudy(datasets, learners, dict(saved["settings"]), str(saved["code"]), results, problems)
 

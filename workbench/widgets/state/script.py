@@ -1,15 +1,21 @@
 """Show code: the script that repeats what was clicked."""
 
+import math
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from operator import attrgetter
+from typing import Any
 
-from workbench.widgets.state.learners import code_of
+import numpy as np
+
+import workbench
+from workbench.common.parameters import changed_parameters
+from workbench.experiments.results import Results
+from workbench.learners.registry import public_name
 from workbench.widgets.state.sources import Source
 
-if TYPE_CHECKING:
-    from workbench.widgets.state.study import Study
-
-_LOADED = "import workbench as wb\n\n# These results were handed in.\nresults = ..."
+HANDED_IN = "import workbench as wb\n\n# These results were handed in.\nresults = ..."
 
 
 @dataclass(frozen=True)
@@ -33,18 +39,54 @@ class Setup:
         return "\n".join([*lines, f"results = wb.compare(learners, datasets{settings})"])
 
 
-def script(study: "Study") -> str:
-    """Return the code behind the results on show, or before any run that of the present choices."""
-    results, measure = study.results, study.measure
-    blocks = [study.setup().code() if results is None else study.results_code or _LOADED]
-    datasets = list(study.datasets) if results is None else results.datasets
-    learners = list(study.learners) if results is None else results.learners
+def analysis_code(shown: Results | Setup, measure: str, alpha: float, calls: Iterable[str]) -> str:
+    """Return the lines that look at `results`; `calls` repeat what the panels last showed."""
+    datasets, learners = list(shown.datasets), list(shown.learners)
     lines = [f"print(results.score_table({measure!r}, deviations=True))"]
-    if results is not None and (failing := set(results.failures["learner"])):
+    if isinstance(shown, Results) and (failing := set(shown.failures["learner"])):
         learners = [name for name in learners if name not in failing]
         lines.append(f"results = results.select(learners={learners!r})  # the others fail")
     if len(datasets) > 1 and len(learners) > 1:
-        lines.append(f"print(results.friedman({measure!r}).verdict(alpha={study.alpha!r}))")
-        lines.append(f"results.plot_ranks({measure!r}, alpha={study.alpha!r})")
-    blocks.append("\n".join([*lines, *study.calls.values()]))
-    return "\n\n".join(blocks) + "\n"
+        lines.append(f"print(results.friedman({measure!r}).verdict(alpha={alpha!r}))")
+        lines.append(f"results.plot_ranks({measure!r}, alpha={alpha!r})")
+    return "\n".join([*lines, *calls])
+
+
+def code_of(value: Any, preamble: set[str]) -> str:
+    """Return an expression for an estimator or a parameter; add the lines that it needs to `preamble`."""
+    if hasattr(value, "get_params") and not isinstance(value, type):
+        return _call(value, preamble)
+    if isinstance(value, np.ndarray | np.generic):
+        return code_of(value.tolist(), preamble)
+    if isinstance(value, dict):
+        return (
+            "{" + ", ".join(f"{code_of(k, preamble)}: {code_of(v, preamble)}" for k, v in value.items()) + "}"
+        )
+    if isinstance(value, list | tuple):
+        items = ", ".join(code_of(item, preamble) for item in value)
+        return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    if value is None or isinstance(value, str | bytes | int | float | range):
+        return repr(value)
+    if getattr(value, "__qualname__", "<").isidentifier():
+        return _reference(value, preamble)
+    preamble.add(f"# Put your own {type(value).__name__} in place of the three dots below.")
+    return "..."
+
+
+def _call(estimator: Any, preamble: set[str]) -> str:
+    parameters = changed_parameters(estimator)
+    arguments = ", ".join(f"{name}={code_of(value, preamble)}" for name, value in parameters.items())
+    return f"{_reference(type(estimator), preamble)}({arguments})"
+
+
+def _reference(named: Any, preamble: set[str]) -> str:
+    """Return the shortest public name of a class or function."""
+    name, parts = named.__name__, (named.__module__ or "__main__").split(".")
+    if (path := public_name(name)) and attrgetter(path)(workbench) is named:
+        return f"wb.{path}"
+    modules = (".".join(parts[:depth]) for depth in range(1, len(parts) + 1))
+    home = next((m for m in modules if getattr(sys.modules.get(m), name, None) is named), "__main__")
+    preamble.add(f"# Define your own {name} here." if home == "__main__" else f"from {home} import {name}")
+    return name

@@ -17,10 +17,11 @@ from workbench.common.files import StrPath
 from workbench.experiments.comparison import FailedFoldsWarning, compare
 from workbench.experiments.inputs import as_loaded, named_learners
 from workbench.experiments.results import Results
+from workbench.learners.registry import entry
 from workbench.widgets.state.job import Job
-from workbench.widgets.state.learners import STARTERS, presets
+from workbench.widgets.state.learners import STARTERS
 from workbench.widgets.state.saving import read_study, save_study
-from workbench.widgets.state.script import Setup, script
+from workbench.widgets.state.script import HANDED_IN, Setup, analysis_code
 from workbench.widgets.state.sources import Source
 
 DEFAULT_STORE = "workbench-runs"
@@ -85,7 +86,7 @@ class Study(HasTraits):
             for name, item in _named(["yeast"] if datasets is None else datasets):
                 self.add_dataset(item, name)
         if learners is not None or self.learners is None:
-            starters = {name: presets()[name].make() for name in STARTERS} if learners is None else learners
+            starters = {e.title: e.make() for e in map(entry, STARTERS)} if learners is None else learners
             self.learners = named_learners(starters) if _has_any(starters) else {}
         self.configure(**settings)
 
@@ -174,7 +175,9 @@ class Study(HasTraits):
 
     def script(self) -> str:
         """Return a short script that repeats the run and gives the same numbers."""
-        return script(self)
+        shown = self.setup() if self.results is None else self.results
+        run = shown.code() if isinstance(shown, Setup) else self.results_code or HANDED_IN
+        return f"{run}\n\n{analysis_code(shown, self.measure, self.alpha, self.calls.values())}\n"
 
     def _run(self, setup: Setup) -> None:
         before = self.results_code, self.results
