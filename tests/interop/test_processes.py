@@ -10,6 +10,7 @@ import pytest
 from workbench.cli import jars as jars_command
 from workbench.interop import JavaError, Meka, Weka, fetch_jars
 from workbench.interop.jars import cache_folder, find_jars
+from workbench.interop.java import split_options
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-ins are shell scripts")
 
@@ -92,6 +93,7 @@ def test_options_reach_java_as_they_are(install, installation, garden, tmp_path)
         (Meka(base="J48", options="-W weka.classifiers.rules.JRip"), "not both"),
         (Meka(base_options="-U"), "needs a `base`"),
         (Meka(base="meka.classifiers.multilabel.RAkEL"), "vote counts"),
+        (Weka("J48", '-K "a b'), "do not close"),
         (Meka(timeout=0), "positive number"),
     ],
 )
@@ -99,6 +101,18 @@ def test_bad_settings_are_refused(install, installation, garden, model, message)
     install("java", "")
     with pytest.raises(ValueError, match=message):
         model.fit(garden[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (r"-C C:\temp\new.cost  -M", ["-C", r"C:\temp\new.cost", "-M"]),
+        (r'-C "D:\My Data\\new.cost" ""', ["-C", r"D:\My Data\new.cost", ""]),
+        (r'-K "Poly -A \"x y\"\t" it' + "'s", ["-K", 'Poly -A "x y"\t', "it's"]),
+    ],
+)
+def test_options_are_split_as_weka_splits_them(text, words):
+    assert split_options(text) == words
 
 
 def test_jars_are_fetched_once_and_whole(install, capsys):

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from workbench.common.cancelling import raise_if_cancelled
 from workbench.learners.estimator import MultiLabelClassifier
 
 _MAX_DENSE_CELLS = 2**28
@@ -41,6 +42,7 @@ class BaseLearner:
         return {**self.__dict__, "on_fit": None}
 
     def fit(self, X: Any, y: np.ndarray) -> "BaseLearner":
+        raise_if_cancelled()
         self.classes = np.unique(y)
         self.model = None
         if len(self.classes) > 1:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from skmultilearn import ensemble, problem_transform
@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 from workbench.baselines.base_learner import BaseLearner
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
 from workbench.baselines.tree import PrunedTree
+from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset, Matrix
 from workbench.data.one_hot import one_hot
 from workbench.learners.estimator import MultiLabelClassifier
@@ -83,12 +84,7 @@ class _Transformation(MultiLabelClassifier):
         base = PrunedTree(random_state=None) if self.base is None else self.base
         if isinstance(base, type) or not hasattr(base, "get_params") or not is_classifier(base):
             raise ValueError(f"base must be a scikit-learn classifier, such as SVC(), but it is {base!r}.")
-        unset = [
-            name
-            for name, value in base.get_params().items()
-            if name.endswith("random_state") and value is None
-        ]
-        base = clone(base).set_params(**dict.fromkeys(unset, rng.randint(2**31 - 1)))
+        base = seeded(base, rng.randint(2**31 - 1))
         # A learner that knows nominal features, as Weka's do, is told their categories instead.
         self.one_hot_ = not hasattr(base, "as_base_learner")
         if not self.one_hot_:

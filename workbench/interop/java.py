@@ -3,7 +3,6 @@
 import difflib
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import tempfile
@@ -37,6 +36,8 @@ _JVM_OPTIONS = (
 )
 _CLASS_NAME = re.compile(r"[A-Za-z_][\w$]*(\.[A-Za-z_][\w$]*)*")
 _COMPLAINT = re.compile(r"^\S.*(exception|error|not runnable).*", re.IGNORECASE | re.MULTILINE)
+_OPTION = re.compile(r'"((?:[^"\\]|\\.)*)"|\S+', re.DOTALL)
+_ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 
 
 class JavaError(ValueError):
@@ -139,10 +140,23 @@ def java_session(program: str, timeout: float | None = None) -> Iterator[Java]:
 
 def option_words(options: Options, reserved: str = "") -> list[str]:
     """Return options as words, refusing the `reserved` ones, with which we drive the program."""
-    words = shlex.split(options) if isinstance(options, str) else [str(word) for word in options]
+    words = split_options(options) if isinstance(options, str) else [str(word) for word in options]
     own = words[: words.index("--")] if "--" in words else words
     if clashes := [word for word in own if word in reserved.split()]:
         raise ValueError(f"The option {clashes[0]} steers the evaluation, which the workbench does itself.")
+    return words
+
+
+def split_options(text: str) -> list[str]:
+    """Split as Weka does: only double quotes group words, and only within them does a backslash escape."""
+    words = []
+    for match in _OPTION.finditer(text):
+        if match[1] is not None:
+            words.append(re.sub(r"""\\([\\'"%tnr])""", lambda sign: _ESCAPES.get(sign[1], sign[1]), match[1]))
+        elif match[0].startswith('"'):
+            raise ValueError(f"The options {text!r} open a quote that they do not close.")
+        else:
+            words.append(match[0])
     return words
 
 
