@@ -2,20 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from workbench.evaluation.fold import Fold
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import one_dataset
 from workbench.evaluation.significance import ranks
 from workbench.measures import Outcome, owa
 from workbench.measures.owa import On
-
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
 
 Family = Literal["polynomial", "binomial"]
 _PARAMETERS = {"polynomial": "alpha", "binomial": "k"}
@@ -26,7 +24,7 @@ _profiles: WeakKeyDictionary[Fold, dict[str, owa.ErrorProfile]] = WeakKeyDiction
 
 
 def dependence_curves(
-    results: "Results",
+    results: FoldTable,
     dataset: str | None = None,
     family: Family = "polynomial",
     values: Iterable[float] | None = None,
@@ -59,7 +57,7 @@ def dependence_curves(
 
 
 def dependence_ranking(
-    results: "Results",
+    results: FoldTable,
     dataset: str | None = None,
     family: Family = "polynomial",
     at: float = 1,
@@ -72,7 +70,7 @@ def dependence_ranking(
 
 
 def loss_ratios(
-    results: "Results",
+    results: FoldTable,
     first: str,
     second: str,
     family: Family = "polynomial",
@@ -97,7 +95,7 @@ def loss_ratios(
     return pd.DataFrame(ratios, index=grid).rename_axis(columns="dataset")
 
 
-def learners_with_curves(results: "Results", dataset: str, on: On = "predictions") -> list[str]:
+def learners_with_curves(results: FoldTable, dataset: str, on: On = "predictions") -> list[str]:
     """Return the learners that have all their folds of a dataset, with predictions or probabilities."""
     parts = {name: results.select(datasets=[dataset], learners=[name]) for name in results.learners}
     return [
@@ -123,7 +121,7 @@ def _grid(family: Family, n_labels: int, values: Iterable[float] | None) -> pd.I
     return pd.Index(list(values), name=_PARAMETERS[family])
 
 
-def _n_labels(results: "Results", dataset: str) -> int:
+def _n_labels(results: FoldTable, dataset: str) -> int:
     for fold in results.folds(dataset):
         if fold.truth is not None:
             return int(fold.truth.shape[1])

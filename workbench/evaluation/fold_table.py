@@ -14,7 +14,7 @@ from workbench.common.listing import first_lines
 from workbench.evaluation.fold import COSTS, Fold
 from workbench.measures import Measure, Outcome
 
-Cell = tuple[str, str]  # a dataset and a learner
+Pair = tuple[str, str]  # a dataset and a learner
 KEYS = ["dataset", "learner", "run", "fold"]
 
 # Partial results share their folds with the final ones, so nothing is measured twice.
@@ -24,10 +24,10 @@ _DESCRIPTIVE = (*COSTS, "n_train", "n_test")
 
 
 class FoldTable:
-    """The part of `Results` that holds the folds and averages them."""
+    """The scores of every fold. Tests, tables and figures read this; `Results` adds shortcuts to them."""
 
-    def __init__(self, folds: Iterable[Fold], planned: Mapping[Cell, int] | None = None) -> None:
-        cells: dict[Cell, list[Fold]] = {cell: [] for cell in planned or {}}
+    def __init__(self, folds: Iterable[Fold], planned: Mapping[Pair, int] | None = None) -> None:
+        cells: dict[Pair, list[Fold]] = {cell: [] for cell in planned or {}}
         for fold in folds:
             cells.setdefault((fold.dataset, fold.learner), []).append(fold)
         self._cells = {cell: sorted(own, key=lambda f: (f.run, f.fold)) for cell, own in cells.items()}
@@ -100,6 +100,22 @@ class FoldTable:
     def deviations(self, measure: str | Measure = "hamming_loss", strict: bool = True) -> pd.DataFrame:
         """Return the sample standard deviation over folds, laid out as `table`; NaN for a single fold."""
         return self._aggregate(measure, "std", strict)
+
+    def paired(self, dataset: str, first: str, second: str) -> list[tuple[Fold, Fold]]:
+        """Return two learners' folds side by side, or refuse if they are not known to be the same folds."""
+        self.select(dataset, [first, second]).require_complete()
+        ours, theirs = self.folds(dataset, first), self.folds(dataset, second)
+        if any(fold.bootstrap for fold in ours + theirs):
+            raise ValueError(
+                "Bootstrap iterations are not folds, and a paired test over them, here or in Weka, would "
+                "be wrong. Tune with method='nested', or test over several datasets."
+            )
+        if len(ours) != len(theirs) or not all(map(_same_rows, ours, theirs)):
+            raise ValueError(
+                f"The folds of {first!r} and {second!r} on {dataset!r} differ, or are not known to be the "
+                "same, so a paired test would be wrong. Run both on the same folds."
+            )
+        return list(zip(ours, theirs, strict=True))
 
     def select(
         self, datasets: str | Sequence[str] | None = None, learners: str | Sequence[str] | None = None
@@ -208,6 +224,22 @@ class FoldTable:
         return pd.DataFrame(
             table, pd.Index(self.datasets, name="dataset"), pd.Index(self.learners, name="learner")
         )
+
+
+def _same_rows(a: Fold, b: Fold) -> bool:
+    for sizes in ((a.n_train, b.n_train), (a.n_test, b.n_test)):
+        if None not in sizes and sizes[0] != sizes[1]:
+            return False
+    if a.test_rows is not None and b.test_rows is not None:
+        order_a, order_b = np.argsort(a.test_rows), np.argsort(b.test_rows)
+        return np.array_equal(a.test_rows[order_a], b.test_rows[order_b]) and (
+            a.truth is None
+            or b.truth is None
+            or np.array_equal(a.truth[order_a], b.truth[order_b], equal_nan=True)
+        )
+    if a.truth is not None and b.truth is not None:
+        return np.array_equal(a.truth, b.truth, equal_nan=True)
+    return a.split_id is not None and a.split_id == b.split_id
 
 
 def _refuse(problems: Sequence[str | None]) -> None:

@@ -1,12 +1,10 @@
 """What tables, figures and tests need to know of a column of `Results.scores`: a measure or a cost."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from workbench import measures
-
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
+from workbench.evaluation.fold_table import FoldTable
 
 Wanted = str | measures.Measure
 
@@ -53,7 +51,7 @@ def quantity(measure: Wanted, lower_is_better: bool | None = None) -> Quantity:
     return Quantity(found.name, found.title, found.lower_is_better, unit, digits)
 
 
-def chosen_measures(results: "Results", chosen: Wanted | Iterable[Wanted] | None) -> list[Wanted]:
+def chosen_measures(results: FoldTable, chosen: Wanted | Iterable[Wanted] | None) -> list[Wanted]:
     """Return the user's measures as a list, or by default the main ones that these results have."""
     if chosen is not None:
         return [chosen] if isinstance(chosen, str | measures.Measure) else list(chosen)
@@ -66,7 +64,7 @@ def _is_known(name: str) -> bool:
     return name in _COSTS or any(name == measure.name for measure in measures.ALL)
 
 
-def one_dataset(results: "Results", dataset: str | None) -> str:
+def one_dataset(results: FoldTable, dataset: str | None) -> str:
     """Return the named dataset, or the only one."""
     if dataset is None and len(results.datasets) == 1:
         return results.datasets[0]

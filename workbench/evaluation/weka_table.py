@@ -1,12 +1,11 @@
 """Results as the table that Weka's Experimenter analyses."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
+from workbench.evaluation.fold_table import FoldTable
 
 # Weka takes higher for better, so each loss in [0, 1] gets its complement beside it.
 ACCURACIES = {
@@ -18,7 +17,7 @@ ACCURACIES = {
 _SIZES = {"n_train": "Number_of_training_instances", "n_test": "Number_of_testing_instances"}
 
 
-def experimenter_table(results: "Results") -> pd.DataFrame:
+def experimenter_table(results: FoldTable) -> pd.DataFrame:
     """Return a row per fold: six key columns, the two sizes, then measures, times and model sizes."""
     _check_testable(results)
     scores = results.scores.drop(columns="error")
@@ -45,7 +44,7 @@ def experimenter_table(results: "Results") -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def _check_testable(results: "Results") -> None:
+def _check_testable(results: FoldTable) -> None:
     """Weka pairs rows by run and fold number alone, and skips gaps and unknown sizes without a word."""
     results.require_complete()
     if not results.learners:

@@ -43,22 +43,6 @@ class Results(FoldTable):
     datasets, learners : list of str
     """
 
-    def paired(self, dataset: str, first: str, second: str) -> list[tuple[Fold, Fold]]:
-        """Return two learners' folds side by side, or refuse if they are not known to be the same folds."""
-        self.select(dataset, [first, second]).require_complete()
-        ours, theirs = self.folds(dataset, first), self.folds(dataset, second)
-        if any(fold.bootstrap for fold in ours + theirs):
-            raise ValueError(
-                "Bootstrap iterations are not folds, and a paired test over them, here or in Weka, would "
-                "be wrong. Tune with method='nested', or test over several datasets."
-            )
-        if len(ours) != len(theirs) or not all(map(_same_rows, ours, theirs)):
-            raise ValueError(
-                f"The folds of {first!r} and {second!r} on {dataset!r} differ, or are not known to be the "
-                "same, so a paired test would be wrong. Run both on the same folds."
-            )
-        return list(zip(ours, theirs, strict=True))
-
     def per_label(self, learner: str, dataset: str | None = None) -> pd.DataFrame:
         """Return a row per label, measured on the pooled predictions of all folds and runs."""
         dataset = one_dataset(self, dataset)
@@ -117,13 +101,15 @@ class Results(FoldTable):
         """Compare two learners on the folds of one dataset by the corrected resampled t-test."""
         return significance.t_test(self, measure, first, second, dataset, lower_is_better=lower_is_better)
 
-    def summary(self, dataset: str | None = None, measures: Sequence[Wanted] | None = None) -> tables.Table:
+    def summary(
+        self, dataset: str | None = None, measures: Sequence[Wanted] | None = None
+    ) -> tables.FormattedTable:
         """Return one dataset's means and deviations, fit times and rule counts, with a row per learner."""
         return tables.summary_table(self, dataset, measures)
 
     def score_table(
         self, measures: Wanted | Sequence[Wanted] | None = None, *, deviations: bool = False, **options: Any
-    ) -> tables.Table:
+    ) -> tables.FormattedTable:
         """Return scores with their ranks, as in Table 6.1, to save as HTML, Markdown, LaTeX or CSV."""
         return tables.score_table(self, measures, deviations=deviations, **options)
 
@@ -189,7 +175,7 @@ class Results(FoldTable):
         heading, table, notes = self._display()
         return html.display("" if table is None else html.Html(table.to_html()), title=heading, notes=notes)
 
-    def _display(self) -> tuple[str, tables.Table | None, list[str]]:
+    def _display(self) -> tuple[str, tables.FormattedTable | None, list[str]]:
         counts = {
             "learner": len(self.learners),
             "dataset": len(self.datasets),
@@ -213,19 +199,3 @@ class Results(FoldTable):
 def _pooled(folds: list[Fold], part: str) -> np.ndarray | None:
     arrays = [getattr(fold, part) for fold in folds]
     return None if any(array is None for array in arrays) else np.concatenate(arrays)
-
-
-def _same_rows(a: Fold, b: Fold) -> bool:
-    for sizes in ((a.n_train, b.n_train), (a.n_test, b.n_test)):
-        if None not in sizes and sizes[0] != sizes[1]:
-            return False
-    if a.test_rows is not None and b.test_rows is not None:
-        order_a, order_b = np.argsort(a.test_rows), np.argsort(b.test_rows)
-        return np.array_equal(a.test_rows[order_a], b.test_rows[order_b]) and (
-            a.truth is None
-            or b.truth is None
-            or np.array_equal(a.truth[order_a], b.truth[order_b], equal_nan=True)
-        )
-    if a.truth is not None and b.truth is not None:
-        return np.array_equal(a.truth, b.truth, equal_nan=True)
-    return a.split_id is not None and a.split_id == b.split_id

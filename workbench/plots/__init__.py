@@ -5,10 +5,9 @@ Each plot draws on `ax`, or on a new pyplot figure, returns its axes, and never 
 
 from workbench.plots.curves import plot_dependence, plot_ratios, plot_trajectories
 from workbench.plots.labels import plot_label_cooccurrence, plot_label_frequencies
-from workbench.plots.ranks import plot_critical_difference
 from workbench.plots.report import report_html, write_report
 from workbench.plots.rules import plot_feature_importance, plot_label_dependencies, plot_waterfall
-from workbench.plots.scores import plot_overview, plot_scores, plot_tradeoff
+from workbench.plots.scores import plot_critical_difference, plot_overview, plot_scores, plot_tradeoff
 from workbench.plots.style import save_figure
 
 __all__ = [

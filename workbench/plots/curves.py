@@ -1,7 +1,5 @@
 """Curves: dependence-aware losses (Figures 6.3 to 6.6), and losses by number of rules (Figure 6.2)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -15,18 +13,16 @@ from workbench.evaluation.dependence import (
     learners_with_curves,
     loss_ratios,
 )
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import Wanted, one_dataset, quantity
 from workbench.measures.owa import On
 from workbench.plots import style
-
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
 
 _SYMBOLS = {"polynomial": "α", "binomial": "k"}
 
 
 def plot_dependence(
-    results: "Results",
+    results: FoldTable,
     dataset: str | None = None,
     family: Family = "polynomial",
     at: float | None = None,
@@ -58,7 +54,7 @@ def plot_dependence(
 
 
 def plot_ratios(
-    results: "Results",
+    results: FoldTable,
     first: str,
     second: str,
     family: Family = "polynomial",

@@ -6,52 +6,52 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation
 
-from workbench.evaluation.significance import FriedmanTest
-from workbench.evaluation.significance.statements import p_text, rank_text, regarding
+from workbench.evaluation.significance.statements import rank_text
 from workbench.plots import style
 
 _BAR_SPACING = 0.4  # in rows of text
 
 
-def plot_critical_difference(test: FriedmanTest, alpha: float = 0.05, ax: Axes | None = None) -> Axes:
-    """Draw learners at their mean ranks, with a bar across each group that cannot be told apart.
-
-    One bar joins all learners if the Friedman test itself is not significant.
-    """
-    groups, first_row, depth = _layout(test, alpha)
-    ax = style.axes(ax, *diagram_size(test, alpha))
-    _draw_learners(ax, test, first_row)
-    for level, group in enumerate(groups, 1):
+def draw_diagram(
+    mean_ranks: pd.Series,
+    groups: list[list[str]],
+    distance: float,
+    alpha: float,
+    caption: list[str],
+    ax: Axes | None,
+) -> Axes:
+    """Draw learners at their mean ranks, with a bar across each group that cannot be told apart."""
+    bars, first_row, depth = _layout(mean_ranks, groups)
+    ax = style.axes(ax, *diagram_size(mean_ranks, groups))
+    _draw_learners(ax, mean_ranks, first_row)
+    for level, group in enumerate(bars, 1):
         ends = [group.min(), group.max()]
         ax.plot(
             ends, [_BAR_SPACING * level + 0.1] * 2, color="black", linewidth=3.5, clip_on=False, gid="group"
         )
-    _draw_scale(ax, len(test.mean_ranks), test.critical_distance(alpha), alpha)
+    _draw_scale(ax, len(mean_ranks), distance, alpha)
     ax.set_ylim(depth, 0)
-    outcome = "" if test.is_significant(alpha) else ", not significant"
-    caption = f"Mean rank{regarding(test.title)} over {len(test.ranks)} datasets"
-    ax.set_xlabel(f"{style.plain(caption, 90)}\nFriedman p = {p_text(test.p_value, alpha)}{outcome}")
+    ax.set_xlabel("\n".join(style.plain(line, 90) for line in caption))
     return ax
 
 
-def diagram_size(test: FriedmanTest, alpha: float = 0.05) -> tuple[float, float]:
+def diagram_size(mean_ranks: pd.Series, groups: list[list[str]]) -> tuple[float, float]:
     """Return the width and height in inches at which the diagram's names do not overlap."""
-    return 6 + 2 * style.text_width(style.plain_names(test.mean_ranks.index)), 1.3 + 0.25 * _layout(
-        test, alpha
-    )[2]
+    _, _, depth = _layout(mean_ranks, groups)
+    return 6 + 2 * style.text_width(style.plain_names(mean_ranks.index)), 1.3 + 0.25 * depth
 
 
-def _layout(test: FriedmanTest, alpha: float) -> tuple[list[pd.Series], float, float]:
+def _layout(mean_ranks: pd.Series, groups: list[list[str]]) -> tuple[list[pd.Series], float, float]:
     """Return the mean ranks under each bar, the row of the first name, and the total number of rows."""
-    groups = [test.mean_ranks.loc[group] for group in test.groups(alpha) if len(group) > 1]
-    first_row = _BAR_SPACING * len(groups) + 0.9
-    return groups, first_row, first_row + (len(test.mean_ranks) + 1) // 2 - 0.5
+    bars = [mean_ranks.loc[group] for group in groups if len(group) > 1]
+    first_row = _BAR_SPACING * len(bars) + 0.9
+    return bars, first_row, first_row + (len(mean_ranks) + 1) // 2 - 0.5
 
 
-def _draw_learners(ax: Axes, test: FriedmanTest, first_row: float) -> None:
+def _draw_learners(ax: Axes, mean_ranks: pd.Series, first_row: float) -> None:
     """The better half is named on the left and the rest on the right, so that no lines cross."""
-    means, n_learners = test.mean_ranks.to_numpy(), len(test.mean_ranks)
-    names = style.plain_names(test.mean_ranks.index)
+    means, n_learners = mean_ranks.to_numpy(), len(mean_ranks)
+    names = style.plain_names(mean_ranks.index)
     for place, learner in enumerate(np.argsort(means, kind="stable")):
         left, rank = 2 * place < n_learners, means[learner]
         row, edge = (first_row + place, 1) if left else (first_row + n_learners - 1 - place, n_learners)

@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from io import BytesIO
-from typing import TYPE_CHECKING
 
 from matplotlib.figure import Figure
 
@@ -13,6 +12,7 @@ from workbench.common.html import Html, tag
 from workbench.common.listing import listing
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold import Fold
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import Wanted, chosen_measures, quantity
 from workbench.evaluation.significance import friedman, wilcoxon
 from workbench.evaluation.significance.statements import check_alpha
@@ -22,15 +22,12 @@ from workbench.plots.curves import plot_dependence
 from workbench.plots.ranks import diagram_size
 from workbench.plots.scores import plot_overview, plot_tradeoff
 
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
-
 TITLE = "Comparison of multi-label learners"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def write_report(
-    results: "Results",
+    results: FoldTable,
     path: StrPath,
     measures: Wanted | Iterable[Wanted] | None = None,
     *,
@@ -54,7 +51,7 @@ def write_report(
 
 
 def report_html(
-    results: "Results",
+    results: FoldTable,
     measures: Wanted | Iterable[Wanted] | None = None,
     *,
     title: str = TITLE,
@@ -91,7 +88,7 @@ def report_html(
     return "\n".join([*parts, "</body>\n</html>\n"])
 
 
-def _scores(results: "Results", wanted: list[Wanted] | None) -> Iterator[str]:
+def _scores(results: FoldTable, wanted: list[Wanted] | None) -> Iterator[str]:
     if len(results.datasets) == 1:
         yield _note("Mean ± standard deviation over folds, the best in bold.")
         yield summary_table(results, measures=wanted).to_html()
@@ -112,7 +109,7 @@ def _scores(results: "Results", wanted: list[Wanted] | None) -> Iterator[str]:
         yield _image(figure, "Accuracy against fit time")
 
 
-def _significance(results: "Results", wanted: list[Wanted], alpha: float) -> Iterator[str]:
+def _significance(results: FoldTable, wanted: list[Wanted], alpha: float) -> Iterator[str]:
     if len(results.datasets) == 1:
         yield _note(
             "One dataset is too few for the Friedman and Wilcoxon tests, which rank learners over datasets. "
@@ -128,7 +125,7 @@ def _significance(results: "Results", wanted: list[Wanted], alpha: float) -> Ite
             continue
         table = results.table(measure, strict=False)[learners]
         test = friedman(table, shown.lower_is_better, title=shown.title)
-        figure = _figure(*diagram_size(test, alpha))
+        figure = _figure(*diagram_size(test.mean_ranks, test.groups(alpha)))
         test.plot(alpha, figure.add_subplot())
         pairwise = wilcoxon(table, shown.lower_is_better, title=shown.title)
         yield test.to_html(alpha, max_rows=None)
@@ -138,7 +135,7 @@ def _significance(results: "Results", wanted: list[Wanted], alpha: float) -> Ite
         )
 
 
-def _dependence(results: "Results") -> Iterator[str]:
+def _dependence(results: FoldTable) -> Iterator[str]:
     yield _note(
         "Both losses run from the Hamming loss on the left to the subset 0/1 loss on the right. "
         "A flatter curve means more awareness of label dependence. Where curves cross, the ranking changes."
@@ -156,7 +153,7 @@ def _dependence(results: "Results") -> Iterator[str]:
             yield _image(figure, f"Polynomial and binomial loss on {dataset}")
 
 
-def _set_up(results: "Results") -> Iterator[str]:
+def _set_up(results: FoldTable) -> Iterator[str]:
     yield "<dl>"
     for dataset in results.datasets:
         complete = (results.select(dataset, learner) for learner in results.learners)
@@ -182,11 +179,11 @@ def _protocol(folds: list[Fold]) -> str:
     return ", ".join(f"{name}: {value}" for name, value in facts.items() if value is not None)
 
 
-def _complete(results: "Results", measure: Wanted) -> list[str]:
+def _complete(results: FoldTable, measure: Wanted) -> list[str]:
     return results.table(measure, strict=False).dropna(axis="columns").columns.tolist()
 
 
-def _left_out(results: "Results", kept: list[str], reason: str) -> Iterator[str]:
+def _left_out(results: FoldTable, kept: list[str], reason: str) -> Iterator[str]:
     if others := [name for name in results.learners if name not in kept]:
         yield tag("p", f"Left out, because {reason}: {listing(others, None, ' and ')}.", class_="problems")
 

@@ -1,7 +1,6 @@
 """Scores side by side, and against what they cost."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
-from workbench.evaluation.significance import mean_ranks
+from workbench.evaluation.significance import FriedmanTest, mean_ranks
 from workbench.plots import style
-
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
 
 
 def plot_scores(
-    results: "Results", measure: Wanted = "hamming_loss", dataset: str | None = None, ax: Axes | None = None
+    results: FoldTable, measure: Wanted = "hamming_loss", dataset: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """Draw one measure.
 
@@ -38,7 +35,7 @@ def plot_scores(
 
 
 def plot_overview(
-    results: "Results", measures: Wanted | Iterable[Wanted] | None = None, figure: Figure | None = None
+    results: FoldTable, measures: Wanted | Iterable[Wanted] | None = None, figure: Figure | None = None
 ) -> np.ndarray:
     """Draw a panel of `plot_scores` per measure, by default the main ones and the fit time.
 
@@ -67,7 +64,7 @@ def plot_overview(
 
 
 def plot_tradeoff(
-    results: "Results",
+    results: FoldTable,
     measure: Wanted = "hamming_loss",
     dataset: str | None = None,
     cost: str = "fit_time",
@@ -103,7 +100,15 @@ def plot_tradeoff(
     return ax
 
 
-def _tradeoff_points(results: "Results", measure: Wanted, cost: str) -> tuple[pd.DataFrame, Quantity]:
+def plot_critical_difference(test: FriedmanTest, alpha: float = 0.05, ax: Axes | None = None) -> Axes:
+    """Draw learners at their mean ranks, with a bar across each group that cannot be told apart.
+
+    One bar joins all learners if the Friedman test itself is not significant.
+    """
+    return test.plot(alpha, ax)
+
+
+def _tradeoff_points(results: FoldTable, measure: Wanted, cost: str) -> tuple[pd.DataFrame, Quantity]:
     scores, costs = results.table(measure, strict=False), results.table(cost, strict=False)
     shown, complete = quantity(measure), scores.notna().all() & costs.notna().all()
     if not complete.any():
@@ -116,7 +121,7 @@ def _tradeoff_points(results: "Results", measure: Wanted, cost: str) -> tuple[pd
     return points, Quantity("mean_rank", f"{shown.title}: mean rank")
 
 
-def _draw_scores(ax: Axes, results: "Results", measure: Wanted) -> list[Line2D]:
+def _draw_scores(ax: Axes, results: FoldTable, measure: Wanted) -> list[Line2D]:
     means, shown = results.table(measure, strict=False), quantity(measure)
     single, n_learners = len(results.datasets) == 1, len(results.learners)
     handles = []
@@ -143,11 +148,11 @@ def _draw_scores(ax: Axes, results: "Results", measure: Wanted) -> list[Line2D]:
     return handles
 
 
-def _legend_width(results: "Results") -> float:
+def _legend_width(results: FoldTable) -> float:
     return style.legend_width(style.plain_names(results.learners)) if len(results.datasets) > 1 else 0
 
 
-def _panel_height(results: "Results") -> float:
+def _panel_height(results: FoldTable) -> float:
     n_datasets, n_learners = len(results.datasets), len(results.learners)
     if n_datasets == 1:
         return 1.1 + 0.26 * n_learners

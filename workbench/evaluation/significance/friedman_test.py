@@ -135,9 +135,15 @@ class FriedmanTest(Verdict):
 
     def plot(self, alpha: float = 0.05, ax: "Axes | None" = None) -> "Axes":
         """Draw the critical-difference diagram."""
-        from workbench.plots import plot_critical_difference
+        from workbench.plots.ranks import draw_diagram
 
-        return plot_critical_difference(self, alpha, ax=ax)
+        outcome = "" if self.is_significant(alpha) else ", not significant"
+        caption = [
+            f"Mean rank{regarding(self.title)} over {len(self.ranks)} datasets",
+            f"Friedman p = {p_text(self.p_value, alpha)}{outcome}",
+        ]
+        distance = self.critical_distance(alpha)
+        return draw_diagram(self.mean_ranks, self.groups(alpha), distance, alpha, caption, ax)
 
     def verdict(self, alpha: float = 0.05) -> str:
         n_datasets, n_learners = self.ranks.shape

@@ -1,24 +1,21 @@
 """Two learners on one dataset: Nadeau and Bengio's corrected resampled t-test."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import one_dataset, quantity
 from workbench.evaluation.significance.ranking import TIE_TOLERANCE
 from workbench.evaluation.significance.statements import Verdict, check_alpha, p_text, regarding
 from workbench.measures import Measure
 
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
-
 
 def t_test(
-    results: "Results",
+    results: FoldTable,
     measure: str | Measure,
     first: str,
     second: str,

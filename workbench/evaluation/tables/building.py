@@ -1,29 +1,26 @@
 """Tables of scores with ranks, the best in bold, in the style of Table 6.1."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
 from workbench.evaluation.significance.ranking import checked, ranks
 from workbench.evaluation.significance.statements import rank_text
-from workbench.evaluation.tables.table import Cell, Row, Section, Table
-
-if TYPE_CHECKING:
-    from workbench.experiments.results import Results
+from workbench.evaluation.tables.formatted import Cell, FormattedTable, Row, Section
 
 _GAP = Cell("–")
 
 
 def score_table(
-    results: "Results",
+    results: FoldTable,
     measures: Wanted | Iterable[Wanted] | None = None,
     *,
     deviations: bool = False,
     digits: int | None = None,
-) -> Table:
+) -> FormattedTable:
     """Tabulate mean scores: a section per measure, a row per dataset and a column per learner.
 
     A learner with failed or missing folds leaves a gap and a note, and that dataset is not ranked.
@@ -47,26 +44,28 @@ def score_table(
     notes = results.problems()
     if any(_GAP in row.cells for section in sections for row in section.rows):
         notes.append("A dash marks a value that is missing on some fold. A row with a dash is not ranked.")
-    return Table(["Dataset", *results.learners], list(sections), pd.concat(frames, ignore_index=True), notes)
+    return FormattedTable(
+        ["Dataset", *results.learners], list(sections), pd.concat(frames, ignore_index=True), notes
+    )
 
 
 def ranked_table(
     table: pd.DataFrame, lower_is_better: bool = True, *, title: str = "", digits: int = 2
-) -> Table:
+) -> FormattedTable:
     """Lay out any scores as `score_table` does, from a row per dataset and a column per learner."""
     table = checked(table)
     section, frame = _section(table, None, Quantity(title, title, lower_is_better), digits)
-    return Table(["Dataset", *map(str, table.columns)], [section], frame, [])
+    return FormattedTable(["Dataset", *map(str, table.columns)], [section], frame, [])
 
 
 def summary_table(
-    results: "Results",
+    results: FoldTable,
     dataset: str | None = None,
     measures: Wanted | Iterable[Wanted] | None = None,
     *,
     deviations: bool = True,
     digits: int | None = None,
-) -> Table:
+) -> FormattedTable:
     """Tabulate one dataset: a row per learner, and a column of mean ± deviation per measure.
 
     By default the main measures are followed by the fit time and the number of rules, where known.
@@ -89,10 +88,10 @@ def summary_table(
         header.append(shown.heading)
         columns.append([cell._replace(rank="") for cell in cells])
     rows = [Row(name, cells) for name, *cells in zip(results.learners, *columns, strict=True)]
-    return Table(header, [Section("", rows)], frame, results.problems())
+    return FormattedTable(header, [Section("", rows)], frame, results.problems())
 
 
-def _any_value(results: "Results", cost: str) -> bool:
+def _any_value(results: FoldTable, cost: str) -> bool:
     return bool(results.table(cost, strict=False).notna().any(axis=None))
 
 

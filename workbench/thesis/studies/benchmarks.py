@@ -10,7 +10,7 @@ import pandas as pd
 import workbench as wb
 from workbench.data import Dataset
 from workbench.evaluation.significance import FriedmanTest
-from workbench.evaluation.tables import Table
+from workbench.evaluation.tables import FormattedTable
 from workbench.experiments.results import Results
 from workbench.thesis.boosted_trees import INSTALL, BoostedTrees, has_xgboost
 from workbench.thesis.claims import Claim, SideBySide, always, listed, printed, scores_beside
@@ -112,7 +112,7 @@ class Benchmarks(Study):
         """The Friedman test of each measure, over the thesis's learners."""
         return {measure: self._compared().friedman(measure) for measure in MEASURES}
 
-    def table_6_1(self) -> Table:
+    def table_6_1(self) -> FormattedTable:
         return self._compared().score_table(list(MEASURES))
 
     def figure_critical_differences(self) -> "Figure":

@@ -57,7 +57,11 @@ class SignificancePanel(ResultsView):
             self.study.calls["test"] = f"print(results.wilcoxon({measure!r}).verdict(alpha={alpha!r}))"
             return results.wilcoxon(measure).to_html(alpha), "", ""
         test = results.friedman(measure)
-        figure = parts.picture(partial(test.plot, alpha), *diagram_size(test, alpha), "Critical differences")
+        figure = parts.picture(
+            partial(test.plot, alpha),
+            *diagram_size(test.mean_ranks, test.groups(alpha)),
+            "Critical differences",
+        )
         remark = "Rank 1 is best. A bar joins learners that the data cannot tell apart."
         return parts.text(test.verdict(alpha), "lead"), figure, parts.text(remark, "help")
 

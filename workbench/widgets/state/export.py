@@ -11,7 +11,7 @@ from workbench import plots
 from workbench.common.files import StrPath, write_text
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.quantities import Wanted, chosen_measures
-from workbench.evaluation.tables import Table, escaping
+from workbench.evaluation.tables import FormattedTable, escaping
 from workbench.experiments.results import Results
 from workbench.plots.ranks import diagram_size
 from workbench.widgets.state.study import Study
@@ -60,7 +60,9 @@ def _figures(study: Study, results: Results) -> Files:
         results.plot_tradeoff(study.measure, ax=figures["tradeoff"].add_subplot())
     if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
         test = results.friedman(study.measure)
-        figures["ranks"] = Figure(diagram_size(test, study.alpha), layout="constrained")
+        figures["ranks"] = Figure(
+            diagram_size(test.mean_ranks, test.groups(study.alpha)), layout="constrained"
+        )
         test.plot(study.alpha, figures["ranks"].add_subplot())
     for number, dataset in enumerate(results.datasets, 1):
         if learners_with_curves(results, dataset):
@@ -83,7 +85,7 @@ def _measures(study: Study, results: Results) -> list[Wanted]:
     return list(dict.fromkeys([study.measure, *chosen_measures(results, None)]))
 
 
-def _table(study: Study, results: Results) -> Table:
+def _table(study: Study, results: Results) -> FormattedTable:
     return results.score_table(_measures(study, results), deviations=True)
 
 

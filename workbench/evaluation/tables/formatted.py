@@ -38,7 +38,7 @@ class Section(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
+class FormattedTable:
     """A table for a publication. Each `to_*` method returns its text, and writes it if given a path.
 
     Attributes
