@@ -1,4 +1,4 @@
-/* Sets of examples as bits, 64 to a word. */
+/* Sets of examples as bits, 64 to a word and the lowest first. Bits past the last example are 0. */
 #ifndef WORKBENCH_BITS_H
 #define WORKBENCH_BITS_H
 
@@ -7,12 +7,13 @@
 #ifdef __GNUC__
 #define count_bits(word) __builtin_popcountll(word)
 #define lowest_bit(word) __builtin_ctzll(word)
+#else /* MSVC */
+#include <intrin.h>
+#ifdef _M_ARM64
+#define count_bits(word) (int)_CountOneBits64(word)
 #else
-INLINE int count_bits(uint64_t word) {
-    int n = 0;
-    for (; word; word &= word - 1) n++;
-    return n;
-}
+#define count_bits(word) (int)__popcnt64(word)
+#endif
 #define lowest_bit(word) count_bits(~(word) & ((word) - 1))
 #endif
 
@@ -21,6 +22,7 @@ KERNEL void intersect(uint64_t *out, const uint64_t *a, const uint64_t *b, int n
     for (int i = 0; i < n_words; i++) out[i] = a[i] & b[i];
 }
 
+/* The number of examples that are in one of the two sets but not in both. */
 KERNEL int count_differences(const uint64_t *a, const uint64_t *b, int n_words) {
     int n = 0;
     for (int i = 0; i < n_words; i++) n += count_bits(a[i] ^ b[i]);
@@ -36,7 +38,8 @@ KERNEL int list_members(int32_t *rows, const uint64_t *a, const uint64_t *withou
     return n;
 }
 
-/* words[t] has a bit for each of n <= 64 values that is at most thresholds[t]. */
+/* words[t] has a bit for each of n <= 64 values that is at most thresholds[t]; NaN has none.
+ * The inner loop has no branch, so that it becomes vector comparisons. */
 KERNEL void compare_with_each(uint64_t *words, const double *thresholds, int n_thresholds, const double *values,
                               uint64_t n) {
     for (int t = 0; t < n_thresholds; t++) {

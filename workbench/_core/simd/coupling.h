@@ -73,7 +73,7 @@ INLINE int bin_labels(const Objective *o, const float *sum, int32_t *restrict gr
     vec least_positive = splat(INFINITY), most_positive = splat(0), zero = splat(0);
     for (int k = 0; k < o->padded; k++) {
         float score = -shrunk(sum[k], o->l1) / regularised(sum[o->padded + k], o->l2);
-        criterion[k] = (k < o->n_labels) & (group[k] == 0) ? score : 0;
+        criterion[k] = ((k < o->n_labels) & (group[k] == 0)) ? score : 0;
     }
     for (int k = 0; k < o->padded; k += LANES) {
         vec c = load(criterion + k);

@@ -13,7 +13,7 @@
 
 /* KERNEL goes on a function that holds a whole loop; what it calls must be INLINE. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(WORKBENCH_PORTABLE)
-#define KERNEL static __attribute__((target_clones("avx512f", "avx2", "default"), unused))
+#define KERNEL static __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define KERNEL static
 #endif
@@ -30,47 +30,54 @@
 #if defined(__GNUC__) && !defined(WORKBENCH_PORTABLE)
 #pragma GCC diagnostic ignored "-Wpsabi" /* vectors never cross a call that is not inlined */
 
-typedef float vec __attribute__((vector_size(32), aligned(4), may_alias));
-typedef int32_t vec_bits __attribute__((vector_size(32)));
-typedef float half_vec __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float float8 __attribute__((vector_size(32), aligned(4), may_alias));
+typedef float float4 __attribute__((vector_size(16), aligned(4), may_alias));
+typedef int32_t mask8 __attribute__((vector_size(32)));
+
+/* In a struct, because Clang refuses to pass a bare vector from an AVX clone to a plain function, even inlined. */
+typedef struct { float8 lane; } vec;
 
 #ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define SHUFFLE(a, b, ...) (vec){__builtin_shufflevector((a).lane, (b).lane, __VA_ARGS__)}
 #else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vec_bits){__VA_ARGS__})
+#define SHUFFLE(a, b, ...) (vec){__builtin_shuffle((a).lane, (b).lane, (mask8){__VA_ARGS__})}
 #endif
 
+INLINE vec load(const float *from) { return (vec){*(const float8 *)from}; }
+INLINE void store(float *to, vec a) { *(float8 *)to = a.lane; }
+
 /* In a clone, GCC would fill {x, x, ...} lane by lane. */
-INLINE vec splat(float x) { return SHUFFLE((vec){x}, (vec){x}, 0, 0, 0, 0, 0, 0, 0, 0); }
-INLINE vec add(vec a, vec b) { return a + b; }
-INLINE vec sub(vec a, vec b) { return a - b; }
-INLINE vec mul(vec a, vec b) { return a * b; }
-INLINE vec divide(vec a, vec b) { return a / b; }
+INLINE vec splat(float x) { return SHUFFLE((vec){{x}}, (vec){{x}}, 0, 0, 0, 0, 0, 0, 0, 0); }
+INLINE vec add(vec a, vec b) { return (vec){a.lane + b.lane}; }
+INLINE vec sub(vec a, vec b) { return (vec){a.lane - b.lane}; }
+INLINE vec mul(vec a, vec b) { return (vec){a.lane * b.lane}; }
+INLINE vec divide(vec a, vec b) { return (vec){a.lane / b.lane}; }
 
 /* a > b ? yes : no */
 INLINE vec if_greater(vec a, vec b, vec yes, vec no) {
-    vec_bits mask = a > b;
-    return (vec)((mask & (vec_bits)yes) | (~mask & (vec_bits)no));
+    mask8 mask = a.lane > b.lane;
+    return (vec){(float8)((mask & (mask8)yes.lane) | (~mask & (mask8)no.lane))};
 }
 
-INLINE vec shift_into_exponent(vec a) { return (vec)((vec_bits)a << 23); }
+INLINE vec shift_into_exponent(vec a) { return (vec){(float8)((mask8)a.lane << 23)}; }
 
+/* out = a + b, for four floats. */
 INLINE void add_halves(float *out, const float *a, const float *b) {
-    *(half_vec *)out = *(const half_vec *)a + *(const half_vec *)b;
+    *(float4 *)out = *(const float4 *)a + *(const float4 *)b;
 }
 
 INLINE float sum_lanes(vec a) {
-    half_vec half = (half_vec){a[0], a[1], a[2], a[3]} + (half_vec){a[4], a[5], a[6], a[7]};
-    half += (half_vec){half[2], half[3], half[2], half[3]};
+    float8 x = a.lane;
+    float4 half = (float4){x[0], x[1], x[2], x[3]} + (float4){x[4], x[5], x[6], x[7]};
+    half += (float4){half[2], half[3], half[2], half[3]};
     return half[0] + half[1];
 }
 
-INLINE vec combine(vec a, vec b, int is_maximum) {
-    if (is_maximum) return if_greater(a, b, a, b);
-    return a + b;
-}
+INLINE vec larger(vec a, vec b);
+INLINE vec combine(vec a, vec b, int is_maximum) { return is_maximum ? larger(a, b) : add(a, b); }
 
-/* `sum_lanes` or `largest_lane` of a[0] to a[3], and of b[0] to b[3]. */
+/* `sum_lanes` or `largest_lane` of a[0] to a[3], and of b[0] to b[3]. Each round halves the lanes of every
+ * vector and packs two vectors into one, so that all eight take 7 operations and not 24. */
 INLINE void reduce_fours(float *a_out, float *b_out, const vec *a, const vec *b, int is_maximum) {
     vec fours[4], twos[2];
     for (int i = 0; i < 4; i++)
@@ -79,18 +86,20 @@ INLINE void reduce_fours(float *a_out, float *b_out, const vec *a, const vec *b,
     for (int i = 0; i < 2; i++)
         twos[i] = combine(SHUFFLE(fours[2 * i], fours[2 * i + 1], 0, 1, 8, 9, 4, 5, 12, 13),
                           SHUFFLE(fours[2 * i], fours[2 * i + 1], 2, 3, 10, 11, 6, 7, 14, 15), is_maximum);
-    vec ones = combine(SHUFFLE(twos[0], twos[1], 0, 2, 8, 10, 4, 6, 12, 14),
-                       SHUFFLE(twos[0], twos[1], 1, 3, 9, 11, 5, 7, 13, 15), is_maximum);
-    *(half_vec *)a_out = (half_vec){ones[0], ones[1], ones[2], ones[3]};
-    *(half_vec *)b_out = (half_vec){ones[4], ones[5], ones[6], ones[7]};
+    float8 ones = combine(SHUFFLE(twos[0], twos[1], 0, 2, 8, 10, 4, 6, 12, 14),
+                          SHUFFLE(twos[0], twos[1], 1, 3, 9, 11, 5, 7, 13, 15), is_maximum).lane;
+    *(float4 *)a_out = (float4){ones[0], ones[1], ones[2], ones[3]};
+    *(float4 *)b_out = (float4){ones[4], ones[5], ones[6], ones[7]};
 }
 
-#else
+#else /* the same in plain C */
 
 typedef struct { float lane[LANES]; } vec;
 
 #define EACH_LANE(value) vec out; for (int i = 0; i < LANES; i++) out.lane[i] = (value); return out
 
+INLINE vec load(const float *from) { EACH_LANE(from[i]); }
+INLINE void store(float *to, vec a) { memcpy(to, a.lane, sizeof a); }
 INLINE vec splat(float x) { EACH_LANE(x); }
 INLINE vec add(vec a, vec b) { EACH_LANE(a.lane[i] + b.lane[i]); }
 INLINE vec sub(vec a, vec b) { EACH_LANE(a.lane[i] - b.lane[i]); }
@@ -129,8 +138,6 @@ INLINE void reduce_fours(float *a_out, float *b_out, const vec *a, const vec *b,
 
 #endif
 
-INLINE vec load(const float *from) { return *(const vec *)from; }
-INLINE void store(float *to, vec a) { *(vec *)to = a; }
 INLINE vec larger(vec a, vec b) { return if_greater(a, b, a, b); }
 INLINE vec smaller(vec a, vec b) { return if_greater(a, b, b, a); }
 INLINE vec negate(vec a) { return sub(splat(0), a); }
