@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import workbench as wb
-from workbench._core.covering.selection import HEURISTIC_NAMES
-from workbench._core.covering.statistics import AVERAGINGS, CoveringStatistics
+from workbench._core.covering.head_search import AVERAGINGS
+from workbench._core.covering.heuristics import HEURISTIC_NAMES
+from workbench._core.covering.statistics import CoveringStatistics
 from workbench.learners.seco.heads import choose_search, core_arguments
 
 VARIANTS = [
@@ -82,7 +83,7 @@ def failing_searches(heuristic, searches, seed):
 
     def trace(search, lift):
         arguments = core_arguments(wb.Heads(search, lift), heuristic, Y.shape[1], predicts)
-        return CoveringStatistics(Y, np.ones(len(Y)), **fixed, **arguments).trace(covered, is_open, 80)
+        return CoveringStatistics(Y, np.ones(len(Y)), **fixed, **arguments).trace(covered, is_open)
 
     qualities = trace("exhaustive", lift)[0]
     return {
@@ -203,7 +204,7 @@ def test_example_based_averaging_spans_more_than_one_word(reference):
     heuristic = wb.Heuristic("f-measure", averaging="example-based", evaluation="rule-independent")
     arguments = core_arguments(wb.Heads("relaxed"), heuristic, 70, "relevant")
     statistics = CoveringStatistics(Y, np.ones(12), flipped=zeros, defaults=zeros, **arguments)
-    rated, best = statistics.trace(covered, np.ones(Y.shape, dtype=bool), 200)
+    rated, best = statistics.trace(covered, np.ones(Y.shape, dtype=bool))
     assert max(best)[0] >= 64
     assert rated[best][0] == pytest.approx(
         reference.head_quality(heuristic, dict(best), Y, covered, Y * 0 + 1)

@@ -14,7 +14,8 @@ def decide(uint64_t[:, ::1] covered, Py_ssize_t n_examples, int n_labels, const 
     """Return, per example and label, which of the `predictions` sets it, or -1; and each rule's coverage.
 
     `covered` holds the examples that satisfy each rule's conditions on features, and is narrowed in place by
-    its `tests` of labels. Tests and predictions are twice a label plus a value.
+    its `tests` of labels. Tests and predictions are twice a label plus a value, which is also their index in
+    `predicted`: a word of the examples that earlier rules gave that value. So a test is one AND.
     """
     entries_array = np.full((n_examples, n_labels), -1, dtype=np.int32)
     coverage_array = np.zeros(covered.shape[0], dtype=np.int64)

@@ -34,38 +34,44 @@ cdef class Matcher:
     cdef Py_ssize_t n_words
     cdef const int64_t[::1] starts
     cdef int32_t[::1] used, position  # the features that conditions test, and each feature's place among them
-    TILE = 128  # features whose values are read together
     # Per used feature: its sorted thresholds and its words. Word j holds the examples whose value is at most
     # threshold j; the next holds all that have a value, and the last those that do not.
     cdef double[::1] thresholds
-    cdef int64_t[::1] first_word, zero_word
+    cdef int64_t[::1] first_word, zero_word  # the second is that of the least threshold >= 0
     # A condition holds for the examples in its first word but not its second, or in its third. Word 0 is empty.
     cdef int64_t[:, ::1] tests
 
     def __init__(self, int n_features, starts, features, comparisons, values):
         self.n_rules, self.starts = len(starts) - 1, starts
-        # "x = v" is "v' < x <= v" for the number v' just below v.
+        # "x = v" is "v' < x <= v" for the number v' just below v, so it needs a second threshold.
         is_nominal = comparisons >= EQUAL
         owners = np.concatenate([features, features[is_nominal]]).astype(np.int64)
         limits = np.concatenate([values, np.nextafter(values[is_nominal], -np.inf)])
-        distinct, ranks = np.unique(limits, return_inverse=True)
-        keys, slots = np.unique(owners * len(distinct) + ranks, return_inverse=True)
-        used, owner, sizes = np.unique(keys // max(len(distinct), 1), return_inverse=True, return_counts=True)
-        first_word = np.append(0, (sizes + 2).cumsum()) + 1
-        words = np.arange(len(keys)) + 2 * owner + 1
-        thresholds = np.full(first_word[len(used)], np.inf)
-        thresholds[words] = distinct[keys % max(len(distinct), 1)]
-        position = np.full(n_features, -1, dtype=np.int32)
-        position[used] = np.arange(len(used))
-        word, present = words[slots[: len(features)]], first_word[position[features] + 1] - 2
+        word = self.arrange_thresholds(n_features, owners, limits)[: len(features)]
+        present = np.asarray(self.first_word)[np.asarray(self.position)[features] + 1] - 2
         tests = np.zeros((len(features), 3), dtype=np.int64)
         tests[:, 0] = np.where((comparisons == AT_MOST) | (comparisons == EQUAL), word, present)
         tests[:, 1] = np.select([comparisons == AT_MOST, comparisons == EQUAL], [0, word - 1], word)
         tests[:, 2] = np.where(comparisons > EQUAL, word - 1, 0)
+        self.tests = tests
+
+    cdef arrange_thresholds(self, int n_features, features, limits):
+        """Give each distinct pair of a feature and a limit a word, in sorted order, and return each pair's."""
+        distinct, ranks = np.unique(limits, return_inverse=True)
+        keys, slots = np.unique(features * len(distinct) + ranks, return_inverse=True)
+        key_features, key_ranks = np.divmod(keys, max(len(distinct), 1))
+        used, owner, sizes = np.unique(key_features, return_inverse=True, return_counts=True)
+        first_word = np.append(0, (sizes + 2).cumsum()) + 1
+        words = np.arange(len(keys)) + 2 * owner + 1
+        thresholds = np.full(first_word[len(used)], np.inf)
+        thresholds[words] = distinct[key_ranks]
+        position = np.full(n_features, -1, dtype=np.int32)
+        position[used] = np.arange(len(used))
         self.used, self.position, self.n_used = used.astype(np.int32), position, len(used)
-        self.thresholds, self.first_word, self.n_words, self.tests = thresholds, first_word, len(thresholds), tests
+        self.thresholds, self.first_word, self.n_words = thresholds, first_word, len(thresholds)
         n_negative = np.bincount(owner, thresholds[words] < 0, len(used)).astype(np.int64)
         self.zero_word = first_word[: len(used)] + n_negative
+        return words[slots]
 
     def coverage(self, X):
         """Return a row of 64-bit words per rule, with a bit for each example, the lowest first."""
@@ -85,14 +91,14 @@ cdef class Matcher:
         A rule flagged in `is_broad` is added to all examples at once, and taken off those that it misses.
         """
         cdef Values values = Values(X)
-        cdef Heads heads = Heads(head_starts, labels, scores, n_labels, is_broad)
+        cdef HeadScores heads = HeadScores(head_starts, labels, scores, n_labels, is_broad)
         result = np.empty((values.n_rows, n_labels))
         bounds = np.arange(n_threads + 1) * ((values.n_rows + 63) // 64) // n_threads
         score = partial(self._score_blocks, values, heads, result)
         list(map_in_threads(score, bounds[:n_threads], bounds[1:], n_threads=n_threads))
         return result
 
-    def _score_blocks(self, Values values, Heads heads, double[:, ::1] out, Py_ssize_t first, Py_ssize_t end):
+    def _score_blocks(self, Values values, HeadScores heads, double[:, ::1] out, Py_ssize_t first, Py_ssize_t end):
         cdef uint64_t[::1] words = np.empty(self.n_words + self.n_rules + 1, dtype=np.uint64)
         cdef double[::1] sums = np.empty(64 * heads.padded)
         cdef Py_ssize_t block
@@ -102,6 +108,11 @@ cdef class Matcher:
                 heads.add_up(&words[self.n_words], &sums[0], &out[64 * block, 0], min(64, values.n_rows - 64 * block))
 
     cdef void match(self, Values values, Py_ssize_t block, uint64_t* words, uint64_t* covered) noexcept nogil:
+        """Write a word per rule, with a bit for each example of the block that it covers.
+
+        The look-up puts an example into the word of the least threshold that it does not exceed, and a running
+        union then into those of all larger ones.
+        """
         cdef int u, rule, n = min(64, values.n_rows - 64 * block)
         cdef uint64_t seen, everyone = ~0ULL >> (64 - n)
         cdef int64_t w, c, missing
@@ -126,6 +137,7 @@ cdef class Matcher:
             covered[rule] = seen
 
     cdef void look_up_dense(self, Values values, Py_ssize_t first_row, int n, uint64_t* words) noexcept nogil:
+        """Transpose a tile of features at a time, so that each one's values lie side by side."""
         cdef double[TILE][72] columns  # a little longer than 64, to spread them over the cache's sets
         cdef int tile, u, i, size
         for tile in range((self.n_used + TILE - 1) // TILE):
@@ -156,6 +168,7 @@ cdef class Matcher:
             words[missing if isnan(column[i]) else found[i]] |= 1ULL << i
 
     cdef void look_up_sparse(self, Values values, Py_ssize_t first_row, int n, uint64_t* words) noexcept nogil:
+        """A binary search for each stored entry of a feature that some rule tests."""
         cdef int64_t entry, found, size, half, missing
         cdef double value
         cdef int i, u
@@ -201,14 +214,14 @@ cdef class Values:
 
 
 @cython.final
-cdef class Heads:
+cdef class HeadScores:
     """The rules' scores: as whole vectors if the heads are mostly full, else label by label."""
 
     cdef int n_rules, n_labels, padded
     cdef bint is_dense
     cdef const int64_t[::1] starts
     cdef const int32_t[::1] labels
-    cdef double[::1] scores, base
+    cdef double[::1] scores, base  # `base` is the sum of the broad rules, whose own scores are negated
     cdef const uint8_t[::1] is_broad
 
     def __init__(self, starts, labels, scores, int n_labels, is_broad):
@@ -224,6 +237,7 @@ cdef class Heads:
         self.scores = signed
 
     cdef void add_up(self, uint64_t* covered, double* sums, double* out, int n) noexcept nogil:
+        """Write the scores of a block's n examples, given a word per rule. `sums` is scratch for 64 padded rows."""
         cdef uint64_t word, everyone = ~0ULL >> (64 - n)
         cdef int i, rule
         cdef int64_t at

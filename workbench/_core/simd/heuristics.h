@@ -57,6 +57,7 @@ typedef struct {
     int properties;
 } Heuristic;
 
+/* Each heuristic gets a loop of its own, in which it is inlined and becomes vector code. */
 #define DEFINE_CALLS(name, function, parameter, default_value, properties)                                    \
     static double function##_of_one(Confusion c, double value) { return function(c, value); }                 \
     KERNEL void function##_of_many(double *restrict out, const double *restrict cells, size_t stride, int n,  \

@@ -19,6 +19,7 @@ INLINE int takes_all_labels(const Objective *o) {
     return o->n_labels == 1 || (o->head_size >= o->n_labels && o->head_threshold == 0);
 }
 
+/* The gradient under an L1 penalty: moved towards zero by l1, and no further. */
 INLINE float shrunk(float gradient, float l1) {
     float size = fabsf(gradient) - l1;
     return size > 0 ? copysignf(size, gradient) : 0;
@@ -27,6 +28,7 @@ INLINE float shrunk(float gradient, float l1) {
 /* A sum of Hessians can come out just below zero when it is found by subtraction. */
 INLINE float regularised(float hessian, float l2) { return (hessian > 0 ? hessian : 0) + l2; }
 
+/* The quality of one label at its best score (6.14); `gains` is the same for eight. */
 INLINE float gain(float gradient, float hessian, float l1, float l2) {
     gradient = shrunk(gradient, l1);
     return gradient * gradient / regularised(hessian, l2);
@@ -50,6 +52,8 @@ INLINE void gains_by_lane(vec *in, vec *out, const float *sum, const float *tota
     }
 }
 
+/* For complete or `single` heads. The lanes hold labels, and four candidates share the reduction across
+ * lanes, which would otherwise cost as much as the gains. */
 INLINE void rate_diagonals(const Objective *o, int width, int has_l1, int single, const float *sums,
                            size_t stride, int n, const float *total, float *restrict inside,
                            float *restrict outside) {
@@ -69,7 +73,7 @@ INLINE void rate_diagonals(const Objective *o, int width, int has_l1, int single
     }
 }
 
-/* With one label, the lanes hold candidates. */
+/* With one label, the lanes hold candidates. The outputs first collect the gradients and the Hessians. */
 INLINE void rate_one_label(float l1, float l2, const float *sums, int n, const float *total,
                            float *restrict inside, float *restrict outside) {
     int i;
@@ -114,7 +118,8 @@ INLINE float choose_labels(const Objective *o, const float *sum, int32_t *group,
     return quality;
 }
 
-/* Algorithm 7 with (6.14), for n sums that lie `stride` apart. Scratch: 4 * padded floats. */
+/* Algorithm 7 with (6.14), for n sums that lie `stride` apart (inside) and for total minus each (outside).
+ * The branches pass constants, so that each gets a loop without tests. Scratch: 4 * padded floats. */
 KERNEL void rate_by_diagonal(const Objective *o, const float *sums, size_t stride, int n, const float *total,
                              float *restrict inside, float *restrict outside, int32_t *group, float *scratch) {
     const int width = 2 * o->padded;

@@ -15,7 +15,8 @@ INLINE void add_heads_of(double *restrict scores, int padded, const double *rest
             add_head(scores + (size_t)lowest_bit(word) * padded, heads, padded);
 }
 
-/* A head has `padded` scores, a multiple of 4; words[rule] has a bit for each example that gets them. */
+/* scores[example] += heads[rule] for each bit of words[rule]. Both have rows of `padded` doubles, a multiple of 4,
+ * so that a head is whole vectors; the 64 rows of scores stay in the cache while the heads stream past. */
 KERNEL void add_dense_heads(double *scores, int padded, const double *heads, const uint64_t *words, int n_rules) {
     if (padded == 8) add_heads_of(scores, 8, heads, words, n_rules);
     else if (padded == 16) add_heads_of(scores, 16, heads, words, n_rules);

@@ -1,4 +1,7 @@
-/* Sums over rows of a table of statistics. A width is 4 or a multiple of 8. */
+/* Sums over rows of a table of statistics, which has a row of `width` floats per example.
+ *
+ * A width is 4 or a multiple of 8, so that adding an example is a few whole vectors. Each kernel is an INLINE
+ * `..._of` and a KERNEL that calls it with a constant width. The order of additions is part of the result. */
 #ifndef WORKBENCH_SUMS_H
 #define WORKBENCH_SUMS_H
 
@@ -11,6 +14,7 @@ INLINE void add_row(float *restrict sum, const float *restrict row, int width) {
     else for (int j = 0; j < width; j++) sum[j] += row[j];
 }
 
+/* sum += (a + b) + (c + d): a quarter of the stores, and a quarter of the chain of dependent additions. */
 INLINE void add_four_rows(float *restrict sum, const float *restrict a, const float *restrict b,
                           const float *restrict c, const float *restrict d, int width) {
     if (width == 4) {
@@ -61,7 +65,7 @@ INLINE void sum_rows_of(float *restrict sum, const float *restrict table, size_t
     for (; i < n; i++) add_row(sum, table + rows[i] * stride, width);
 }
 
-/* sum = the first `width` columns of the given rows, added up. */
+/* sum = the first `width` columns of the given rows, which lie `stride` apart, added up. */
 KERNEL void sum_rows(float *sum, const float *table, size_t stride, int width, const int32_t *rows, int n) {
     WITH_WIDTH(width, sum_rows_of(sum, table, stride, W, rows, n))
 }
@@ -75,6 +79,8 @@ KERNEL void sum_row_groups(float *sums, const float *table, int width, const int
 
 #define FILLED_TOGETHER 4 /* histograms that share one reading of a row */
 
+/* A row is loaded once and added to a bin of each feature. Those additions do not wait for each other, as
+ * successive ones to the same bin do. */
 INLINE void fill_together(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
                           int n_features, const int32_t *rows, int n) {
     const uint8_t *columns[FILLED_TOGETHER];
@@ -107,7 +113,8 @@ INLINE void fill_histograms_of(float *bins, size_t stride, const float *table, i
     }
 }
 
-/* Algorithm 10: adds each given row to the bin that its code names, in histograms that lie `stride` apart. */
+/* Algorithm 10: adds each given row to the bin that its code names, in histograms that lie `stride` apart.
+ * A bin is a sum of `width` floats, and codes[f] has a byte per example. */
 KERNEL void fill_histograms(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
                             int n_features, const int32_t *rows, int n) {
     WITH_WIDTH(width, fill_histograms_of(bins, stride, table, W, codes, n_features, rows, n))
@@ -127,7 +134,8 @@ INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const flo
     return n;
 }
 
-/* Lists the bins that hold an example: their codes, and their sums or running sums. Returns how many. */
+/* Lists the bins that hold an example: their codes, and their sums or running sums. Returns how many.
+ * Every bin is written and only the count advances, since a branch on empty bins is hard to predict. */
 KERNEL int pack_bins(float *sums, int32_t *codes, const float *bins, int n_bins, int width, int cumulative,
                      float *scratch) {
     if (cumulative) {
@@ -188,7 +196,8 @@ KERNEL float largest(const float *a, const float *b, int n) {
     return most;
 }
 
-/* The first index from i on at which a or b is at least `least`, or n. */
+/* The first index from i on at which a or b is at least `least`, or n. Most candidates are worse than the
+ * best so far, so they are passed over sixteen at a time. */
 KERNEL int next_reaching(const float *a, const float *b, int i, int n, float least) {
     if (i < n && (a[i] >= least || b[i] >= least)) return i;
     for (; i + 2 * LANES <= n; i += 2 * LANES) {

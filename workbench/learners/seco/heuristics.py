@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench._core.covering.selection import (
+from workbench._core.covering.heuristics import (
     HEURISTIC_NAMES,
     heuristic_parameter,
     heuristic_properties,

@@ -11,7 +11,7 @@ from workbench._core.covering.statistics import CoveringStatistics
 from workbench.common.parameters import check_parameters
 from workbench.data.dataset import Dataset
 from workbench.data.schema import as_dataset
-from workbench.learners.seco.heads import Heads, check_heads, core_arguments, count_heads
+from workbench.learners.seco.heads import Heads, check_heads, core_arguments
 from workbench.learners.seco.heuristics import Heuristic, as_heuristic, refuse
 
 
@@ -68,7 +68,7 @@ def head_lattice(
         statistics = CoveringStatistics(
             data.Y, data.weights, flipped=zeros, defaults=zeros, needs_fresh=heads.constraints, **arguments
         )
-        return statistics.trace(is_covered, is_open, count_heads(data.n_labels, predicts))
+        return statistics.trace(is_covered, is_open)
 
     def text(head: tuple[tuple[int, int], ...]) -> str:
         return ", ".join("¬" * (not value) + data.label_names[label] for label, value in head) or "∅"
