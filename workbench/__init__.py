@@ -9,7 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "AutoBoomer": "workbench.learners.auto.learner",
     "Boomer": "workbench.learners.boomer.learner",
-    "Covering": "workbench.learners.seco.covering",
+    "Covering": "workbench.learners.seco.settings",
     "Dataset": "workbench.data",
     "Heads": "workbench.learners.seco.heads",
     "Heuristic": "workbench.learners.seco.heuristics",

@@ -10,6 +10,7 @@ from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
 from workbench.rules import RuleSet
 from workbench.rules.application import covered_examples, deciding_entries, summed_scores
+from workbench.rules.building import build_rules
 
 TESTS = (operator.le, operator.gt, operator.eq, operator.ne)
 FORMS = (np.array, np.asfortranarray, np.float32, sparse.csr_array)
@@ -32,7 +33,10 @@ def random_case(rng, n_rows, n_labels, additive):
     heads[rng.random(shape) < rng.choice([0, 0.5, 0.9])] = np.nan
     schema = Schema(list("abcd"), [None] * 4, [f"y{k}" for k in range(n_labels)])
     coverage = rng.integers(100, size=len(lengths))
-    return X, RuleSet.from_core(schema, additive, conditions, np.append(0, lengths.cumsum()), heads, coverage)
+    (rules, labels), starts = np.nonzero(~np.isnan(heads)), np.append(0, lengths.cumsum())
+    entries = np.searchsorted(rules, range(len(starts))), labels.astype(np.int32), heads[rules, labels]
+    # Not built: the kernels are tried with any operator on any feature.
+    return X, RuleSet(schema, additive, starts, conditions, *entries, coverage)
 
 
 def satisfies(rules, rule, values):
@@ -78,9 +82,11 @@ def test_many_thresholds_and_many_features(n_features, n_thresholds, form):
     X = rng.choice([*range(-1, n_thresholds + 1), np.nan], size=(150, n_features))
     conditions = np.zeros(n_features * n_thresholds, dtype=CONDITION)
     conditions["feature"], conditions["value"] = np.divmod(np.arange(len(conditions)), n_thresholds)
-    conditions["comparison"] = rng.integers(2, size=len(conditions))
+    conditions["comparison"], conditions["above"] = rng.integers(2, size=len(conditions)), n_thresholds
     schema = Schema([f"x{j}" for j in range(n_features)], [None] * n_features, ["y"])
     ones = np.ones(len(conditions), dtype=int)
-    rules = RuleSet.from_core(schema, True, conditions, np.arange(len(ones) + 1), ones[:, None] * 1.0, ones)
+    rules = build_rules(
+        schema, conditions, np.arange(len(ones) + 1), ones[:, None] * 1.0, ones, additive=True
+    )
     expected = [TESTS[c["comparison"]](X[:, c["feature"]], c["value"]) for c in conditions]
     np.testing.assert_array_equal(covered_examples(rules, form(X)), expected)

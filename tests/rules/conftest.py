@@ -60,6 +60,7 @@ def written_list():
         "coverage": [10, 6, 10, 30],
         "true_positives": [18, 6, 1, 30],
         "false_positives": [2, 0, 1, 10],
+        "precisions": [0.9, 0.8, 0.9, 0.5, 0.7, 0.7],
         "features": [0, 2, 1, 3],
         "operators": [">", "==", "<=", "=="],
         "value": [1, 1, 5, 0],

@@ -1,4 +1,4 @@
-"""Which rows train and which rows test."""
+"""Which rows train and which rows test: folds, holdout sets and strata, also those inside a learner."""
 
 import copy
 import warnings
@@ -64,6 +64,41 @@ def split(
     return splits
 
 
+def hold_out(data: Dataset, share: float, kind: str, seed: int) -> np.ndarray:
+    """Flag a share of the examples, spread evenly over the `strata` of this kind."""
+    n = data.n_examples
+    if n < 2:
+        raise ValueError("A holdout set needs at least 2 examples, but there is 1 sample.")
+    rng = np.random.default_rng(seed)
+    order, size = _by_stratum(data.Y, kind, rng), min(max(round(share * n), 1), n - 1)
+    is_held_out = np.zeros(n, dtype=bool)
+    is_held_out[order[(np.arange(size) * n + rng.integers(n)) // size]] = True
+    return is_held_out
+
+
+def inner_folds(data: Dataset, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Return each example's fold, with every labelset spread evenly."""
+    return _dealt(_by_stratum(data.Y, "stratified-labelsets", rng), n_folds)
+
+
+def strata(Y: np.ndarray, kind: str | None) -> np.ndarray:
+    """Number each example's stratum: its labelset, or its rarest relevant label, or the same for all."""
+    if kind == "stratified-labelsets":
+        return distinct_labelsets(Y)[1]
+    if kind == "stratified-labels":
+        rarest_first = Y[:, np.argsort(Y.sum(axis=0), kind="stable")]
+        return np.where(rarest_first.any(axis=1), rarest_first.argmax(axis=1), -1)
+    return np.zeros(len(Y), dtype=int)
+
+
+def distinct_labelsets(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct rows of Y, and which of them each example has."""
+    packed = np.ascontiguousarray(np.packbits(Y != 0, axis=1))
+    keys = packed.view(np.dtype((np.void, packed.shape[1]))).ravel()
+    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+    return Y[first].astype(np.int8), which
+
+
 def is_count(value: Any, least: int) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
@@ -106,13 +141,18 @@ def _assign(relevant: np.ndarray, n_folds: int, stratify: str | None, seed: int)
     order = np.random.default_rng(seed).permutation(len(relevant))
     if stratify is not None:
         # Numbered by first appearance, the labelsets too are in random order.
-        order = order[np.argsort(pd.factorize(_labelsets(relevant)[order])[0], kind="stable")]
-    assigned[order] = np.arange(len(order)) % n_folds
-    return assigned
+        order = order[np.argsort(pd.factorize(distinct_labelsets(relevant)[1][order])[0], kind="stable")]
+    return _dealt(order, n_folds)
 
 
-def _labelsets(relevant: np.ndarray) -> np.ndarray:
-    return np.unique(np.packbits(relevant, axis=1), axis=0, return_inverse=True)[1].ravel()
+def _by_stratum(Y: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarray:
+    """Return the rows stratum by stratum, each in random order."""
+    return np.lexsort((rng.random(len(Y)), strata(Y, kind)))
+
+
+def _dealt(order: np.ndarray, n_folds: int) -> np.ndarray:
+    """Deal the rows out like cards, and return each row's fold."""
+    return np.argsort(order) % n_folds
 
 
 def _from_splitter(splitter: Any, data: Dataset, groups: np.ndarray | None, seed: int) -> Pairs:
@@ -120,7 +160,11 @@ def _from_splitter(splitter: Any, data: Dataset, groups: np.ndarray | None, seed
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = seed
     relevant = data.Y == 1
-    target = _labelsets(relevant) if isinstance(splitter, _SINGLE_LABEL_SPLITTERS) else relevant.astype(int)
+    target = (
+        distinct_labelsets(relevant)[1]
+        if isinstance(splitter, _SINGLE_LABEL_SPLITTERS)
+        else relevant.astype(int)
+    )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # rare labelsets are the rule
         return list(splitter.split(data.X, target, groups))

@@ -1,10 +1,21 @@
 """The loop that assembles a model, and what ends it or follows it (section 4.2)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Self
 
 from workbench._core.features.coded import Cover
 from workbench._core.induction.inducer import Inducer
 from workbench.common.parameters import Count, NonNegative, Options
+
+
+@dataclass(eq=False, repr=False)
+class Settings:
+    """What a training function takes. A learner inherits the fields as its parameters."""
+
+    @classmethod
+    def of(cls, learner: Self) -> Self:
+        """Return the learner's values without the learner."""
+        return cls(**{field.name: getattr(learner, field.name) for field in fields(cls)})
 
 
 @dataclass

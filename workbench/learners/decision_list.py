@@ -2,28 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from workbench._core.features.coded import CONDITION
 from workbench.data.dataset import Dataset
 from workbench.learners.base import RuleLearner
-from workbench.rules import RuleSet
-from workbench.rules.application import count_decisions, deciding_entries
-from workbench.rules.storage import numbers
-
-if TYPE_CHECKING:
-    import pandas as pd
+from workbench.rules.application import deciding_entries
+from workbench.rules.building import check_default_rule, decision_list
 
 LARGEST_MEAN_WEIGHT = 2.0**20
 
 
 class DecisionListLearner(RuleLearner):
     """A learner whose model is a multi-label decision list that ends in a default rule (section 5.1)."""
-
-    precisions_: np.ndarray  # for each prediction in a head, in the order of `rules_.scores`
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label: what the first covering rule that speaks of it says."""
@@ -36,12 +31,11 @@ class DecisionListLearner(RuleLearner):
         That is (right + 1) / (right + wrong + 2), over the training labels that the rule decides.
         """
         entries = self._deciding_entries(X)
-        return np.where(self.rules_.scores == 1, self.precisions_, 1 - self.precisions_)[entries]
+        precisions = np.asarray(self.rules_.precisions)
+        return np.where(self.rules_.scores == 1, precisions, 1 - precisions)[entries]
 
-    def characteristics(self) -> "pd.Series":
+    def characteristics(self) -> pd.Series:
         """Return the figures of Table 5.4 and the label-dependent rules, leaving out the default rule."""
-        import pandas as pd
-
         check_is_fitted(self)
         rules = self.rules_[:-1]
         on_labels = np.append(0, (rules.conditions["feature"] >= self.n_features_in_).cumsum())
@@ -60,40 +54,20 @@ class DecisionListLearner(RuleLearner):
 
     def _deciding_entries(self, X: Any) -> np.ndarray:
         features = self._features(X)
-        return deciding_entries(self.rules_, features)
+        entries = deciding_entries(self.rules_, features)
+        if entries.min(initial=0) < 0:
+            raise ValueError("The rules leave a label undecided: the list needs its default rule.")
+        return entries
 
     def _set_rules(
         self, bodies: Sequence[np.ndarray], heads: np.ndarray, defaults: np.ndarray, data: Dataset
     ) -> None:
         """Close the list with the default rule, and count what each rule decides in the training data."""
-        rules = RuleSet.from_core(
-            self.schema_,
-            False,
-            np.concatenate([*bodies, np.empty(0, dtype=CONDITION)], dtype=CONDITION),
-            np.cumsum([0, *map(len, bodies), 0]),
-            np.vstack([heads, defaults]),
-            np.zeros(len(bodies) + 1, dtype=np.int64),
-        )
-        coverage, right, wrong = count_decisions(rules, data)
-        true_positives, false_positives = np.add.reduceat([right, wrong], rules.head_starts[:-1], axis=1)
-        self.rules_ = replace(
-            rules, coverage=coverage, true_positives=true_positives, false_positives=false_positives
-        )
-        one = _one_example(data.weights)
-        self.precisions_ = (right / one + 1) / (right / one + wrong / one + 2)
-
-    def _state(self) -> dict[str, Any]:
-        return {"precisions": self.precisions_.tolist()}
+        bodies, heads = [*bodies, np.empty(0, dtype=CONDITION)], np.vstack([heads, defaults])
+        self.rules_ = decision_list(self.schema_, bodies, heads, with_counting_weights(data))
 
     def _restore(self, state: dict[str, Any]) -> None:
-        rules = self.rules_
-        if rules.additive or not len(rules):
-            raise ValueError("the rules must be a decision list")
-        if rules[-1].body or len(rules[-1].head) < len(self.schema_.label_names):
-            raise ValueError("the last rule must be a default rule for all labels")
-        self.precisions_ = numbers(state, "precisions", len(rules.scores))
-        if ((self.precisions_ < 0) | (self.precisions_ > 1)).any():
-            raise ValueError("a precision lies outside 0 to 1")
+        check_default_rule(self.rules_)
 
 
 def majority_values(data: Dataset) -> np.ndarray:

@@ -13,7 +13,7 @@ from workbench.rules import RuleSet
 from workbench.rules.storage import rules_from_json, rules_to_json
 
 FORMAT = "multilabel-workbench model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 2**31
 
 
@@ -60,11 +60,13 @@ def load_model(path: StrPath) -> Any:
         raise ValueError(f"{path} is not a model file, or is cut short: {error}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise ValueError(f"{path} is not a model file of this package.")
-    if document.get("version") != VERSION:
+    if document.get("version") not in (1, VERSION):
         raise ValueError(
             f"{path} has format version {document.get('version')!r}; update the package to read it."
         )
     try:
+        if document["version"] == 1:
+            _migrate_from_version_1(document)
         return _model(document)
     except KeyError as error:
         raise ValueError(f"{path} is damaged: it lacks {error}.") from None
@@ -82,3 +84,15 @@ def _model(document: dict[str, Any]) -> Any:
     model.rules_ = rules_from_json(document["rules"], model.schema_)
     model._restore(document["state"])
     return model
+
+
+def _migrate_from_version_1(document: dict[str, Any]) -> None:
+    """Version 1 kept a list's precisions apart from its rules, and had a predictor for each booster."""
+    state = document["state"]
+    if "precisions" in state:
+        document["rules"]["precisions"] = state.pop("precisions")
+    elif "posterior" in state:
+        state["predictor"] = state.pop("posterior")
+    elif predictor := state.get("predictor"):
+        labelset_share = float(predictor["loss"].startswith("example-wise"))
+        predictor.update(offsets=[0] * len(predictor["labelset_sizes"]), factors=[1, labelset_share])

@@ -1,4 +1,4 @@
-"""Chooses the held-out examples, and sets up the core's sampling (section 4.3)."""
+"""Sets up the core's sampling (section 4.3)."""
 
 import math
 from collections.abc import Sequence
@@ -9,29 +9,7 @@ from workbench._core.features.coded import CodedFeatures
 from workbench._core.induction.sampling import Sampler
 from workbench.common.parameters import count_of
 from workbench.data.dataset import Dataset
-from workbench.learners.boomer.labelsets import distinct_labelsets
-
-
-def strata(Y: np.ndarray, kind: str | None) -> np.ndarray:
-    """Number each example's stratum: its labelset, or its rarest relevant label, or the same for all."""
-    if kind == "stratified-labelsets":
-        return distinct_labelsets(Y)[1]
-    if kind == "stratified-labels":
-        rarest_first = Y[:, np.argsort(Y.sum(axis=0), kind="stable")]
-        return np.where(rarest_first.any(axis=1), rarest_first.argmax(axis=1), -1)
-    return np.zeros(len(Y), dtype=int)
-
-
-def hold_out(Y: np.ndarray, share: float, kind: str, seed: int) -> np.ndarray:
-    """Flag a share of the examples, spread evenly over the strata."""
-    if len(Y) < 2:
-        raise ValueError("A holdout set needs at least 2 examples, but there is 1 sample.")
-    rng = np.random.default_rng(seed)
-    by_stratum = np.lexsort((rng.random(len(Y)), strata(Y, kind)))
-    size = min(max(round(share * len(Y)), 1), len(Y) - 1)
-    is_held_out = np.zeros(len(Y), dtype=bool)
-    is_held_out[by_stratum[(np.arange(size) * len(Y) + rng.integers(len(Y))) // size]] = True
-    return is_held_out
+from workbench.data.splits import strata
 
 
 def make_sampler(

@@ -3,14 +3,12 @@
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 
 from workbench.plots import style
+from workbench.plots.bars import check_count, name_rows
 from workbench.rules import RuleSet
 from workbench.rules.explanation import ScoreExplanation, known_label
-
-_UP, _DOWN = style.COLOURS[:2]
 
 
 def plot_waterfall(
@@ -20,36 +18,14 @@ def plot_waterfall(
 
     Features beyond the `max_features` that move the score most share one bar.
     """
-    _check_count(max_features, "max_features")
-    scores = explanation.scores
-    label = str(scores.idxmax()) if label is None else known_label(label, scores.index)
-    names, steps = _steps(explanation, label, max_features)
-    ends, rows = steps.cumsum(), np.arange(len(steps) + 1)
-    ax = style.axes(ax, 7.5, 1.2 + 0.3 * len(rows))
-    colours = [style.GREY, *np.where(steps[1:] > 0, _UP, _DOWN), style.GREY]
-    widths, starts = np.append(steps, scores[label]), np.append(ends - steps, 0)
-    ax.barh(rows, widths, 0.66, left=starts, color=colours)
-    ax.vlines(ends, rows[:-1] + 0.33, rows[1:] - 0.33, color=style.GREY, linewidth=0.8)
-    for row, width, start in zip(rows, widths, starts, strict=True):
-        place = max(start, start + width), row
-        text = ax.annotate(
-            f"{width:+.2f}", place, (4, 0), textcoords="offset points", va="center", size="small"
-        )
-        text.set_bbox({"facecolor": ax.get_facecolor(), "linewidth": 0, "pad": 1})
-    ax.axvline(0, color="black", linewidth=0.8, zorder=0.9)
-    ax.use_sticky_edges = False
-    ax.margins(x=0.12)
-    _name_rows(ax, [*(style.plain(name, 40) for name in names), "Score"])
-    outcome = "predicted" if explanation.predicted[label] else "not predicted"
-    ax.set(title=f"{style.plain(label, 30)} is {outcome} for row {explanation.row}", xlabel="Score")
-    return ax
+    return explanation.plot(label, max_features, ax)
 
 
 def plot_feature_importance(
     rules: RuleSet, label: str | None = None, max_features: int = 15, ax: Axes | None = None
 ) -> Axes:
     """Draw the features that matter most for a label, by default on average over the labels."""
-    _check_count(max_features, "max_features")
+    check_count(max_features, "max_features")
     table = rules.feature_importance()
     if label is None:
         shares = table.sum(axis=1) / max(table.any().sum(), 1)
@@ -59,10 +35,10 @@ def plot_feature_importance(
     if shown.empty:
         raise ValueError(f"No rule{'' if label is None else f' for {label!r}'} tests a feature.")
     ax = style.axes(ax, 7.0, 1.2 + 0.26 * len(shown))
-    bars = ax.barh(np.arange(len(shown)), shown, 0.7, color=_UP)
+    bars = ax.barh(np.arange(len(shown)), shown, 0.7, color=style.COLOURS[0])
     ax.bar_label(bars, fmt="%.1f", padding=3, size="small")
     ax.margins(x=0.08)
-    _name_rows(ax, style.plain_names(shown.index))
+    name_rows(ax, style.plain_names(shown.index))
     ax.set(xlabel="Importance (%)", title="All labels" if label is None else style.plain(label, 40))
     return ax
 
@@ -74,7 +50,7 @@ def plot_label_dependencies(
     ax: Axes | None = None,
 ) -> Axes:
     """Draw `rules.label_dependencies(source)` for the labels with the strongest ties."""
-    _check_count(max_labels, "max_labels")
+    check_count(max_labels, "max_labels")
     table = rules.label_dependencies(source)
     strength = table.abs().to_numpy()
     if not strength.any():
@@ -95,26 +71,3 @@ def plot_label_dependencies(
     if source == "conditions":
         ax.set(ylabel="Tested in the body", xlabel="Predicted by the head")
     return ax
-
-
-def _steps(explanation: ScoreExplanation, label: str, most: int) -> tuple[list[str], np.ndarray]:
-    parts: pd.Series = explanation.by_feature()[label]
-    features = parts.iloc[1:][parts.iloc[1:] != 0].sort_values(key=abs, ascending=False, kind="stable")
-    shown, rest = features.iloc[:most], features.iloc[most:]
-    names, steps = ["Default rule", *map(explanation.value_text, shown.index)], [parts.iloc[0], *shown]
-    if len(rest):
-        names.append(f"{len(rest):,} other feature{'s' * (len(rest) > 1)}")
-        steps.append(rest.sum())
-    return names, np.array(steps)
-
-
-def _name_rows(ax: Axes, names: list[str]) -> None:
-    ax.set_yticks(range(len(names)), names)
-    ax.set_ylim(len(names) - 0.5, -0.5)
-    ax.tick_params(axis="y", length=0)
-    style.frame(ax, "x")
-
-
-def _check_count(count: int, name: str) -> None:
-    if count < 1:
-        raise ValueError(f"{name} must be at least 1, not {count!r}.")

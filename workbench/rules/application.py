@@ -5,18 +5,18 @@ import numpy as np
 from workbench._core.apply.decisions import decide
 from workbench._core.apply.matching import Matcher
 from workbench.data.dataset import Dataset, Matrix
-from workbench.rules.rule_set import RuleSet
+from workbench.rules.arrays import RuleArrays
 
 PARALLEL_WORK = 2_000_000  # examples times rules below which threads do not pay
 
 
-def covered_examples(rules: RuleSet, X: Matrix) -> np.ndarray:
+def covered_examples(rules: RuleArrays, X: Matrix) -> np.ndarray:
     """Return, for each rule, a flag per example that satisfies its body."""
     words = _coverage_words(rules, X) if rules.additive else _walk_list(rules, X)[0]
     return _flags(words, X.shape[0])
 
 
-def summed_scores(rules: RuleSet, X: Matrix, n_threads: int = 1) -> np.ndarray:
+def summed_scores(rules: RuleArrays, X: Matrix, n_threads: int = 1) -> np.ndarray:
     """Return each example's scores under additive rules (6.3)."""
     is_broad = 2 * rules.coverage > rules.coverage.max(initial=0)
     n_threads = n_threads if X.shape[0] * len(rules) >= PARALLEL_WORK else 1
@@ -25,7 +25,7 @@ def summed_scores(rules: RuleSet, X: Matrix, n_threads: int = 1) -> np.ndarray:
     return matcher.scores(X, rules.head_starts, rules.labels, rules.scores, n_labels, is_broad, n_threads)
 
 
-def deciding_entries(rules: RuleSet, X: Matrix) -> np.ndarray:
+def deciding_entries(rules: RuleArrays, X: Matrix) -> np.ndarray:
     """Return, per example and label, which entry of a decision list's heads sets it; -1 if none does.
 
     An entry is an index into `rules.scores`. This is Algorithm 3.
@@ -33,7 +33,7 @@ def deciding_entries(rules: RuleSet, X: Matrix) -> np.ndarray:
     return _walk_list(rules, X)[1]
 
 
-def count_decisions(rules: RuleSet, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def count_decisions(rules: RuleArrays, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each rule's coverage, and the weight that each entry of a head decides rightly and wrongly.
 
     The list must end in a default rule.
@@ -47,7 +47,7 @@ def count_decisions(rules: RuleSet, data: Dataset) -> tuple[np.ndarray, np.ndarr
     return coverage, right, wrong
 
 
-def _walk_list(rules: RuleSet, X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _walk_list(rules: RuleArrays, X: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the examples that each rule covers as bits, the deciding entries, and the rules' coverage."""
     covered, on_label = _coverage_words(rules, X), rules.conditions["feature"] >= X.shape[1]
     tests = rules.conditions[on_label]
@@ -62,12 +62,12 @@ def _walk_list(rules: RuleSet, X: Matrix) -> tuple[np.ndarray, np.ndarray, np.nd
     )
 
 
-def _coverage_words(rules: RuleSet, X: Matrix) -> np.ndarray:
+def _coverage_words(rules: RuleArrays, X: Matrix) -> np.ndarray:
     """Match the conditions on features, and leave those on labels to the caller."""
     return _matcher(rules, X, rules.conditions["feature"] < X.shape[1]).coverage(X)
 
 
-def _matcher(rules: RuleSet, X: Matrix, wanted: np.ndarray) -> Matcher:
+def _matcher(rules: RuleArrays, X: Matrix, wanted: np.ndarray) -> Matcher:
     if X.shape[1] != len(rules.schema.feature_names):
         raise ValueError(
             f"X has {X.shape[1]} features, but the rules have {len(rules.schema.feature_names)}."

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from workbench.common import html
-from workbench.rules.rule_set import SHOWN_RULES, RuleSet
+from workbench.rules.arrays import SHOWN_RULES, RuleArrays
 from workbench.rules.summaries import rule_table
 
 _RULES_OF_A_MODEL = 8
 _NUMBERS = {"Rule", "Covers", "Precision", "Predicted", "Truth", "Score"}
 
 
-def rules_html(rules: RuleSet, most: int = SHOWN_RULES, title: str = "") -> str:
+def rules_html(rules: RuleArrays, most: int = SHOWN_RULES, title: str = "") -> str:
     """Return the first rules as a table."""
     shown = rule_table(rules[:most])
     columns = {"Rule": shown.index, "Head": shown["head"], "": ["←"] * len(shown), "Body": shown["body"]}

@@ -129,9 +129,14 @@ class ScoreExplanation(Explanation):
 
     def plot(self, label: str | None = None, max_features: int = 10, ax: "Axes | None" = None) -> "Axes":
         """Draw one label's score as a waterfall; by default that of the highest score."""
-        from workbench.plots import plot_waterfall
+        from workbench.plots import bars, style
 
-        return plot_waterfall(self, label, max_features, ax=ax)
+        label = str(self.scores.idxmax()) if label is None else known_label(label, self.scores.index)
+        parts = self.by_feature()[label]
+        ax = bars.draw_waterfall(parts.iloc[0], parts.iloc[1:].rename(self.value_text), max_features, ax)
+        outcome = "predicted" if self.predicted[label] else "not predicted"
+        ax.set_title(f"{style.plain(label, 30)} is {outcome} for row {self.row}")
+        return ax
 
     def _reasons(self) -> dict[str, Any]:
         parts, reasons = self.by_feature().iloc[1:], []

@@ -1,11 +1,13 @@
-"""Rules as JSON values. Whatever is read is checked in full, since the core trusts its arrays."""
+"""Rules as JSON values. This reads the columns, and the builder checks what they say."""
 
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from workbench._core.features.coded import CONDITION, Operator
+from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
+from workbench.rules.building import build_rules
 from workbench.rules.rule_set import RuleSet
 
 OPERATOR_NAMES = ("<=", ">", "==", "!=")
@@ -13,7 +15,9 @@ OPERATOR_NAMES = ("<=", ">", "==", "!=")
 
 def rules_to_json(rules: RuleSet) -> dict[str, Any]:
     """Return the rules as columns of plain values; floats survive JSON exactly."""
-    counts = {name: getattr(rules, name) for name in ("coverage", "true_positives", "false_positives")}
+    counts = {
+        name: getattr(rules, name) for name in ("coverage", "true_positives", "false_positives", "precisions")
+    }
     return {
         "additive": rules.additive,
         "body_lengths": np.diff(rules.body_starts).tolist(),
@@ -39,32 +43,17 @@ def rules_from_json(fields: Any, schema: Schema) -> RuleSet:
     head_starts = np.append(0, head_lengths.cumsum())
     labels = whole_numbers(fields, "labels", head_starts[-1], below=n_labels)
     scores = numbers(fields, "scores", len(labels))
-    if len(np.unique(np.repeat(np.arange(len(coverage)), head_lengths) * n_labels + labels)) < len(labels):
-        raise ValueError("a head names a label twice")
-    if np.abs(scores).max(initial=0) > 1e30 or not (additive or np.isin(scores, (0, 1)).all()):
-        raise ValueError("a head holds a value that no rule can predict")
-    conditions = _conditions(fields, schema, int(body_starts[-1]), 0 if additive else n_labels)
-    counts = (
-        []
-        if additive
-        else [numbers(fields, f"{kind}_positives", len(coverage)) for kind in ("true", "false")]
+    heads = sparse.csr_array((scores, labels, head_starts), shape=(len(coverage), n_labels))
+    conditions = _conditions(
+        fields, int(body_starts[-1]), len(schema.feature_names) + n_labels * (not additive)
     )
-    return RuleSet(
-        schema,
-        additive,
-        body_starts,
-        conditions,
-        head_starts,
-        labels.astype(np.int32),
-        scores,
-        coverage,
-        *counts,
-    )
+    sizes = {"true_positives": len(coverage), "false_positives": len(coverage), "precisions": len(labels)}
+    counts = {} if additive else {name: numbers(fields, name, size) for name, size in sizes.items()}
+    return build_rules(schema, conditions, body_starts, heads, coverage, additive=additive, **counts)
 
 
-def _conditions(fields: dict[str, Any], schema: Schema, size: int, n_label_features: int) -> np.ndarray:
-    n_categories = np.array([-1 if c is None else len(c) for c in schema.categories] + [2] * n_label_features)
-    features = whole_numbers(fields, "features", size, below=len(n_categories))
+def _conditions(fields: dict[str, Any], size: int, n_features: int) -> np.ndarray:
+    features = whole_numbers(fields, "features", size, below=n_features)
     operators = fields.get("operators")
     if (
         not isinstance(operators, list)
@@ -76,14 +65,6 @@ def _conditions(fields: dict[str, Any], schema: Schema, size: int, n_label_featu
     conditions["feature"], conditions["comparison"] = features, [OPERATOR_NAMES.index(o) for o in operators]
     for name in ("value", "below", "above"):
         conditions[name] = numbers(fields, name, size)
-    value, comparison, limit = conditions["value"], conditions["comparison"], n_categories[features]
-    is_valid = np.where(
-        limit < 0,
-        (comparison < Operator.EQUAL) & (conditions["below"] <= value) & (value <= conditions["above"]),
-        (comparison >= Operator.EQUAL) & (value % 1 == 0) & (value >= 0) & (value < limit),
-    ) & ((features < len(schema.feature_names)) | (comparison == Operator.EQUAL))
-    if not is_valid.all():
-        raise ValueError(f"condition {np.argmin(is_valid)} does not suit its feature")
     return conditions
 
 

@@ -8,12 +8,12 @@ from scipy import sparse
 
 from workbench.data.schema import named_labels
 from workbench.rules.application import covered_examples, deciding_entries
-from workbench.rules.rule_set import RuleSet
+from workbench.rules.arrays import RuleArrays
 
 _RULES_PER_CHUNK = 128
 
 
-def rule_table(rules: RuleSet, data: Any = None) -> pd.DataFrame:
+def rule_table(rules: RuleArrays, data: Any = None) -> pd.DataFrame:
     """See `RuleSet.to_frame`."""
     coverage, precision = _measured(rules, data) if data is not None else (rules.coverage, _recorded(rules))
     listed = list(rules)
@@ -29,7 +29,7 @@ def rule_table(rules: RuleSet, data: Any = None) -> pd.DataFrame:
     return pd.DataFrame(columns).rename_axis("rule")
 
 
-def covered_rows(rules: RuleSet, data: Any, position: int) -> np.ndarray:
+def covered_rows(rules: RuleArrays, data: Any, position: int) -> np.ndarray:
     """See `RuleSet.covered`."""
     if not -len(rules) <= position < len(rules):
         raise ValueError(f"There is no rule {position}: the rules are numbered 0 to {len(rules) - 1}.")
@@ -39,7 +39,7 @@ def covered_rows(rules: RuleSet, data: Any, position: int) -> np.ndarray:
     return np.flatnonzero(covered_examples(needed, rules.schema.encode(data))[-1])
 
 
-def feature_importance(rules: RuleSet) -> pd.DataFrame:
+def feature_importance(rules: RuleArrays) -> pd.DataFrame:
     """See `RuleSet.feature_importance`."""
     schema = rules.schema
     effects = sparse.diags_array(_reach(rules)) @ abs(signed_heads(rules))
@@ -52,7 +52,7 @@ def feature_importance(rules: RuleSet) -> pd.DataFrame:
     return table.iloc[np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")]
 
 
-def label_dependencies(rules: RuleSet, source: Literal["heads", "conditions"] = "heads") -> pd.DataFrame:
+def label_dependencies(rules: RuleArrays, source: Literal["heads", "conditions"] = "heads") -> pd.DataFrame:
     """See `RuleSet.label_dependencies`."""
     heads, names = signed_heads(rules), rules.schema.label_names
     weighted = sparse.diags_array(_reach(rules) * (np.diff(rules.body_starts) > 0)) @ heads
@@ -69,14 +69,14 @@ def label_dependencies(rules: RuleSet, source: Literal["heads", "conditions"] = 
     return pd.DataFrame(values.clip(-1, 1), pd.Index(names, name=rows), pd.Index(names, name=columns))
 
 
-def signed_heads(rules: RuleSet) -> sparse.csr_array:
+def signed_heads(rules: RuleArrays) -> sparse.csr_array:
     """Return a row per rule and a column per label: the score, or +1 and -1 in a decision list."""
     values = rules.scores.copy() if rules.additive else 2.0 * rules.scores - 1
     shape = len(rules), len(rules.schema.label_names)
     return sparse.csr_array((values, rules.labels.copy(), rules.head_starts.copy()), shape=shape)
 
 
-def body_shares(rules: RuleSet) -> sparse.csr_array:
+def body_shares(rules: RuleArrays) -> sparse.csr_array:
     """Return a row per rule that is divided equally among the features, then labels, which its body tests."""
     shape = len(rules), len(rules.schema.feature_names) + len(rules.schema.label_names)
     cells = _owners(rules.body_starts), rules.conditions["feature"]
@@ -86,7 +86,7 @@ def body_shares(rules: RuleSet) -> sparse.csr_array:
     return shares
 
 
-def true_labels(rules: RuleSet, data: Any) -> np.ndarray:
+def true_labels(rules: RuleArrays, data: Any) -> np.ndarray:
     """Return a Dataset's labels in the model's order."""
     truth, names = named_labels(data, None)
     by_position = not rules.schema.named and truth.shape[1] == len(rules.schema.label_names)
@@ -95,7 +95,7 @@ def true_labels(rules: RuleSet, data: Any) -> np.ndarray:
     return rules.schema.align_labels(truth, names)
 
 
-def _label_tests(rules: RuleSet) -> sparse.csr_array:
+def _label_tests(rules: RuleArrays) -> sparse.csr_array:
     labels = rules.conditions["feature"] - len(rules.schema.feature_names)
     on_label = labels >= 0
     cells = _owners(rules.body_starts)[on_label], labels[on_label]
@@ -103,7 +103,7 @@ def _label_tests(rules: RuleSet) -> sparse.csr_array:
     return sparse.csr_array((signs, cells), shape=(len(rules), len(rules.schema.label_names))).sign()
 
 
-def _reach(rules: RuleSet) -> np.ndarray:
+def _reach(rules: RuleArrays) -> np.ndarray:
     """Return how many training examples each rule sets apart, per label of its head."""
     if rules.true_positives is None or rules.false_positives is None:
         # A score that nearly all examples get is a second default rule, and says little about any feature.
@@ -112,13 +112,13 @@ def _reach(rules: RuleSet) -> np.ndarray:
     return _ratio(rules.true_positives + rules.false_positives, np.diff(rules.head_starts), 0)
 
 
-def _recorded(rules: RuleSet) -> np.ndarray:
+def _recorded(rules: RuleArrays) -> np.ndarray:
     if rules.true_positives is None or rules.false_positives is None:
         return np.full(len(rules), np.nan)
     return _ratio(rules.true_positives, rules.true_positives + rules.false_positives, np.nan)
 
 
-def _measured(rules: RuleSet, data: Any) -> tuple[np.ndarray, np.ndarray]:
+def _measured(rules: RuleArrays, data: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return each rule's coverage and precision on a Dataset."""
     X, truth = rules.schema.encode(data), true_labels(rules, data)
     weights = data.weights[:, None]
@@ -134,7 +134,9 @@ def _measured(rules: RuleSet, data: Any) -> tuple[np.ndarray, np.ndarray]:
     return coverage, _ratio(right, total, np.nan)
 
 
-def _score_counts(rules: RuleSet, X: Any, relevant: np.ndarray, irrelevant: np.ndarray) -> list[np.ndarray]:
+def _score_counts(
+    rules: RuleArrays, X: Any, relevant: np.ndarray, irrelevant: np.ndarray
+) -> list[np.ndarray]:
     """Return each rule's coverage, the score that it adds in the right direction, and all that it adds."""
     coverage, right, total = np.zeros(len(rules), int), np.zeros(len(rules)), np.zeros(len(rules))
     for start in range(0, len(rules), _RULES_PER_CHUNK):

@@ -10,6 +10,7 @@ from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
 from workbench.rules import RuleSet
 from workbench.rules.application import deciding_entries
+from workbench.rules.building import build_rules
 from workbench.rules.rule import OPERATORS
 
 # Slide 2.4: the label that each rule sets, and its conditions.
@@ -56,8 +57,8 @@ def printed_list() -> RuleSet:
     heads = np.full((len(_RULES) + 1, len(schema.label_names)), np.nan)
     heads[range(len(_RULES)), [schema.label_names.index(label) for label, _ in _RULES]], heads[-1] = 1, 0
     starts = np.cumsum([0, *(len(body) for _, body in _RULES), 0])
-    return RuleSet.from_core(
-        schema, False, np.array(stored, CONDITION), starts, heads, np.zeros(len(heads), int)
+    return build_rules(
+        schema, np.array(stored, CONDITION), starts, heads, np.zeros(len(heads), int), additive=False
     )
 
 

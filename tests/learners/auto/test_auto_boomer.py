@@ -2,8 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
@@ -11,8 +9,8 @@ import workbench as wb
 from workbench.data.schema import as_dataset
 from workbench.learners.auto import candidates as auto_candidates
 from workbench.learners.auto.blend import blend_weights, summed_rules
-from workbench.learners.auto.decisions import TARGETS, measure
-from workbench.learners.auto.posterior import Posterior
+from workbench.learners.auto.decisions import TARGETS
+from workbench.learners.boomer.predictor import Predictor
 from workbench.rules.application import covered_examples, summed_scores
 
 
@@ -59,7 +57,7 @@ def test_a_loaded_model_predicts_and_reports_the_same(model, yeast, tmp_path):
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda state: state["posterior"]["offsets"].pop(),
+        lambda state: state["predictor"]["offsets"].pop(),
         lambda state: state["decisions"]["micro_f1"].update(threshold=7),
         lambda state: state["choices"][0]["parameters"].update(loss="none"),
     ],
@@ -115,20 +113,11 @@ def test_summed_rules_score_as_their_parts_do():
     assert len(rules) < 60
 
 
-@given(st.integers(0, 10**6), st.sampled_from(TARGETS))
-@settings(derandomize=True, max_examples=40, deadline=None)
-def test_tuning_uses_the_published_measures(seed, target):
-    rng = np.random.default_rng(seed)
-    (Y, P), weights = (rng.random((2, 8, 3)) < rng.random()).astype(int), rng.integers(1, 4, 8)
-    expected = wb.measures.get(target)(Y.repeat(weights, axis=0), P.repeat(weights, axis=0))
-    assert measure(target, Y, P, weights) == pytest.approx(expected)
-
-
-def test_the_posterior_follows_its_formula():
+def test_the_predictor_follows_its_formula():
     labelsets, offsets = np.array([[0, 0], [1, 0], [1, 1]], dtype=np.uint8), np.array([0.3, -1, 0.5])
     scores = np.random.default_rng(0).normal(size=(20, 2))
     joint = np.exp(offsets + 0.7 * scores @ labelsets.T)
     joint /= joint.sum(axis=1, keepdims=True)
-    posterior = Posterior(labelsets, offsets, sharpness=0.7, labelset_share=0.25)
-    assert_allclose(posterior.marginals(scores), 0.25 * joint @ labelsets + 0.75 * expit(scores))
-    assert_array_equal(posterior.mode(scores), labelsets[joint.argmax(axis=1)])
+    predictor = Predictor("label-wise", labelsets, offsets, sharpness=0.7, labelset_share=0.25)
+    assert_allclose(predictor.marginals(scores), 0.25 * joint @ labelsets + 0.75 * expit(scores))
+    assert_array_equal(predictor.predict(scores, "mode"), labelsets[joint.argmax(axis=1)])

@@ -6,7 +6,8 @@ from scipy import sparse
 
 import workbench as wb
 from workbench._core.boosting.gradients import LOSS_NAMES, SurrogateLoss
-from workbench.learners.sampling import hold_out
+from workbench.data.schema import as_dataset
+from workbench.data.splits import hold_out
 from workbench.rules.application import covered_examples
 
 VARIANTS = [
@@ -189,7 +190,7 @@ def test_early_stopping_cuts_back_to_the_best_size_on_the_holdout_set(mixed):
     model = boomer(n_rules=2000, early_stopping=wb.EarlyStopping(patience=50, interval=5)).fit(data)
     losses = model.holdout_losses_
     assert len(model.rules_) == min(losses, key=losses.get) == max(losses) - 50
-    held = data.subset(np.flatnonzero(hold_out(data.Y, 0.2, "stratified-labels", model.seed_)))
+    held = data.subset(np.flatnonzero(hold_out(data, 0.2, "stratified-labels", model.seed_)))
     assert training_losses(model, held, [len(model.rules_)])[0] == pytest.approx(
         min(losses.values()), rel=1e-5
     )
@@ -206,7 +207,9 @@ def test_early_stopping_can_only_cut_back_or_only_stop(mixed):
 
 def test_a_stratified_holdout_set_keeps_the_shares():
     Y = np.repeat([[1, 0], [0, 1], [1, 1], [0, 0]], [10, 20, 30, 40], axis=0)
-    _, counts = np.unique(Y[hold_out(Y, 0.2, "stratified-labelsets", 0)], axis=0, return_counts=True)
+    _, counts = np.unique(
+        Y[hold_out(as_dataset(Y, Y), 0.2, "stratified-labelsets", 0)], axis=0, return_counts=True
+    )
     assert counts.tolist() == [8, 4, 2, 6]
 
 

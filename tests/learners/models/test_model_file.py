@@ -80,7 +80,7 @@ def edited(saved, tmp_path, edit):
         (lambda d: d["rules"]["scores"].pop(), "'scores' has 15 items where 16 are needed"),
         (lambda d: d["rules"]["scores"].__setitem__(0, float("nan")), "not finite"),
         (lambda d: d["rules"]["value"].__setitem__(0, 1e9), "does not suit its feature"),
-        (lambda d: d.update(version=2), "version 2; update the package"),
+        (lambda d: d.update(version=3), "version 3; update the package"),
         (lambda d: d.update(learner="load"), "not a rule learner"),
         (lambda d: d["parameters"].update(predictor="best"), "predictor must be"),
         (lambda d: d.pop("state"), "lacks 'state'"),

@@ -83,8 +83,8 @@ def test_a_saved_model_is_the_same_bit_for_bit(reference, learner, tmp_path):
 @pytest.mark.parametrize(
     ("damage", "reason"),
     [
-        (lambda file: file["state"]["precisions"].pop(), "'precisions' has"),
-        (lambda file: file["state"]["precisions"].__setitem__(0, 2), "outside 0 to 1"),
+        (lambda file: file["rules"]["precisions"].pop(), "'precisions' has"),
+        (lambda file: file["rules"]["precisions"].__setitem__(0, 2), "outside 0 to 1"),
         (lambda file: file["rules"]["body_lengths"].reverse(), "default rule"),
     ],
 )

@@ -1,6 +1,5 @@
 """Weighs additive models by their held-out scores, and sums them into one list of rules."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +7,9 @@ from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from workbench._core.features.coded import CONDITION
 from workbench.rules import RuleSet
+from workbench.rules.building import build_rules
 
 # Penalties in units of summed log loss, so they matter on small data only.
 UNEQUAL_PENALTY = 50.0
@@ -44,34 +45,28 @@ def _fit(scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def summed_rules(models: list[RuleSet], factors: np.ndarray) -> RuleSet:
     """Return rules whose scores are the weighted sum of the models'. Rules with one body become one rule."""
-
-    def starts(name: str) -> np.ndarray:
-        return np.append(0, np.concatenate([np.diff(getattr(rules, name)) for rules in models]).cumsum())
-
-    joined = replace(
-        models[0],
-        body_starts=starts("body_starts"),
-        head_starts=starts("head_starts"),
-        conditions=np.concatenate([m.conditions for m in models], dtype=models[0].conditions.dtype),
-        labels=np.concatenate([rules.labels for rules in models]),
-        scores=np.concatenate([factor * rules.scores for rules, factor in zip(models, factors, strict=True)]),
-        coverage=np.concatenate([rules.coverage for rules in models]),
-    )
-    group = _same_bodies(joined)
-    entries = np.repeat(group, np.diff(joined.head_starts)), joined.labels
-    heads = sparse.csr_array((joined.scores, entries), (group.max() + 1, len(joined.schema.label_names)))
-    return replace(
-        joined.take(np.unique(group, return_index=True)[1]),
-        head_starts=heads.indptr.astype(np.int64),
-        labels=heads.indices.astype(np.int32),
-        scores=heads.data,
+    conditions = np.concatenate([rules.conditions for rules in models], dtype=CONDITION)
+    lengths = np.concatenate([np.diff(rules.body_starts) for rules in models])
+    group = _same_bodies(conditions, lengths)
+    is_first = np.isin(np.arange(len(group)), np.unique(group, return_index=True)[1])
+    owners = np.repeat(group, np.concatenate([np.diff(rules.head_starts) for rules in models]))
+    labels = np.concatenate([rules.labels for rules in models])
+    scores = np.concatenate([factor * rules.scores for rules, factor in zip(models, factors, strict=True)])
+    schema = models[0].schema
+    return build_rules(
+        schema,
+        conditions[np.repeat(is_first, lengths)],
+        np.append(0, lengths[is_first].cumsum()),
+        sparse.csr_array((scores, (owners, labels)), (is_first.sum(), len(schema.label_names))),
+        np.concatenate([rules.coverage for rules in models])[is_first],
+        additive=True,
     )
 
 
-def _same_bodies(rules: RuleSet) -> np.ndarray:
+def _same_bodies(conditions: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Number the distinct bodies in their order of appearance."""
-    tests = rules.conditions[["feature", "comparison", "value"]].tolist()
-    starts = rules.body_starts.tolist()
+    tests = conditions[["feature", "comparison", "value"]].tolist()
+    starts = [0, *lengths.cumsum().tolist()]
     numbers: dict[frozenset, int] = {}
     bodies = (frozenset(tests[first:end]) for first, end in pairwise(starts))
     return np.array([numbers.setdefault(body, len(numbers)) for body in bodies])

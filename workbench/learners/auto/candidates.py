@@ -2,19 +2,21 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
 from workbench._core.boosting.gradients import SurrogateLoss
+from workbench.common.cancelling import is_cancelled
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
-from workbench.learners.boomer.learner import Boomer
-from workbench.learners.sampling import strata
+from workbench.data.splits import inner_folds
+from workbench.learners.boomer.settings import BoostingSettings
+from workbench.learners.boomer.training import boost
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
 
@@ -25,10 +27,10 @@ FEWEST_RULES = 250
 TOLERANCE = 1.01  # a blend averages out a little overfitting, so the larger of two close sizes is kept
 SCALES = (0.5, 0.6, 0.7, 0.85, 1, 1.2, 1.45)
 
-Settings = dict[str, Any]
+Parameters = dict[str, Any]
 
 
-def portfolio(n_features: int) -> list[Settings]:
+def portfolio(n_features: int) -> list[Parameters]:
     """Return parameters of `Boomer` that err in different ways, the cheapest first."""
     few = min(max(2, n_features // 100), n_features)
     many = min(max(int(math.log2(n_features)) + 1, n_features // 40), n_features)
@@ -49,55 +51,42 @@ def portfolio(n_features: int) -> list[Settings]:
 class Candidate:
     """Settings at one size. Its rules, from the first fold, and its held-out scores are in log-odds."""
 
-    settings: Settings
+    settings: Parameters
     rules: RuleSet
     scores: np.ndarray
     error: float
 
 
-class Trainer(Supervisor):
-    """Runs one `Boomer` after another on the calling thread; another thread may watch and stop them."""
+class Grown(NamedTuple):
+    """A boosted model that can be continued."""
 
-    def __init__(self, schema: Schema, seed: int, n_jobs: int | None) -> None:
-        super().__init__("", False, None)
-        self.schema, self.seed, self.n_jobs = schema, seed, n_jobs
-        self.is_stopped = False
-        self._interrupt: Callable[[], None] = lambda: None
-        self._count: Callable[[], int] = lambda: 0
+    seed: int
+    rules: RuleSet
 
-    def start(self, settings: Settings) -> Boomer:
-        model = Boomer(**settings, n_jobs=self.n_jobs)
-        model._adopt(self.schema)
-        return model
+    def log_odds(self, settings: Parameters) -> RuleSet:
+        loss = SurrogateLoss(BoostingSettings(**settings).loss)
+        return replace(self.rules, scores=loss.log_odds(self.rules.scores))
 
-    def grow(self, model: Boomer, data: Dataset, n_rules: int) -> RuleSet:
-        """Continue the model up to `n_rules`, and return its rules with log-odds for scores."""
-        before = self.rules_learned() - len(getattr(model, "rules_", ()))
+
+@dataclass
+class Booster:
+    """Learns one model after another, each with a seed of its own, and counts their rules."""
+
+    schema: Schema
+    seed: int
+    n_threads: int
+    supervisor: Supervisor
+    rules_learned: int = 0
+
+    def grow(self, settings: Parameters, data: Dataset, earlier: Grown | None = None) -> Grown:
+        """Learn a model, or continue the `earlier` one."""
         self.seed += 1
-        model.n_rules, model.random_state, self._before = n_rules, self.seed, before
-        model._learn(data, self)
-        return replace(model.rules_, scores=SurrogateLoss(model.loss).log_odds(model.rules_.scores))
-
-    def run(
-        self,
-        work: Callable[[], Any],
-        interrupt: Callable[[], None],
-        done: Callable[[], int],
-        total: int | None,
-        unit: str = "rules",
-    ) -> Any:
-        before, so_far = self._before, self.rules_learned()
-        self._interrupt, self._count = interrupt, lambda: max(before + done(), so_far)
-        if self.is_stopped:
-            interrupt()
-        return work()
-
-    def stop(self) -> None:
-        self.is_stopped = True
-        self._interrupt()
-
-    def rules_learned(self) -> int:
-        return self._count()
+        seed, before = earlier or (int(np.random.RandomState(self.seed).randint(2**31 - 1)), None)
+        rules, _ = boost(
+            BoostingSettings(**settings), data, self.schema, seed, self.n_threads, self.supervisor, before
+        )
+        self.rules_learned += len(rules) - len(before or ())
+        return Grown(seed, rules)
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +101,7 @@ class InnerFolds:
     def of(cls, data: Dataset, seed: int) -> "InnerFolds":
         n, rng = len(data.Y), np.random.default_rng(seed)
         n_folds = max(FOLDS, math.ceil(n / MOST_HELD_OUT))
-        fold = np.empty(n, dtype=int)
-        fold[np.lexsort((rng.random(n), strata(data.Y, "stratified-labelsets")))] = np.arange(n) % n_folds
+        fold = inner_folds(data, n_folds, rng)
         parts = [
             (data.subset(np.flatnonzero(fold != f)), data.subset(rng.permutation(np.flatnonzero(fold == f))))
             for f in range(min(n_folds, math.ceil(ENOUGH_HELD_OUT * n_folds / n)))
@@ -138,35 +126,35 @@ def sizes(max_rules: int) -> list[int]:
 
 
 def validate(
-    settings: Settings, folds: InnerFolds, trainer: Trainer, max_rules: int, deadline: float
+    settings: Parameters, folds: InnerFolds, booster: Booster, max_rules: int, deadline: float
 ) -> Candidate:
     """Double the rules in each fold while that lowers the held-out error and can be done by the deadline."""
-    models, started = [trainer.start(settings) for _ in folds.parts], time.monotonic()
-    kept = None
+    models: Sequence[Grown | None] = [None] * len(folds.parts)
+    kept, started = None, time.monotonic()
     for size in sizes(max_rules):
-        grown = [
-            trainer.grow(model, part, size) for model, (part, _) in zip(models, folds.parts, strict=True)
-        ]
+        sized = {**settings, "n_rules": size}
+        models = [booster.grow(sized, part, m) for m, (part, _) in zip(models, folds.parts, strict=True)]
+        grown = [model.log_odds(sized) for model in models]
         scores = np.vstack(
             [summed_scores(r, held.X) for r, (_, held) in zip(grown, folds.parts, strict=True)]
         )
-        latest = Candidate({**settings, "n_rules": size}, grown[0], scores, folds.error(scores))
-        if kept and (trainer.is_stopped or latest.error > kept.error * TOLERANCE):
+        latest = Candidate(sized, grown[0], scores, folds.error(scores))
+        if kept and (is_cancelled() or latest.error > kept.error * TOLERANCE):
             return kept
         has_improved, kept = kept is None or latest.error < kept.error, latest
-        if not has_improved or trainer.is_stopped or 2 * time.monotonic() - started > deadline:
+        if not has_improved or is_cancelled() or 2 * time.monotonic() - started > deadline:
             break
     return latest
 
 
-def search(folds: InnerFolds, trainer: Trainer, max_rules: int, deadline: float) -> list[Candidate]:
+def search(folds: InnerFolds, booster: Booster, max_rules: int, deadline: float) -> list[Candidate]:
     """Validate the portfolio. Each candidate gets an equal share of the time that is left."""
     candidates: list[Candidate] = []
-    waiting = portfolio(len(trainer.schema.feature_names))
+    waiting = portfolio(len(booster.schema.feature_names))
     for position, settings in enumerate(waiting):
         now = time.monotonic()
-        if candidates and (trainer.is_stopped or now > deadline):
+        if candidates and (is_cancelled() or now > deadline):
             break
         own_deadline = now + (deadline - now) / (len(waiting) - position)
-        candidates.append(validate(settings, folds, trainer, max_rules, own_deadline))
+        candidates.append(validate(settings, folds, booster, max_rules, own_deadline))
     return candidates

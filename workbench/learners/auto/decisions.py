@@ -1,16 +1,18 @@
 """Chooses, on held-out scores, how to turn probabilities into the predictions that suit each target."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
+from workbench import measures
 from workbench.data.dataset import Dataset
+from workbench.data.splits import distinct_labelsets
 from workbench.learners.auto.candidates import InnerFolds
-from workbench.learners.auto.posterior import Posterior, fit_factors
-from workbench.learners.boomer.labelsets import distinct_labelsets
+from workbench.learners.auto.posterior import fit_factors, predictor_for
+from workbench.learners.boomer.predictor import Predictor
 
 Target = Literal["hamming_loss", "subset_01_loss", "micro_f1", "example_f1"]
 TARGETS: tuple[str, ...] = get_args(Target)
@@ -37,11 +39,6 @@ class Decision:
     threshold: float | None = None
     validation_score: float | None = None
 
-    def apply(self, posterior: Posterior, scores: np.ndarray) -> np.ndarray:
-        if self.predictor == "marginals":
-            return posterior.marginals(scores) > self.threshold
-        return posterior.mode(scores) if self.predictor == "mode" else posterior.best_f1(scores)
-
     def __str__(self) -> str:
         return {
             "marginals": f"each label whose probability is above {self.threshold}",
@@ -62,23 +59,8 @@ class Decision:
 UNTUNED = {target: Decision("marginals", 0.5) for target in TARGETS}
 
 
-def measure(target: str, Y: np.ndarray, predictions: np.ndarray, weights: np.ndarray) -> float:
-    """Return what the function of this name in `workbench.measures` does, which learners cannot import."""
-    wrong = (predictions != Y).sum(axis=1)
-    sizes = Y.sum(axis=1) + predictions.sum(axis=1)
-    if target == "micro_f1":
-        total = (weights * sizes).sum()
-        return float((weights * (sizes - wrong)).sum() / total) if total else 0.0
-    by_example = {
-        "hamming_loss": wrong / Y.shape[1],
-        "subset_01_loss": wrong > 0,
-        "example_f1": 1 - wrong / np.maximum(sizes, 1),
-    }
-    return float(np.average(by_example[target], weights=weights))
-
-
-def tune(data: Dataset, folds: InnerFolds, scores: np.ndarray) -> tuple[Posterior, dict[str, Decision]]:
-    """Return the posterior over the labelsets of `data`, and a decision for each target."""
+def tune(data: Dataset, folds: InnerFolds, scores: np.ndarray) -> tuple[Predictor, dict[str, Decision]]:
+    """Return the predictor over the labelsets of `data`, and a decision for each target."""
     rows = max(100, MOST_CELLS // len(distinct_labelsets(data.Y)[0]) // len(folds.parts))
     by_fold = np.split(scores, np.cumsum([len(held.Y) for _, held in folds.parts[:-1]], dtype=int))
     cases = [
@@ -88,22 +70,23 @@ def tune(data: Dataset, folds: InnerFolds, scores: np.ndarray) -> tuple[Posterio
     factors = fit_factors(cases)
     scores, Y, weights = (np.concatenate([case[part] for case in cases]) for part in (1, 2, 3))
     # A fold knows only the labelsets of its own training part, as the final model knows only those of `data`.
-    posteriors = [(replace(Posterior.of(part, factors), labelset_share=1), own) for part, own, _, _ in cases]
-    joint, mode, best_f1 = (
-        np.vstack([method(posterior, own) for posterior, own in posteriors])
-        for method in (Posterior.marginals, Posterior.mode, Posterior.best_f1)
-    )
+    parts = [(predictor_for(part, 1, factors), own) for part, own, _, _ in cases]
+    joint = np.vstack([predictor.marginals(own) for predictor, own in parts])
+    mode, best_f1 = (np.vstack([p.predict(own, method) for p, own in parts]) for method in ("mode", "f1"))
     mixes = {share: share * joint + (1 - share) * expit(scores) for share in LABELSET_SHARES}
     share = min(mixes, key=lambda share: (weights[:, None] * (mixes[share] - Y) ** 2).sum())
     decisions = _decisions(mixes[share], mode, best_f1, Y, weights)
-    return replace(Posterior.of(data, factors), labelset_share=share), decisions
+    return predictor_for(data, share, factors), decisions
 
 
 def _decisions(
     marginals: np.ndarray, mode: np.ndarray, best_f1: np.ndarray, Y: np.ndarray, weights: np.ndarray
 ) -> dict[str, Decision]:
+    def measure(target: str, predictions: np.ndarray) -> float:
+        return measures.get(target)(Y, predictions, sample_weight=weights)
+
     def cut(target: str, threshold: float) -> Decision:
-        return Decision("marginals", threshold, measure(target, Y, marginals > threshold, weights))
+        return Decision("marginals", threshold, measure(target, marginals > threshold))
 
     def best_cut(target: str) -> Decision:
         curve = [cut(target, threshold).validation_score for threshold in THRESHOLDS]
@@ -114,8 +97,8 @@ def _decisions(
     def score(decision: Decision) -> float:
         return decision.validation_score or 0
 
-    by_mode = Decision("mode", None, measure("subset_01_loss", Y, mode, weights))
-    by_f1 = Decision("f1", None, measure("example_f1", Y, best_f1, weights))
+    by_mode = Decision("mode", None, measure("subset_01_loss", mode))
+    by_f1 = Decision("f1", None, measure("example_f1", best_f1))
     return {
         "hamming_loss": cut("hamming_loss", 0.5),
         "subset_01_loss": min(by_mode, cut("subset_01_loss", 0.5), key=score),

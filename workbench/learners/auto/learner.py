@@ -1,23 +1,25 @@
 """BOOMER that chooses its own parameters."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import KW_ONLY, asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from workbench.common.cancelling import is_cancelled
 from workbench.common.parameters import Count, Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.learners.auto import candidates
 from workbench.learners.auto.blend import blend_weights, blended, summed_rules
-from workbench.learners.auto.candidates import Candidate, InnerFolds, Settings, Trainer
+from workbench.learners.auto.candidates import Booster, Candidate, InnerFolds, Parameters
 from workbench.learners.auto.decisions import TARGETS, UNTUNED, Decision, Target, tune
-from workbench.learners.auto.posterior import Posterior
+from workbench.learners.auto.posterior import predictor_for
 from workbench.learners.base import RuleLearner
 from workbench.learners.boomer.learner import Boomer
+from workbench.learners.boomer.predictor import Predictor
 from workbench.rules.application import summed_scores
 
 FEWEST_EXAMPLES = 10  # with fewer, validation would tell nothing
@@ -25,6 +27,7 @@ PLANNED_SHARE = 0.85  # of a time limit; the rest is a margin for the refit
 SHOWN = ("loss", "head", "shrinkage", "l1", "l2", "max_features", "sample_size", "n_rules")
 
 
+@dataclass(eq=False, repr=False)
 class AutoBoomer(RuleLearner):
     """Boosted rules that are tuned for a measure, on the training data alone.
 
@@ -67,22 +70,13 @@ class AutoBoomer(RuleLearner):
     'marginals'
     """
 
-    def __init__(
-        self,
-        target: Target = "hamming_loss",
-        *,
-        time_limit: Positive | None = None,
-        max_rules: Count = 4000,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        progress: bool = True,
-    ) -> None:
-        self.target = target
-        self.time_limit = time_limit
-        self.max_rules = max_rules
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.progress = progress
+    target: Target = "hamming_loss"
+    _: KW_ONLY
+    time_limit: Positive | None = None
+    max_rules: Count = 4000
+    n_jobs: int | None = None
+    random_state: Seed = None
+    progress: bool = True
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return the sum of the covering rules' scores, for each example and label."""
@@ -93,12 +87,13 @@ class AutoBoomer(RuleLearner):
         """Return 0 or 1 for each example and label, in the way that was chosen for `target`."""
         scores = self.decision_function(X)
         self._check_parameters()
-        return self.decisions_[self.target].apply(self.posterior_, scores).astype(np.int64)
+        decision = self.decisions_[self.target]
+        return self.predictor_.predict(scores, decision.predictor, decision.threshold)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability that each label is relevant to each example, whatever the target."""
         scores = self.decision_function(X)
-        return self.posterior_.marginals(scores)
+        return self.predictor_.marginals(scores)
 
     def report(self) -> str:
         """Return what was chosen, as text to print."""
@@ -130,48 +125,48 @@ class AutoBoomer(RuleLearner):
         # The candidates' penalties are meant for weights of about 1.
         relative = data.weights / data.weights.max()
         data = replace(data, weights=np.maximum(relative / relative.mean(), 1e-30))
-        trainer = Trainer(self.schema_, self._draw_seed(), self.n_jobs)
+        booster = Booster(self.schema_, self._draw_seed(), self._n_threads(), supervisor)
         learn = self._tune if len(data.Y) >= FEWEST_EXAMPLES else self._take_defaults
-        supervisor.run(lambda: learn(data, trainer), trainer.stop, trainer.rules_learned, None)
+        supervisor.run(lambda: learn(data, booster), done=lambda: booster.rules_learned)
 
-    def _tune(self, data: Dataset, trainer: Trainer) -> None:
-        folds = InnerFolds.of(data, trainer.seed)
+    def _tune(self, data: Dataset, booster: Booster) -> None:
+        folds = InnerFolds.of(data, booster.seed)
         seconds = PLANNED_SHARE * folds.search_share() * (self.time_limit or math.inf)
-        tried = candidates.search(folds, trainer, self.max_rules, trainer.started + seconds)
+        tried = candidates.search(folds, booster, self.max_rules, booster.supervisor.started + seconds)
         scores = np.array([candidate.scores for candidate in tried])
         factors = blend_weights(scores, folds.Y, folds.weights)
-        self.posterior_, self.decisions_ = tune(data, folds, blended(scores, factors))
-        self._refit(tried, factors, data, trainer)
+        self.predictor_, self.decisions_ = tune(data, folds, blended(scores, factors))
+        self._refit(tried, factors, data, booster)
 
-    def _refit(self, tried: list[Candidate], factors: np.ndarray, data: Dataset, trainer: Trainer) -> None:
-        """Once the trainer is stopped, a candidate's rules from the first fold stand in."""
+    def _refit(self, tried: list[Candidate], factors: np.ndarray, data: Dataset, booster: Booster) -> None:
+        """Once the fit is cancelled, a candidate's rules from the first fold stand in."""
         self.choices_ = [
             _choice(c.settings, factor, c.error) for c, factor in zip(tried, factors, strict=True)
         ]
         order, models = np.argsort(-factors, kind="stable")[: np.count_nonzero(factors)], []
         for at in order:
             rules, settings = tried[at].rules, tried[at].settings
-            if not trainer.is_stopped:
-                refitted = trainer.grow(trainer.start(settings), data, settings["n_rules"])
-                if not trainer.is_stopped:
+            if not is_cancelled():
+                refitted = booster.grow(settings, data).log_odds(settings)
+                if not is_cancelled():
                     rules, self.choices_[at]["refitted"] = refitted, True
             models.append(rules)
         self.rules_ = summed_rules(models, factors[order])
 
-    def _take_defaults(self, data: Dataset, trainer: Trainer) -> None:
+    def _take_defaults(self, data: Dataset, booster: Booster) -> None:
         settings = {"n_rules": min(self.max_rules, candidates.FEWEST_RULES)}
-        self.rules_ = summed_rules([trainer.grow(trainer.start({}), data, settings["n_rules"])], np.ones(1))
+        self.rules_ = summed_rules([booster.grow(settings, data).log_odds(settings)], np.ones(1))
         self.choices_ = [_choice(settings, 1, None) | {"refitted": True}]
-        self.posterior_, self.decisions_ = replace(Posterior.of(data), labelset_share=0), dict(UNTUNED)
+        self.predictor_, self.decisions_ = predictor_for(data, 0), dict(UNTUNED)
 
     def _state(self) -> dict[str, Any]:
         decisions = {target: asdict(decision) for target, decision in self.decisions_.items()}
-        return {"choices": self.choices_, "decisions": decisions, "posterior": self.posterior_.to_json()}
+        return {"choices": self.choices_, "decisions": decisions, "predictor": self.predictor_.to_json()}
 
     def _restore(self, state: dict[str, Any]) -> None:
         if not self.rules_.additive:
             raise ValueError("boosted rules must be additive")
-        self.posterior_ = Posterior.from_json(state["posterior"], len(self.schema_.label_names))
+        self.predictor_ = Predictor.from_json(state["predictor"], len(self.schema_.label_names))
         self.decisions_ = {target: Decision.from_json(state["decisions"][target]) for target in TARGETS}
         self.choices_ = [
             _choice(stored["parameters"], stored["weight"], stored["brier_score"])
@@ -182,6 +177,6 @@ class AutoBoomer(RuleLearner):
             Boomer(**choice["parameters"])._check_parameters()
 
 
-def _choice(settings: Settings, weight: float, error: float | None) -> dict[str, Any]:
+def _choice(settings: Parameters, weight: float, error: float | None) -> dict[str, Any]:
     brier_score = None if error is None else float(error)
     return {"parameters": settings, "weight": float(weight), "brier_score": brier_score, "refitted": False}

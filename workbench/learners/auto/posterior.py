@@ -1,71 +1,24 @@
-"""Probabilities of labelsets and labels, from blended log-odds and from how common each labelset is."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+"""Fits the probabilities of labelsets to blended log-odds, and to how common each labelset is."""
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import log_softmax
 
 from workbench.data.dataset import Dataset
+from workbench.data.splits import distinct_labelsets
 from workbench.learners.boomer import labelsets as sets
 from workbench.learners.boomer.predictor import Predictor
-from workbench.rules.storage import numbers
 
 # The factors of the scores, and of a labelset's log count, size and log-odds under independent labels.
 USUAL_FACTORS = np.array([1.0, 0.5, 0.0, -0.4])
 UNUSUAL_PENALTY = 5.0  # in units of summed log loss
 
 
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """A known labelset has a probability proportional to exp(offset + sharpness * its labels' scores).
-
-    A label's probability is `labelset_share` of what follows from these, and for the rest its own score's.
-    """
-
-    labelsets: np.ndarray
-    offsets: np.ndarray
-    sharpness: float
-    labelset_share: float = 0.5
-
-    @classmethod
-    def of(cls, data: Dataset, factors: np.ndarray = USUAL_FACTORS) -> "Posterior":
-        labelsets, traits = _traits(data)
-        return cls(labelsets, np.einsum("t,tc->c", factors[1:], traits), float(factors[0]))
-
-    def joint(self, scores: np.ndarray) -> np.ndarray:
-        return softmax(self.sharpness * _summed(scores, self.labelsets) + self.offsets, axis=1)
-
-    def marginals(self, scores: np.ndarray) -> np.ndarray:
-        share = self.labelset_share
-        return (1 - share) * expit(scores) + (share * self._derive(sets.marginals, scores) if share else 0)
-
-    def mode(self, scores: np.ndarray) -> np.ndarray:
-        return self._derive(lambda joint, known: known[joint.argmax(axis=1)], scores)
-
-    def best_f1(self, scores: np.ndarray) -> np.ndarray:
-        return self._derive(sets.maximise_f1, scores)
-
-    def _derive(self, function: Callable[..., np.ndarray], scores: np.ndarray) -> np.ndarray:
-        return sets.in_chunks(lambda s: function(self.joint(s), self.labelsets), scores, len(self.labelsets))
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            **Predictor("label-wise", self.labelsets).to_json(),
-            "offsets": self.offsets.tolist(),
-            "factors": [self.sharpness, self.labelset_share],
-        }
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any], n_labels: int) -> "Posterior":
-        labelsets = Predictor.from_json(fields, n_labels).labelsets
-        sharpness, share = numbers(fields, "factors", 2).tolist()
-        if not (0 <= sharpness <= 1e6 and 0 <= share <= 1):
-            raise ValueError("its 'factors' are out of range")
-        return cls(labelsets, numbers(fields, "offsets", len(labelsets)), sharpness, share)
+def predictor_for(data: Dataset, labelset_share: float, factors: np.ndarray = USUAL_FACTORS) -> Predictor:
+    """Return a predictor for log-odds, in which the labelsets of `data` have offsets by their traits."""
+    labelsets, traits = _traits(data)
+    offsets = np.einsum("t,tc->c", factors[1:], traits)
+    return Predictor("label-wise", labelsets, offsets, float(factors[0]), labelset_share)
 
 
 def fit_factors(folds: list[tuple[Dataset, np.ndarray, np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -73,9 +26,8 @@ def fit_factors(folds: list[tuple[Dataset, np.ndarray, np.ndarray, np.ndarray]])
     cases = []
     for training, scores, Y, weights in folds:
         labelsets, traits = _traits(training)
-        which = sets.distinct_labelsets(np.vstack([labelsets, Y]))[1]
-        rows, truth = np.nonzero(which[len(labelsets) :, None] == which[: len(labelsets)])
-        cases.append((_summed(scores[rows], labelsets), traits, truth, weights[rows]))
+        rows, truth = np.nonzero(sets.matches(labelsets, Y))
+        cases.append((sets.labelset_sums(scores[rows], labelsets), traits, truth, weights[rows]))
 
     def objective(factors: np.ndarray) -> tuple[float, np.ndarray]:
         gradient = UNUSUAL_PENALTY * (factors - USUAL_FACTORS)
@@ -96,14 +48,10 @@ def fit_factors(folds: list[tuple[Dataset, np.ndarray, np.ndarray, np.ndarray]])
     ).x
 
 
-def _summed(scores: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray((sparse.csr_array(labelsets.astype(np.float64)) @ scores.T).T)
-
-
 def _traits(data: Dataset) -> tuple[np.ndarray, np.ndarray]:
     """Return the labelsets, and a row for each trait that their offsets depend on."""
-    labelsets, which = sets.distinct_labelsets(data.Y)
+    labelsets, which = distinct_labelsets(data.Y)
     counts = np.bincount(which, data.weights)
     relevant, irrelevant = (np.einsum("c,ck->k", counts, side) + 0.5 for side in (labelsets, 1 - labelsets))
-    independent = _summed(np.log(relevant / irrelevant)[None], labelsets)[0]
+    independent = sets.labelset_sums(np.log(relevant / irrelevant)[None], labelsets)[0]
     return labelsets, np.array([np.log(np.maximum(counts, 1e-30)), labelsets.sum(axis=1), independent])

@@ -4,19 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from workbench._core.boosting.gradients import SurrogateLoss
+from workbench.data.splits import distinct_labelsets
 
 CHUNK_CELLS = 2**21  # bounds the memory for examples times labelsets
-
-
-def distinct_labelsets(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct rows of Y, and which of them each example has."""
-    packed = np.ascontiguousarray(np.packbits(Y != 0, axis=1))
-    keys = packed.view(np.dtype((np.void, packed.shape[1]))).ravel()
-    _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    return Y[first].astype(np.int8), which
 
 
 def known_labelsets(Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -48,9 +40,15 @@ def closest_labelsets(scores: np.ndarray, labelsets: np.ndarray, loss: Surrogate
     return labelsets[in_chunks(closest, scores, len(labelsets))]
 
 
-def labelset_probabilities(log_odds: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
-    """Multiply the labels' probabilities, and normalise the products over the known labelsets."""
-    return softmax((sparse.csr_array(labelsets.astype(np.float64)) @ log_odds.T).T, axis=1)
+def labelset_sums(scores: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
+    """Return, for each row of scores and each labelset, the sum over the labelset's members."""
+    return np.ascontiguousarray((sparse.csr_array(labelsets.astype(np.float64)) @ scores.T).T)
+
+
+def matches(labelsets: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    """Return a flag per row of Y and labelset: whether they are the same."""
+    which = distinct_labelsets(np.vstack([labelsets, Y]))[1]
+    return which[len(labelsets) :, None] == which[: len(labelsets)]
 
 
 def marginals(probabilities: np.ndarray, labelsets: np.ndarray) -> np.ndarray:

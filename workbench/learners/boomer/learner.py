@@ -1,38 +1,27 @@
 """BOOMER: gradient-boosted multi-label rules."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from numbers import Integral
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
-from workbench._core.boosting.gradients import LOSS_NAMES, SurrogateLoss
-from workbench.common.parameters import (
-    BeamWidth,
-    Count,
-    InstanceSampling,
-    NonNegative,
-    OneOf,
-    Positive,
-    ProperShare,
-    Range,
-    Seed,
-    Share,
-)
+from workbench._core.boosting.gradients import SurrogateLoss
+from workbench.common.parameters import Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset, has_names
-from workbench.learners.assembly import EarlyStopping, PostOptimization
 from workbench.learners.base import RuleLearner
 from workbench.learners.boomer.predictor import Predictor
-from workbench.learners.boomer.training import boost
+from workbench.learners.boomer.settings import BoostingSettings
+from workbench.learners.boomer.training import boost, fit_predictor
 from workbench.rules.application import summed_scores
 from workbench.rules.storage import numbers, whole_numbers
 
-BinCount = Annotated[int, Range(2, 10**9)]
 
-
-class Boomer(RuleLearner):
+@dataclass(eq=False, repr=False, kw_only=True)
+class Boomer(RuleLearner, BoostingSettings):
     """Gradient-boosted multi-label rules (Rapp, chapter 6, Algorithm 6).
 
     Where a parameter takes a count or a share, an int is a count and a float is a share.
@@ -150,94 +139,11 @@ class Boomer(RuleLearner):
     (917, 14)
     """
 
-    def __init__(
-        self,
-        loss: Annotated[str, OneOf(LOSS_NAMES)] = "label-wise",
-        *,
-        head: Literal["complete", "single", "partial"] = "complete",
-        n_rules: Count = 1000,
-        shrinkage: Share = 0.3,
-        l2: NonNegative = 1.0,
-        search: Literal["fast", "exact"] = "fast",
-        label_bins: BinCount | ProperShare | None = None,
-        l1: NonNegative = 0.0,
-        damping: bool = True,
-        default_rule: bool = True,
-        head_size: Count | Share | None = None,
-        head_threshold: Share = 0.1,
-        feature_bins: BinCount | ProperShare | None = None,
-        feature_binning: Literal["quantile", "equal-frequency", "equal-width"] = "quantile",
-        instance_sampling: InstanceSampling | None = None,
-        sample_size: Count | Share | None = None,
-        max_features: Literal["log2", "sqrt"] | Count | Share | None = "log2",
-        retained_features: list[str | int] | None = None,
-        max_labels: Count | Share | None = None,
-        label_sampling: Literal["random", "round-robin"] = "random",
-        max_conditions: Count | None = None,
-        min_coverage: Count | Share = 1,
-        min_gain: NonNegative | None = None,
-        max_head_refinements: Count | None = 1,
-        recalculate_heads: bool = True,
-        beam_width: BeamWidth = 1,
-        resample_in_beam: bool = False,
-        pruning: Literal["irep"] | None = None,
-        time_limit: Positive | None = None,
-        early_stopping: EarlyStopping | None = None,
-        post_optimization: PostOptimization | None = None,
-        holdout: ProperShare = 0.2,
-        holdout_sampling: Literal[
-            "stratified-labels", "stratified-labelsets", "random"
-        ] = "stratified-labels",
-        predictor: Literal["auto", "label-wise", "labelset", "marginals", "mode", "f1"] = "auto",
-        threshold: ProperShare = 0.5,
-        probabilities: Literal["auto", "label-wise", "labelsets"] = "auto",
-        calibration: Literal["labels", "labelsets", "both"] | None = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        progress: bool = True,
-    ) -> None:
-        self.loss = loss
-        self.head = head
-        self.n_rules = n_rules
-        self.shrinkage = shrinkage
-        self.l2 = l2
-        self.search = search
-        self.label_bins = label_bins
-        self.l1 = l1
-        self.damping = damping
-        self.default_rule = default_rule
-        self.head_size = head_size
-        self.head_threshold = head_threshold
-        self.feature_bins = feature_bins
-        self.feature_binning = feature_binning
-        self.instance_sampling = instance_sampling
-        self.sample_size = sample_size
-        self.max_features = max_features
-        self.retained_features = retained_features
-        self.max_labels = max_labels
-        self.label_sampling = label_sampling
-        self.max_conditions = max_conditions
-        self.min_coverage = min_coverage
-        self.min_gain = min_gain
-        self.max_head_refinements = max_head_refinements
-        self.recalculate_heads = recalculate_heads
-        self.beam_width = beam_width
-        self.resample_in_beam = resample_in_beam
-        self.pruning = pruning
-        self.time_limit = time_limit
-        self.early_stopping = early_stopping
-        self.post_optimization = post_optimization
-        self.holdout = holdout
-        self.holdout_sampling = holdout_sampling
-        self.predictor = predictor
-        self.threshold = threshold
-        self.probabilities = probabilities
-        self.calibration = calibration
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.progress = progress
+    time_limit: Positive | None = None
+    warm_start: bool = False
+    n_jobs: int | None = None
+    random_state: Seed = None
+    progress: bool = True
 
     def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
         if self.warm_start and self.__sklearn_is_fitted__():
@@ -295,7 +201,7 @@ class Boomer(RuleLearner):
 
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         self._check_parameters()  # those for prediction may be changed after fitting
-        return self.predictor_.predict(scores, self.predictor, self.probabilities, self.threshold)
+        return self.predictor_.predict(scores, self.predictor, self.threshold, self.probabilities)
 
     def _marginals(self, scores: np.ndarray) -> np.ndarray:
         self._check_parameters()
@@ -334,7 +240,11 @@ class Boomer(RuleLearner):
         earlier = getattr(self, "rules_", None)
         if earlier is None:  # a warm start keeps its seed, and so its holdout set
             self.seed_ = self._draw_seed()
-        self.rules_, self.predictor_, self.holdout_losses_ = boost(self, data, earlier, supervisor)
+        settings = BoostingSettings.of(self)
+        self.rules_, self.holdout_losses_ = boost(
+            settings, data, self.schema_, self.seed_, self._n_threads(), supervisor, earlier
+        )
+        self.predictor_ = fit_predictor(settings, data, self.seed_, self.rules_)
 
     def _state(self) -> dict[str, Any]:
         losses = {"sizes": list(self.holdout_losses_), "losses": list(self.holdout_losses_.values())}

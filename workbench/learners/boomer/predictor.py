@@ -1,10 +1,11 @@
 """Turns a boosted model's scores into probabilities and predictions (section 6.5)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 from sklearn.isotonic import IsotonicRegression
 
 from workbench._core.boosting.gradients import SurrogateLoss
@@ -16,19 +17,34 @@ Curve = tuple[np.ndarray, np.ndarray]  # the knots of a rising, piecewise linear
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """What a boosted model needs to predict, besides its rules."""
+    """What a boosted model needs to predict, besides its rules.
+
+    A known labelset has a probability proportional to exp(its offset + sharpness * its labels' log-odds).
+    A label's probability is `labelset_share` of what follows from these, and for the rest its own score's.
+    """
 
     loss_name: str
     labelsets: np.ndarray
+    offsets: np.ndarray
+    sharpness: float
+    labelset_share: float
     label_curves: list[Curve] = field(default_factory=list)  # calibration; one per label, or none
     labelset_curves: list[Curve] = field(default_factory=list)  # one for all labelsets, or none
+
+    @classmethod
+    def for_loss(cls, loss_name: str, labelsets: np.ndarray) -> "Predictor":
+        """Return the thesis's predictor, which treats all known labelsets alike."""
+        share = 0.0 if SurrogateLoss(loss_name).is_decomposable else 1.0
+        return cls(loss_name, labelsets, np.zeros(len(labelsets)), 1.0, share)
 
     @property
     def loss(self) -> SurrogateLoss:
         return SurrogateLoss(self.loss_name)
 
-    def predict(self, scores: np.ndarray, method: str, probabilities: str, threshold: float) -> np.ndarray:
-        """Predict as `Boomer`'s parameters `predictor`, `probabilities` and `threshold` say."""
+    def predict(
+        self, scores: np.ndarray, method: str, threshold: float | None = 0.5, probabilities: str = "auto"
+    ) -> np.ndarray:
+        """Predict as `Boomer`'s parameters `predictor`, `threshold` and `probabilities` say."""
         if method == "auto":
             method = "label-wise" if self.loss.is_decomposable else "labelset"
         if method == "label-wise":
@@ -43,25 +59,26 @@ class Predictor:
             predictions = self._from_joint(sets.maximise_f1, scores)
         return predictions.astype(np.int64)
 
-    def marginals(self, scores: np.ndarray, method: str) -> np.ndarray:
-        """Return each label's probability, from its own score or from those of the labelsets."""
-        if method == "label-wise" or (method == "auto" and self.loss.is_decomposable):
-            probabilities = expit(self.loss.log_odds(scores))
-        else:
-            probabilities = self._from_joint(sets.marginals, scores)
+    def marginals(self, scores: np.ndarray, method: str = "auto") -> np.ndarray:
+        """Return each label's probability, from its own score and from those of the labelsets."""
+        share = {"label-wise": 0, "labelsets": 1, "auto": self.labelset_share}[method]
+        probabilities = (1 - share) * expit(self.loss.log_odds(scores))
+        if share:
+            probabilities += share * self._from_joint(sets.marginals, scores)
         for label, curve in enumerate(self.label_curves):
             probabilities[:, label] = np.interp(probabilities[:, label], *curve)
         return probabilities
 
     def joint(self, scores: np.ndarray) -> np.ndarray:
         """Return the probability of each known labelset."""
-        probabilities = sets.labelset_probabilities(self.loss.log_odds(scores), self.labelsets)
+        sums = sets.labelset_sums(self.loss.log_odds(scores), self.labelsets)
+        probabilities = softmax(self.sharpness * sums + self.offsets, axis=1)
         for curve in self.labelset_curves:
             probabilities = np.interp(probabilities, *curve)
             probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
-    def _from_joint(self, function: Any, scores: np.ndarray) -> np.ndarray:
+    def _from_joint(self, function: Callable[..., np.ndarray], scores: np.ndarray) -> np.ndarray:
         return sets.in_chunks(
             lambda chunk: function(self.joint(chunk), self.labelsets), scores, len(self.labelsets)
         )
@@ -73,8 +90,7 @@ class Predictor:
         result = self
         if what != "labels":
             some = slice(None, None, 1 + len(Y) * len(self.labelsets) // sets.CHUNK_CELLS)
-            which = sets.distinct_labelsets(np.vstack([self.labelsets, Y[some]]))[1]
-            is_true = which[len(self.labelsets) :, None] == which[: len(self.labelsets)]
+            is_true = sets.matches(self.labelsets, Y[some])
             pair_weights = np.repeat(weights[some], len(self.labelsets))
             curve = _isotonic(self.joint(scores[some]).ravel(), is_true.ravel(), pair_weights)
             result = replace(result, labelset_curves=[curve])
@@ -90,6 +106,8 @@ class Predictor:
             "loss": self.loss_name,
             "labelset_sizes": self.labelsets.sum(axis=1).tolist(),
             "labelset_members": np.nonzero(self.labelsets)[1].tolist(),
+            "offsets": self.offsets.tolist(),
+            "factors": [self.sharpness, self.labelset_share],
             "label_curves": [{"x": x.tolist(), "y": y.tolist()} for x, y in self.label_curves],
             "labelset_curves": [{"x": x.tolist(), "y": y.tolist()} for x, y in self.labelset_curves],
         }
@@ -104,7 +122,12 @@ class Predictor:
         labelsets[np.repeat(np.arange(len(sizes)), sizes), members] = 1
         curves = _curves(fields["label_curves"], n_labels), _curves(fields["labelset_curves"], 1)
         SurrogateLoss(fields["loss"])
-        return cls(fields["loss"], labelsets, *curves)
+        sharpness, share = numbers(fields, "factors", 2).tolist()
+        if not (0 <= sharpness <= 1e6 and 0 <= share <= 1):
+            raise ValueError("its 'factors' are out of range")
+        return cls(
+            fields["loss"], labelsets, numbers(fields, "offsets", len(sizes)), sharpness, share, *curves
+        )
 
 
 def _isotonic(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Curve:

@@ -1,7 +1,6 @@
-"""Algorithm 6: wires the core's parts together as a `Boomer`'s parameters say, and runs them."""
+"""Algorithm 6: wires the core's parts together as the settings say, and runs them."""
 
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,16 +14,17 @@ from workbench._core.induction.search import Search
 from workbench.common.parameters import count_of
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
+from workbench.data.schema import Schema
+from workbench.data.splits import hold_out
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags, weight_unit
 from workbench.learners.boomer.labelsets import known_labelsets
 from workbench.learners.boomer.predictor import Predictor
-from workbench.learners.sampling import hold_out, make_sampler
+from workbench.learners.boomer.settings import BoostingSettings
+from workbench.learners.sampling import make_sampler
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
-
-if TYPE_CHECKING:
-    from workbench.learners.boomer.learner import Boomer
+from workbench.rules.building import build_rules
 
 FAST_BINS = 32
 LEAST_L2 = 1e-6  # stands in for zero, so that a vanishing Hessian divides nothing by nothing
@@ -32,16 +32,20 @@ LARGEST_PENALTY = 1e30
 
 
 def boost(
-    model: "Boomer", data: Dataset, earlier: RuleSet | None, supervisor: Supervisor
-) -> tuple[RuleSet, Predictor, dict[int, float]]:
-    """Return the rules, which continue the `earlier` ones, their predictor, and the holdout losses."""
-    is_held_out = np.zeros(len(data.Y), dtype=bool)
-    if model.early_stopping or model.calibration:
-        is_held_out = hold_out(data.Y, model.holdout, model.holdout_sampling, model.seed_)
-    features = _code(model, data, earlier)
-    statistics = _statistics(model, data, ~is_held_out)
-    inducer = _inducer(model, data, features, statistics, ~is_held_out)
-    holdout = Cover(features, is_held_out) if model.early_stopping else None
+    settings: BoostingSettings,
+    data: Dataset,
+    schema: Schema,
+    seed: int,
+    n_threads: int,
+    supervisor: Supervisor,
+    earlier: RuleSet | None = None,
+) -> tuple[RuleSet, dict[int, float]]:
+    """Return the rules, which continue the `earlier` ones, and the holdout loss by number of rules."""
+    is_held_out = _held_out(settings, data, seed)
+    features = _code(settings, data, earlier, n_threads)
+    statistics = _statistics(settings, data, ~is_held_out, n_threads)
+    inducer = _inducer(settings, data, features, statistics, seed, ~is_held_out)
+    holdout = Cover(features, is_held_out) if settings.early_stopping else None
 
     def learn() -> dict[int, float]:
         if earlier:
@@ -49,25 +53,37 @@ def boost(
                 np.split(earlier.conditions, earlier.body_starts[1:-1]), earlier.heads(), strict=True
             ):
                 inducer.add(body, head)
-        elif model.default_rule:
+        elif settings.default_rule:
             head = statistics.default_head(inducer.grower.sampler.training)
             inducer.add(np.empty(0, dtype=CONDITION), head, is_new=True)
-        losses = assemble(inducer, model.n_rules, model.early_stopping, holdout)
-        post_optimize(inducer, model.post_optimization, first=int(model.default_rule))
+        losses = assemble(inducer, settings.n_rules, settings.early_stopping, holdout)
+        post_optimize(inducer, settings.post_optimization, first=int(settings.default_rule))
         return losses
 
-    losses = supervisor.run(learn, inducer.interrupt, lambda: inducer.n_rules, model.n_rules)
-    rules = RuleSet.from_core(model.schema_, True, *inducer.export())
-    predictor = Predictor(model.loss, known_labelsets(data.Y, data.weights))
-    if model.calibration:
-        held = data.subset(np.flatnonzero(is_held_out))
-        scores = summed_scores(rules, held.X)
-        predictor = predictor.calibrated(scores, held.Y, held.weights, model.calibration, model.probabilities)
-    return rules, predictor, losses
+    losses = supervisor.run(learn, inducer.interrupt, lambda: inducer.n_rules, settings.n_rules)
+    return build_rules(schema, *inducer.export(), additive=True), losses
 
 
-def _code(model: "Boomer", data: Dataset, earlier: RuleSet | None) -> CodedFeatures:
-    is_exact, bins = model.search == "exact", model.feature_bins
+def fit_predictor(settings: BoostingSettings, data: Dataset, seed: int, rules: RuleSet) -> Predictor:
+    """Return the predictor for the rules that `boost` has learned with the same arguments."""
+    predictor = Predictor.for_loss(settings.loss, known_labelsets(data.Y, data.weights))
+    if not settings.calibration:
+        return predictor
+    held = data.subset(_held_out(settings, data, seed))
+    scores = summed_scores(rules, held.X)
+    return predictor.calibrated(scores, held.Y, held.weights, settings.calibration, settings.probabilities)
+
+
+def _held_out(settings: BoostingSettings, data: Dataset, seed: int) -> np.ndarray:
+    if settings.early_stopping or settings.calibration:
+        return hold_out(data, settings.holdout, settings.holdout_sampling, seed)
+    return np.zeros(data.n_examples, dtype=bool)
+
+
+def _code(
+    settings: BoostingSettings, data: Dataset, earlier: RuleSet | None, n_threads: int
+) -> CodedFeatures:
+    is_exact, bins = settings.search == "exact", settings.feature_bins
     if bins is not None:
         bins = int(bins) if isinstance(bins, Integral) else float(bins)
     return code_features(
@@ -75,33 +91,37 @@ def _code(model: "Boomer", data: Dataset, earlier: RuleSet | None) -> CodedFeatu
         nominal_flags(data),
         data.weights,
         bins=bins or (None if is_exact else FAST_BINS),
-        binning=model.feature_binning,
-        allow_columns=not is_exact or model.head == "single" or SurrogateLoss(model.loss).is_decomposable,
+        binning=settings.feature_binning,
+        allow_columns=not is_exact
+        or settings.head == "single"
+        or SurrogateLoss(settings.loss).is_decomposable,
         cuts=(earlier.conditions["feature"], earlier.conditions["value"]) if earlier else None,
-        n_threads=model._n_threads(),
+        n_threads=n_threads,
     )
 
 
-def _statistics(model: "Boomer", data: Dataset, is_training: np.ndarray) -> BoostingStatistics:
+def _statistics(
+    settings: BoostingSettings, data: Dataset, is_training: np.ndarray, n_threads: int
+) -> BoostingStatistics:
     n_labels = data.Y.shape[1]
     # Dividing the weights and the penalties by one number leaves the rules as they are.
     unit = weight_unit(data.weights)
     weights = np.maximum(data.weights / unit, 1e-30)
-    size = 1 if model.head == "single" else model.head_size
+    size = 1 if settings.head == "single" else settings.head_size
     head_size = None if size is None else min(count_of(size, n_labels), n_labels)
     return BoostingStatistics(
-        Gradients(SurrogateLoss(model.loss), data.Y, weights * is_training, model._n_threads()),
+        Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads),
         data.Y,
         weights,
-        l1=min(model.l1 / unit, LARGEST_PENALTY),
-        l2=min(max(model.l2 / unit, LEAST_L2), LARGEST_PENALTY),
-        shrinkage=model.shrinkage,
+        l1=min(settings.l1 / unit, LARGEST_PENALTY),
+        l2=min(max(settings.l2 / unit, LEAST_L2), LARGEST_PENALTY),
+        shrinkage=settings.shrinkage,
         head_size=head_size,
-        head_threshold=model.head_threshold if model.head == "partial" and not head_size else 0,
-        label_bins=_label_bins(model.label_bins, n_labels),
-        exact=model.search == "exact",
-        damping=model.damping,
-        reweighs=model.instance_sampling == "with-replacement" or model.max_labels is not None,
+        head_threshold=settings.head_threshold if settings.head == "partial" and not head_size else 0,
+        label_bins=_label_bins(settings.label_bins, n_labels),
+        exact=settings.search == "exact",
+        damping=settings.damping,
+        reweighs=settings.instance_sampling == "with-replacement" or settings.max_labels is not None,
     )
 
 
@@ -113,39 +133,40 @@ def _label_bins(bins: float | None, n_labels: int) -> tuple[int, int]:
     return min(total - total // 2, n_labels), min(total // 2, n_labels)
 
 
-def _min_gain(model: "Boomer", data: Dataset) -> float:
-    if model.min_gain is not None or model.search == "exact":
-        return model.min_gain or 0
+def _min_gain(settings: BoostingSettings, data: Dataset) -> float:
+    if settings.min_gain is not None or settings.search == "exact":
+        return settings.min_gain or 0
     # What a threshold gains by chance stays the same as examples are added, while a rule's quality grows.
     return 50 / max(np.minimum(data.weights, 1e30).sum(), 1000)
 
 
 def _inducer(
-    model: "Boomer",
+    settings: BoostingSettings,
     data: Dataset,
     features: CodedFeatures,
     statistics: BoostingStatistics,
+    seed: int,
     is_training: np.ndarray,
 ) -> Inducer:
     sampler = make_sampler(
         features,
         data,
-        model.seed_,
+        seed,
         training=is_training,
-        instance_sampling=model.instance_sampling,
-        sample_size=model.sample_size,
-        max_features=model.max_features,
-        retained_features=model.retained_features or (),
-        max_labels=model.max_labels,
-        label_sampling=model.label_sampling,
+        instance_sampling=settings.instance_sampling,
+        sample_size=settings.sample_size,
+        max_features=settings.max_features,
+        retained_features=settings.retained_features or (),
+        max_labels=settings.max_labels,
+        label_sampling=settings.label_sampling,
     )
     grower = Grower(
-        Search(features, statistics, count_of(model.min_coverage, sampler.training.size)),
+        Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
         sampler,
-        max_conditions=model.max_conditions,
-        max_head_refinements=model.max_head_refinements,
-        min_gain=_min_gain(model, data),
-        beam_width=model.beam_width,
-        resample_in_beam=model.resample_in_beam,
+        max_conditions=settings.max_conditions,
+        max_head_refinements=settings.max_head_refinements,
+        min_gain=_min_gain(settings, data),
+        beam_width=settings.beam_width,
+        resample_in_beam=settings.resample_in_beam,
     )
-    return Inducer(grower, irep=model.pruning == "irep", recalculate_heads=model.recalculate_heads)
+    return Inducer(grower, irep=settings.pruning == "irep", recalculate_heads=settings.recalculate_heads)

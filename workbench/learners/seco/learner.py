@@ -2,29 +2,21 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
-from workbench.common.parameters import (
-    BeamWidth,
-    Count,
-    InstanceSampling,
-    Positive,
-    ProperShare,
-    Range,
-    Seed,
-    Share,
-)
+from workbench.common.parameters import Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
-from workbench.learners.assembly import EarlyStopping, PostOptimization
 from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
-from workbench.learners.seco.covering import Covering, learn_by_covering
-from workbench.learners.seco.heads import Heads, KlnLift, Predicts, check_heads
-from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
+from workbench.learners.seco.covering import learn_by_covering
+from workbench.learners.seco.heads import Heads, KlnLift, check_heads
+from workbench.learners.seco.heuristics import Heuristic, as_heuristic, refuse
 from workbench.learners.seco.recipe import Recipe, learn_by_recipe
+from workbench.learners.seco.settings import Covering, SeCoSettings
 
 LARGEST_M = 100_000  # beyond it, the search's float32 qualities cannot tell one example's difference
 
@@ -55,7 +47,8 @@ _COVERING_ONLY = (
 )
 
 
-class SeCo(DecisionListLearner):
+@dataclass(eq=False, repr=False, kw_only=True)
+class SeCo(DecisionListLearner, SeCoSettings):
     """A list of readable rules, learned by separate-and-conquer (Rapp, chapter 5).
 
     `SeCo()` needs no tuning and gives short lists. Name a `heuristic` to get the thesis's Algorithm 1 with
@@ -125,54 +118,11 @@ class SeCo(DecisionListLearner):
     dontplay, eaticecream ← outlook = sunny
     """
 
-    def __init__(
-        self,
-        heuristic: HeuristicName | Heuristic | None = None,
-        *,
-        predicts: Predicts = "minority",
-        heads: Heads | None = None,
-        label_conditions: bool = False,
-        n_rules: Count | None = None,
-        max_conditions: Count | None = None,
-        recipe: Recipe | None = None,
-        covering: Covering | None = None,
-        min_coverage: Count | Share = 1,
-        feature_bins: Literal["auto"] | Annotated[int, Range(2, 10**9)] | None = "auto",
-        beam_width: BeamWidth = 1,
-        pruning: Literal["irep"] | None = None,
-        post_optimization: PostOptimization | None = None,
-        early_stopping: EarlyStopping | None = None,
-        holdout: ProperShare = 0.2,
-        instance_sampling: InstanceSampling | None = None,
-        sample_size: Count | Share | None = None,
-        max_features: Literal["log2", "sqrt"] | Count | Share | None = None,
-        time_limit: Positive | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        progress: bool = True,
-    ) -> None:
-        self.heuristic = heuristic
-        self.predicts = predicts
-        self.heads = heads
-        self.label_conditions = label_conditions
-        self.n_rules = n_rules
-        self.max_conditions = max_conditions
-        self.recipe = recipe
-        self.covering = covering
-        self.min_coverage = min_coverage
-        self.feature_bins = feature_bins
-        self.beam_width = beam_width
-        self.pruning = pruning
-        self.post_optimization = post_optimization
-        self.early_stopping = early_stopping
-        self.holdout = holdout
-        self.instance_sampling = instance_sampling
-        self.sample_size = sample_size
-        self.max_features = max_features
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.progress = progress
+    recipe: Recipe | None = None
+    time_limit: Positive | None = None
+    n_jobs: int | None = None
+    random_state: Seed = None
+    progress: bool = True
 
     @classmethod
     def preset(cls, name: str, **changes: Any) -> Self:
@@ -217,15 +167,15 @@ class SeCo(DecisionListLearner):
         }
         refuse("SeCo", conflicts)
 
-    def _bins(self, automatic: int | None) -> int | None:
-        if isinstance(self.feature_bins, str):
-            return automatic
-        return None if self.feature_bins is None else int(self.feature_bins)
-
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         defaults = (
             np.zeros(data.n_labels, dtype=int) if self.predicts == "relevant" else majority_values(data)
         )
-        learn = learn_by_recipe if self.heuristic is None else learn_by_covering
-        bodies, heads = learn(self, with_counting_weights(data), defaults, supervisor)
+        settings, counted, n_threads = SeCoSettings.of(self), with_counting_weights(data), self._n_threads()
+        if self.heuristic is None:
+            recipe = self.recipe or Recipe()
+            bodies, heads = learn_by_recipe(recipe, settings, counted, defaults, n_threads, supervisor)
+        else:
+            seed = self._draw_seed()
+            bodies, heads = learn_by_covering(settings, counted, defaults, seed, n_threads, supervisor)
         self._set_rules(bodies, heads, defaults, data)

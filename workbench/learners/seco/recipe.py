@@ -4,7 +4,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from workbench.common.supervisor import Supervisor
 from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
 from workbench.learners.base import nominal_flags
-
-if TYPE_CHECKING:
-    from workbench.learners.seco.learner import SeCo
+from workbench.learners.seco.settings import SeCoSettings
 
 FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the number of examples
 PATIENCE = 2  # worthless rules after which covering ends
@@ -165,42 +163,45 @@ class RuleSetSearch:
 
 
 def learn_by_recipe(
-    model: "SeCo", data: Dataset, defaults: np.ndarray, supervisor: Supervisor
+    recipe: Recipe,
+    settings: SeCoSettings,
+    data: Dataset,
+    defaults: np.ndarray,
+    n_threads: int,
+    supervisor: Supervisor,
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the bodies and heads of rules that predict the opposite of each label's default."""
     n_labels = len(defaults)
-    bins = model._bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
-    n_threads = min(model._n_threads(), n_labels) if data.X.size >= PARALLEL_WORK else 1
+    bins = settings.bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
+    n_workers = min(n_threads, n_labels) if data.X.size >= PARALLEL_WORK else 1
     labels = iter(range(n_labels))
     problems: list[LabelProblem] = []
     found: dict[int, list[Found]] = {}
 
     def work_through_labels(features: CodedFeatures) -> None:
-        problems.append(problem := _problem(model, data, features))
+        problems.append(problem := _problem(settings, data, features))
         while not is_cancelled() and (label := next(labels, None)) is not None:
-            found[label] = _learn_label(problem, model.recipe or Recipe(), data, label, defaults[label])
+            found[label] = _learn_label(problem, recipe, data, label, defaults[label])
 
     def work() -> None:
-        list(map_in_threads(work_through_labels, [features] * n_threads, n_threads=n_threads))
+        list(map_in_threads(work_through_labels, [features] * n_workers, n_threads=n_workers))
 
     def interrupt() -> None:
         for problem in problems:
             problem.interrupt()
 
-    features = code_features(
-        data.X, nominal_flags(data), data.weights, bins=bins, n_threads=model._n_threads()
-    )
+    features = code_features(data.X, nominal_flags(data), data.weights, bins=bins, n_threads=n_threads)
     supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
-    return _merged([rule for label in sorted(found) for rule in found[label]], defaults, model.n_rules)
+    return _merged([rule for label in sorted(found) for rule in found[label]], defaults, settings.n_rules)
 
 
-def _problem(model: "SeCo", data: Dataset, features: CodedFeatures) -> LabelProblem:
+def _problem(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> LabelProblem:
     return LabelProblem(
         features,
         np.ascontiguousarray(data.weights, dtype=np.float64),
-        max_conditions=model.max_conditions or max(12, round(math.log2(data.weights.sum()))),
-        min_coverage=count_of(model.min_coverage, len(data.Y)),
-        beam_width=model.beam_width,
+        max_conditions=settings.max_conditions or max(12, round(math.log2(data.weights.sum()))),
+        min_coverage=count_of(settings.min_coverage, len(data.Y)),
+        beam_width=settings.beam_width,
     )
 
 

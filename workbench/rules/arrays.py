@@ -1,0 +1,129 @@
+"""A model's rules, stored as flat arrays and read as a sequence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.data.schema import Schema
+from workbench.rules.rule import OPERATORS, Condition, Rule, shortest_threshold
+
+SHOWN_RULES = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleArrays(Sequence[Rule]):
+    """The plain data of a `RuleSet`, which is all that applying, summarising or showing it takes.
+
+    Attributes
+    ----------
+    conditions : structured array
+        Those of rule i are `conditions[body_starts[i]:body_starts[i + 1]]`. A feature index past the last
+        feature names a label.
+    labels, scores : arrays
+        The heads, divided likewise by `head_starts`.
+    coverage, true_positives, false_positives : arrays
+        A value per rule, as in `Rule`.
+    precisions : array or None
+        In a decision list, the probability that each of the `scores` is right where it decides.
+    """
+
+    schema: Schema
+    additive: bool
+    body_starts: np.ndarray
+    conditions: np.ndarray
+    head_starts: np.ndarray
+    labels: np.ndarray
+    scores: np.ndarray
+    coverage: np.ndarray
+    true_positives: np.ndarray | None = None
+    false_positives: np.ndarray | None = None
+    precisions: np.ndarray | None = None
+
+    @property
+    def n_conditions(self) -> int:
+        """The number of conditions in all bodies."""
+        return len(self.conditions)
+
+    def heads(self) -> np.ndarray:
+        """Return a row per rule and a column per label, with NaN where the rule abstains."""
+        heads = np.full((len(self), len(self.schema.label_names)), np.nan)
+        heads[np.repeat(np.arange(len(self)), np.diff(self.head_starts)), self.labels] = self.scores
+        return heads
+
+    def take(self, positions: ArrayLike) -> Self:
+        """Return the rules at these positions, in this order."""
+        positions = np.asarray(positions, dtype=np.intp)
+        body_starts, in_bodies = _gather(self.body_starts, positions)
+        head_starts, in_heads = _gather(self.head_starts, positions)
+        counts: dict[str, Any] = {
+            name: getattr(self, name)[positions]
+            for name in ("coverage", "true_positives", "false_positives")
+            if getattr(self, name) is not None
+        }
+        return replace(
+            self,
+            body_starts=body_starts,
+            conditions=self.conditions[in_bodies],
+            head_starts=head_starts,
+            labels=self.labels[in_heads],
+            scores=self.scores[in_heads],
+            precisions=None if self.precisions is None else self.precisions[in_heads],
+            **counts,
+        )
+
+    def __len__(self) -> int:
+        return len(self.coverage)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self, index: int | slice) -> Rule | Self:
+        if isinstance(index, slice):
+            return self.take(np.arange(*index.indices(len(self))))
+        at = range(len(self))[index]
+        head = slice(self.head_starts[at], self.head_starts[at + 1])
+        values = self.scores[head] if self.additive else self.scores[head].astype(int)
+        return Rule(
+            tuple(map(self._condition, self.conditions[self.body_starts[at] : self.body_starts[at + 1]])),
+            {self.schema.label_names[k]: v for k, v in zip(self.labels[head], values.tolist(), strict=True)},
+            int(self.coverage[at]),
+            None if self.true_positives is None else float(self.true_positives[at]),
+            None if self.false_positives is None else float(self.false_positives[at]),
+        )
+
+    def _condition(self, stored: np.void) -> Condition:
+        feature, operator, value = (
+            int(stored["feature"]),
+            OPERATORS[stored["comparison"]],
+            float(stored["value"]),
+        )
+        names = self.schema.feature_names
+        if feature >= len(names):
+            return Condition(
+                self.schema.label_names[feature - len(names)], operator, int(value), str(int(value)), True
+            )
+        if (categories := self.schema.categories[feature]) is not None:
+            return Condition(names[feature], operator, categories[int(value)], categories[int(value)])
+        return Condition(
+            names[feature], operator, value, shortest_threshold(value, stored["below"], stored["above"])
+        )
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self))
+
+    def __repr__(self) -> str:
+        lines = [f"{len(self):,} rules with {self.n_conditions:,} conditions", *map(str, self[:SHOWN_RULES])]
+        if len(self) > SHOWN_RULES:
+            lines.append(f"… and {len(self) - SHOWN_RULES:,} more; print() shows all")
+        return "\n".join(lines)
+
+
+def _gather(starts: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the new starts of the chosen segments, and where their items are now."""
+    first, lengths = starts[:-1][positions], starts[1:][positions] - starts[:-1][positions]
+    new_starts = np.append(0, lengths.cumsum())
+    return new_starts, np.arange(new_starts[-1]) + np.repeat(first - new_starts[:-1], lengths)
