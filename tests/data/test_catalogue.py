@@ -1,12 +1,15 @@
 import gzip
 import hashlib
+import os
 import socket
+import ssl
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
+import requests
 
 import workbench as wb
 from workbench.data import catalogue, list_datasets
@@ -52,9 +55,23 @@ def server(tmp_path, monkeypatch):
     """A loopback server, and a catalogue whose only dataset, "garden", it serves."""
     served = tmp_path / "served"
     wb.load("weather").to_arff(served / "garden.arff")
-    requests = []
+    requests, mishaps = [], []
+    monkeypatch.setattr(catalogue, "PAUSES", (0, 0, 0))
+    for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(variable)
 
     class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            match mishaps and mishaps.pop():
+                case "cut":
+                    self.send_response(200)
+                    self.send_header("Content-Length", "1000")
+                    self.end_headers()
+                case int(status):
+                    self.send_error(status)
+                case _:
+                    super().do_GET()
+
         def log_request(self, *args):
             requests.append(self.path)
 
@@ -75,7 +92,7 @@ def server(tmp_path, monkeypatch):
     entries = {"garden": catalogue.entries()["flags"] | {"files": files}}
     monkeypatch.setattr(catalogue, "entries", lambda: entries)
     monkeypatch.delenv("WORKBENCH_DATA", raising=False)
-    http.folder, http.requests, http.files = served, requests, files
+    http.folder, http.requests, http.files, http.mishaps = served, requests, files, mishaps
     yield http
     http.shutdown()
     http.server_close()
@@ -107,6 +124,50 @@ def test_a_mirror_is_tried_next(server):
     assert wb.load("garden").n_examples == 10 and server.requests[0].endswith(".gone")
 
 
+def test_a_failure_that_may_pass_is_tried_again_and_no_other(server):
+    server.mishaps += [404]
+    with pytest.raises(ValueError, match="HTTP status 404"):
+        wb.load("garden")
+    server.mishaps += [503, "cut"]
+    assert wb.load("garden").n_examples == 10 and len(server.requests) == 5
+
+
+@pytest.mark.parametrize(
+    ("proxy", "cause"),
+    [
+        ("http://127.0.0.1:{port}", "the proxy failed.*refused"),
+        ("ftp://ann:secret@127.0.0.1:{port}", "proxy setting"),
+        ("http://ann:secret@127.0.0.1:port", "proxy setting"),
+    ],
+)
+def test_a_proxy_is_named_as_the_cause(server, monkeypatch, proxy, cause):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", proxy.format(port=deaf.getsockname()[1]))
+        with pytest.raises(ValueError, match=cause) as raised:
+            wb.load("garden")
+    assert "checksum" not in str(raised.value) and "secret" not in str(raised.value)
+
+
+def test_an_untrusted_certificate_is_named_as_the_cause(server, monkeypatch):
+    def refuse(*args, **options):
+        raise requests.exceptions.SSLError from ssl.SSLCertVerificationError(1, "certificate verify failed")
+
+    monkeypatch.setattr(requests, "get", refuse)
+    with pytest.raises(ValueError, match="no secure connection, certificate verify failed"):
+        wb.load("garden")
+
+
+def test_no_whole_dataset_but_the_largest_hangs_on_git_lfs_alone():
+    alone = {
+        name
+        for name in catalogue.entries()
+        for file in catalogue.parts(name, None)
+        if all("//media." in url for url in file["urls"])
+    }
+    assert alone == {"nus-wide-cvladplus"}
+
+
 def test_offline_the_error_says_what_to_fetch_and_where_to_put_it(server):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -128,8 +189,9 @@ def test_the_data_folder_comes_before_any_download(server, tmp_path, monkeypatch
     monkeypatch.setenv("WORKBENCH_DATA", str(tmp_path))
     assert wb.load("garden").n_examples == 10 and not server.requests
     (folder / "garden.arff").write_bytes(content + b"0,1,1,0,sunny,1,1,TRUE\n")
-    with pytest.warns(UserWarning, match="not the catalogue's file"):
+    with pytest.raises(ValueError, match=r"garden\.arff: this is not the catalogue's 'garden'"):
         wb.load("garden")
+    assert wb.load(folder / "garden.arff").n_examples == 11
 
 
 def assert_measured(data, name):

@@ -59,6 +59,7 @@ def lab_command(folder: Path, port: int | None, no_browser: bool) -> list[str]:
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{FIRST_NOTEBOOK}",
         f"--ServerApp.tornado_settings={ {'websocket_max_message_size': UPLOAD_BYTES} }",
+        "--LabApp.extension_manager=readonly",  # the default one queries PyPI
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     ]
