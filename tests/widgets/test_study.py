@@ -13,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import workbench as wb
+from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.files import bundled
 from workbench.widgets import Study
 from workbench.widgets.state.export import KINDS, export
@@ -170,7 +171,7 @@ def test_the_offline_suite_is_large_enough_for_a_significant_result():
     assert wb.friedman(table).nemenyi()["significant"].any()
 
 
-def test_a_job_reports_any_failure_and_can_be_interrupted():
+def test_a_job_reports_any_failure_and_can_be_cancelled():
     job, started = Job(), threading.Event()
     job.start(lambda: {}["key"])
     job.wait()
@@ -179,11 +180,12 @@ def test_a_job_reports_any_failure_and_can_be_interrupted():
     def endless():
         started.set()
         while True:
+            raise_if_cancelled()
             time.sleep(0.01)
 
     job.start(endless)
     started.wait()
-    job.interrupt()
+    job.cancel()
     job.wait()
     assert (job.error, job.busy) == ("", False)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from workbench.common.files import write_text
 
 if TYPE_CHECKING:
-    from workbench.thesis import Study
+    from workbench.thesis import Reproduction
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _reproduce(study: "Study", folder: Path) -> None:
+def _reproduce(study: "Reproduction", folder: Path) -> None:
     import matplotlib
 
     matplotlib.use("agg")

@@ -1,6 +1,6 @@
 """Bootstrap bias corrected cross-validation (section 6.6; Tsamardinos, Greasidou and Borboudakis, 2018)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench import measures
+from workbench.common.cancelling import raise_if_cancelled
 from workbench.data.dataset import Dataset
 from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
@@ -43,10 +44,8 @@ def fit_grid(tuned: Tuned, train: Dataset, test: Dataset) -> dict[str, Any]:
     }
 
 
-def iterations(
-    tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, seed: int, cancelled: Callable[[], bool]
-) -> list[Fold]:
-    """Turn the `GridFold`s of one run into a `Fold` per bootstrap iteration, or none if cancelled.
+def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, seed: int) -> list[Fold]:
+    """Turn the `GridFold`s of one run into a `Fold` per bootstrap iteration.
 
     Each holds the rows that its sample left out, as predicted by the candidate that was best on the sample.
     """
@@ -65,8 +64,7 @@ def iterations(
     for candidate in range(len(candidates)):
         outcome = Outcome(truth, *said(candidate))
         for iteration, sample in enumerate(counts):
-            if cancelled():
-                return []
+            raise_if_cancelled()
             values[iteration, candidate] = measure.of(outcome, sample)
 
     fit_time, n_train = np.mean([(fold.fit_time, fold.n_train) for fold in folds], axis=0)

@@ -5,21 +5,23 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
 import joblib
 from tqdm.auto import tqdm
 
+from workbench.common.cancelling import Cancelled, cancelled_by
 from workbench.common.files import StrPath
 from workbench.data.splits import is_count
 from workbench.evaluation.fold import Fold
-from workbench.experiments import runners
 from workbench.experiments.experiment import Experiment
 from workbench.experiments.inputs import named_learners, split_datasets
 from workbench.experiments.results import Results
+from workbench.experiments.runners import Call, run_calls
 from workbench.experiments.store import Store
-from workbench.experiments.task import Task
+from workbench.experiments.task import Task, failed, run_task
 
 
 class FailedFoldsWarning(UserWarning):
@@ -88,13 +90,30 @@ def compare(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of processes, -1 for all cores, or None, not {n_jobs!r}.")
     seed = secrets.randbits(31) if random_state is None else int(random_state)
-    cancelled = (cancel or threading.Event()).is_set
-    named = named_learners(learners)
-    sources = split_datasets(datasets, folds, stratify, repeats, groups, seed)
-    experiment = Experiment(
-        named, sources, seed, None if store is None else Store(store, create=True), cancelled
-    )
+    named, experiment = named_learners(learners), None
+    try:
+        with cancelled_by(cancel):
+            sources = split_datasets(datasets, folds, stratify, repeats, groups, seed)
+            experiment = Experiment(
+                named, sources, seed, None if store is None else Store(store, create=True)
+            )
+            _carry_out(experiment, n_jobs, client, progress, on_fold)
+    except Cancelled:
+        if not (cancel and cancel.is_set()):
+            raise
+    results = experiment.results() if experiment else Results([])
+    if len(results.failures):
+        warnings.warn("\n".join(results.problems()), FailedFoldsWarning, stacklevel=2)
+    return results
 
+
+def _carry_out(
+    experiment: Experiment,
+    n_jobs: int | None,
+    client: Any,
+    progress: bool,
+    on_fold: Callable[[Fold, Results], object] | None,
+) -> None:
     with tqdm(total=len(experiment.runs), unit="fold", disable=not progress, leave=False) as bar:
 
         def finish(task: Task, fold: Fold) -> None:
@@ -110,21 +129,12 @@ def compare(
             return fold is None
 
         due = list(filter(is_due, experiment.runs))
-        # Asked again at the last moment, since another process may share the store.
-        jobs = ((task, experiment.data(task)) for task in due if not cancelled() and is_due(task))
         n_workers = min(joblib.effective_n_jobs(n_jobs), len(due))
-        if client is not None:
-            finished = runners.run_on_cluster(jobs, client, cancelled)
-        elif n_workers > 1 or (due and cancel is not None):
-            finished = runners.run_in_processes(jobs, n_workers, cancelled)
-        else:
-            finished = runners.run_here(jobs)
-        with closing(finished):
-            for task, fold in finished:
+        run = partial(run_task, one_thread=client is not None or n_workers > 1)
+        # Asked again at the last moment, since another process may share the store.
+        calls = (Call(task, partial(run, task), experiment.data(task)) for task in due if is_due(task))
+        with closing(run_calls(calls, n_workers, client)) as finished:
+            for task, outcome in finished:
+                fold = outcome if isinstance(outcome, Fold) else failed(task.blank, outcome)
                 experiment.keep(task.key, fold)
                 finish(task, fold)
-
-    results = experiment.results()
-    if len(results.failures):
-        warnings.warn("\n".join(results.problems()), FailedFoldsWarning, stacklevel=2)
-    return results

@@ -1,7 +1,7 @@
 """The book-keeping of a comparison: what is to be done, and what has been."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -36,14 +36,9 @@ class Experiment:
     """Plans the tasks, takes what a store already has, and collects the rest as it finishes."""
 
     def __init__(
-        self,
-        learners: dict[str, Any],
-        sources: list[SplitDataset],
-        random_state: int,
-        store: Store | None,
-        cancelled: Callable[[], bool],
+        self, learners: dict[str, Any], sources: list[SplitDataset], random_state: int, store: Store | None
     ) -> None:
-        self._store, self._cancelled, self._random_state = store, cancelled, random_state
+        self._store, self._random_state = store, random_state
         self._folds: list[Fold] = []
         self._planned: dict[tuple[str, str], int] = {}
         self.runs: dict[Task, Run] = {}
@@ -149,9 +144,9 @@ class Experiment:
         else:
             try:
                 tuned = run.tasks[0].estimator
-                folds = bootstrap.iterations(tuned, grids, run.source.groups, run.seed, self._cancelled)
+                folds = bootstrap.iterations(tuned, grids, run.source.groups, run.seed)
             except ValueError as error:
                 folds = [failed(own, error) for own in blanks]
-        for key, fold in zip(run.keys, folds, strict=False):
+        for key, fold in zip(run.keys, folds, strict=True):
             self.keep(key, fold)
         return folds

@@ -1,7 +1,4 @@
-"""Where tasks run: here, in worker processes, or on a Dask cluster.
-
-A runner yields each task with its fold as it finishes, and stops its work when cancelled or closed.
-"""
+"""Where work runs: here, in worker processes, or on a Dask cluster."""
 
 import os
 import queue
@@ -13,53 +10,67 @@ import uuid
 import warnings
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import suppress
 from typing import Any
 
+import psutil
 from joblib.externals.loky import ProcessPoolExecutor
 from tqdm import tqdm
 
-from workbench.data.dataset import Dataset
-from workbench.evaluation.fold import Fold
-from workbench.experiments.task import Task, failed, run_task
+from workbench.common.cancelling import POLL_SECONDS, can_be_cancelled, raise_if_cancelled
 
-Jobs = Iterator[tuple[Task, Dataset]]
-Finished = Generator[tuple[Task, Fold], None, None]
-
-_POLL_SECONDS = 0.1
 _THREAD_VARIABLES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "NUMBA")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in _THREAD_VARIABLES} | {
     "VECLIB_MAXIMUM_THREADS": "1"
 }
 
 
-def run_here(jobs: Jobs) -> Finished:
-    for task, data in jobs:
-        yield task, run_task(task, data, one_thread=False)
+class Call:
+    """A function to run under a name. Its `shared` arguments, such as a dataset, go to a cluster once."""
+
+    def __init__(self, name: Any, function: Callable[..., Any], *shared: Any) -> None:
+        self.name, self.function, self.shared = name, function, shared
 
 
-def run_in_processes(jobs: Jobs, n_workers: int, cancelled: Callable[[], bool]) -> Finished:
-    """Give each worker a joblib pool of its own, so that a crash costs only the fold that caused it."""
+Finished = Generator[tuple[Any, Any], None, None]
+
+
+def run_calls(calls: Iterator[Call], n_workers: int, client: Any = None) -> Finished:
+    """Yield each call's name with its result as it finishes; from a worker, with its error instead.
+
+    Cancelling or closing the generator stops the work. Only a process can be stopped whatever it runs, so
+    work that can be cancelled gets one.
+    """
+    if client is not None:
+        return _on_cluster(calls, client)
+    if n_workers > 1 or can_be_cancelled():
+        return _in_processes(calls, max(n_workers, 1))
+    return ((call.name, call.function(*call.shared)) for call in calls)
+
+
+def _in_processes(calls: Iterator[Call], n_workers: int) -> Finished:
+    """Give each worker a joblib pool of its own, so that a crash costs only the call that caused it."""
     idle: list[ProcessPoolExecutor] = []
-    busy: dict[Future[Fold], tuple[Task, ProcessPoolExecutor]] = {}
-    one_thread = n_workers > 1
+    busy: dict[Future[Any], tuple[Any, ProcessPoolExecutor]] = {}
     # A killed learner cannot remove its temporary files, so they go where we can.
     scratch = tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True)
-    environment = {"TMPDIR": scratch.name} | (_ONE_THREAD if one_thread else {})
+    environment = {"TMPDIR": scratch.name} | (_ONE_THREAD if n_workers > 1 else {})
     try:
-        while not cancelled():
-            while len(busy) < n_workers and (job := next(jobs, None)):
+        while True:
+            raise_if_cancelled()
+            while len(busy) < n_workers and (call := next(calls, None)):
                 pool = idle.pop() if idle else _start_pool(environment)
-                busy[pool.submit(run_task, *job, one_thread)] = job[0], pool
+                busy[pool.submit(call.function, *call.shared)] = call.name, pool
             if not busy:
                 return
-            for future in wait(busy, _POLL_SECONDS, FIRST_COMPLETED).done:
-                task, pool = busy.pop(future)
+            for future in wait(busy, POLL_SECONDS, FIRST_COMPLETED).done:
+                name, pool = busy.pop(future)
                 error = future.exception()
                 if isinstance(error, BrokenExecutor):
                     pool.shutdown(kill_workers=True)
                 else:
                     idle.append(pool)
-                yield task, future.result() if error is None else failed(task.blank, error)
+                yield name, future.result() if error is None else error
     finally:
         for pool in [*(pool for _, pool in busy.values()), *idle]:
             pool.shutdown(kill_workers=True)
@@ -72,40 +83,48 @@ def _start_pool(environment: dict[str, str]) -> ProcessPoolExecutor:
 
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tqdm.set_lock(threading.RLock())  # its own lock is a semaphore, which a killed worker would leak
-    threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
-def run_on_cluster(jobs: Jobs, client: Any, cancelled: Callable[[], bool]) -> Finished:
-    shared: dict[int, Any] = {}
-    running: dict[Any, Task] = {}
+def _end_with(parent: int) -> None:
+    # Not `os.getppid`, which on Windows goes on naming a parent that has died.
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    for child in psutil.Process().children(recursive=True):  # such as Java
+        with suppress(psutil.Error):
+            child.kill()
+    os._exit(1)
+
+
+def _on_cluster(calls: Iterator[Call], client: Any) -> Finished:
+    sent: dict[int, Any] = {}
+    running: dict[Any, Any] = {}
     done: queue.SimpleQueue[Any] = queue.SimpleQueue()
     try:
-        for task, data in jobs:
-            if id(data) not in shared:
-                shared[id(data)] = _send(client, data)
-            key = f"fold-{uuid.uuid4().hex}"
-            future = client.submit(_run_opaque, _Opaque(task), shared[id(data)], key=key)
-            running[future] = task
+        for call in calls:
+            raise_if_cancelled()
+            sent |= {id(value): _send(client, value) for value in call.shared if id(value) not in sent}
+            shared = (sent[id(value)] for value in call.shared)
+            future = client.submit(
+                _Opaque.call, _Opaque(call.function), *shared, key=f"call-{uuid.uuid4().hex}"
+            )
+            running[future] = call.name
             future.add_done_callback(done.put)
-        while running and not cancelled():
+        while running:
+            raise_if_cancelled()
             try:
-                future = done.get(timeout=_POLL_SECONDS)
+                future = done.get(timeout=POLL_SECONDS)
             except queue.Empty:
                 continue
-            task = running.pop(future)
             try:
-                fold = future.result()
+                result = future.result()
             except Exception as error:
-                fold = failed(task.blank, error)
-            yield task, fold
+                result = error
+            yield running.pop(future), result
     finally:
         if running and client.status == "running":
             client.cancel(list(running))
@@ -120,13 +139,12 @@ class _Opaque:
     def opened(self) -> Any:
         return self.value
 
+    def call(self, *arguments: Any) -> Any:
+        return self.value(*arguments)
 
-def _run_opaque(task: _Opaque, data: Dataset) -> Fold:
-    return run_task(task.opened(), data, one_thread=True)
 
-
-def _send(client: Any, data: Dataset) -> Any:
+def _send(client: Any, value: Any) -> Any:
     """As a task, unlike scattered data, a dataset outlives its workers and can wait for the first one."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        return client.submit(_Opaque.opened, _Opaque(data), key=f"dataset-{uuid.uuid4().hex}")
+        return client.submit(_Opaque.opened, _Opaque(value), key=f"dataset-{uuid.uuid4().hex}")

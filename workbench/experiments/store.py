@@ -3,6 +3,7 @@
     store.json         the format and its version
     folds/KEY.npz      one fold, named by a digest of all that determines it
     entries/NAME.json  the folds last asked for under one dataset name and learner name
+    tables/KEY.json    one table of a reproduction of the thesis
 
 Every file is written whole and then renamed, and none is ever appended to, so no locks are needed.
 """
@@ -12,10 +13,12 @@ import re
 import warnings
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from workbench.common.files import StrPath, atomic_path, write_text
 from workbench.evaluation.fold import Fold
@@ -24,6 +27,7 @@ from workbench.experiments.identity import digest
 from workbench.experiments.results import Results
 
 FORMAT, VERSION = "workbench-results", 1
+_TABLE_HEADER = {"format": "workbench-thesis-table", "version": 1}
 MAX_FOLD_BYTES = 8 * 2**30
 _DAMAGE = (ValueError, TypeError, KeyError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error)
 
@@ -75,6 +79,18 @@ class Store:
         except _DAMAGE as error:
             warnings.warn(f"{path} is damaged and counts as missing: {error}", stacklevel=2)
             return None
+
+    def write_table(self, key: str, table: pd.DataFrame) -> None:
+        content = _TABLE_HEADER | {"columns": table.to_dict("list")}
+        write_text(self.folder / "tables" / f"{key}.json", json.dumps(content))
+
+    def read_table(self, key: str) -> pd.DataFrame | None:
+        """Return the table, or None if it is absent, damaged or of another version."""
+        with suppress(OSError, *_DAMAGE):
+            content = json.loads((self.folder / "tables" / f"{key}.json").read_bytes())
+            if all(content[name] == value for name, value in _TABLE_HEADER.items()):
+                return pd.DataFrame(content["columns"])
+        return None
 
     def announce(self, entry: Entry) -> None:
         name = digest(entry.dataset, entry.learner)

@@ -16,9 +16,11 @@ from workbench.thesis.studies.label_binning import LabelBinning
 from workbench.thesis.studies.rule_selection import RuleSelection
 from workbench.thesis.studies.slides import Slides
 from workbench.thesis.studies.synthetic import Synthetic
-from workbench.thesis.study import SCALES, Study
+from workbench.thesis.study import SCALES, Reproduction
 
-STUDIES: dict[str, type[Study]] = {
+Study = Reproduction
+
+STUDIES: dict[str, type[Reproduction]] = {
     study.name: study
     for study in (
         *(Datasets, RuleSelection, MultiLabelHeads, Slides),
@@ -35,6 +37,7 @@ __all__ = [
     "Efficiency",
     "LabelBinning",
     "MultiLabelHeads",
+    "Reproduction",
     "RuleSelection",
     "Slides",
     "Study",

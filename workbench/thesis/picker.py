@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from workbench.thesis.study import SCALES, Scale, Study
+from workbench.thesis.study import SCALES, Reproduction, Scale
 
 if TYPE_CHECKING:
     from ipywidgets import RadioButtons
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 VARIABLE = "WORKBENCH_SCALE"
 
 
-def scale_picker(study: type[Study], default: Scale = "laptop") -> "RadioButtons":
+def scale_picker(study: type[Reproduction], default: Scale = "laptop") -> "RadioButtons":
     """Return buttons whose `value` is a scale. The variable WORKBENCH_SCALE overrides the default."""
     from ipywidgets import RadioButtons
 

@@ -16,10 +16,11 @@ from workbench.common.files import StrPath
 from workbench.data import Dataset, catalogue
 from workbench.data.splits import Split, split
 from workbench.experiments.results import Results
+from workbench.experiments.store import Store
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
 from workbench.thesis.claims import Claim, SideBySide, Text, markdown_table
-from workbench.thesis.jobs import Job, run_jobs
+from workbench.thesis.tabulation import Tabulation, tabulate
 
 Scale = Literal["smoke", "laptop", "full"]
 SCALES: tuple[Scale, ...] = get_args(Scale)
@@ -33,7 +34,7 @@ ON_REQUEST = (
 AS_PUBLISHED: dict[str, Any] = {"search": "exact", "damping": False}
 
 
-class Study:
+class Reproduction:
     """One experiment of the thesis. Creating it costs nothing: the first table or figure starts the run.
 
     Parameters
@@ -184,10 +185,12 @@ class Study:
             parts.append(results)
         return reduce(add, parts)
 
-    def tabulate(self, jobs: Mapping[Any, Job], names: Sequence[str], timed: bool = False) -> pd.DataFrame:
-        """Run jobs that each return a table, and join these. `names` are the parts of the jobs' keys."""
-        folder = self.store and self.store / self.name / "tables"
-        tables = run_jobs(jobs, folder, None if timed else self.n_jobs, self.client, self.progress)
+    def tabulate(
+        self, wanted: Mapping[Any, Tabulation], names: Sequence[str], timed: bool = False
+    ) -> pd.DataFrame:
+        """Make the tables and join them. `names` are the parts of their keys."""
+        store = Store(self.store / self.name, create=True) if self.store else None
+        tables = tabulate(wanted, store, None if timed else self.n_jobs, self.client, self.progress)
         return pd.concat(tables, names=[*names, None]).reset_index(list(names)).reset_index(drop=True)
 
     def __repr__(self) -> str:

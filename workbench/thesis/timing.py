@@ -1,4 +1,4 @@
-"""Jobs that time one fit, and data of the shape of a dataset that is not at hand."""
+"""The time of one fit, and data of the shape of a dataset that is not at hand."""
 
 from dataclasses import replace
 from time import perf_counter

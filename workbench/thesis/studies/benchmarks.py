@@ -16,7 +16,7 @@ from workbench.thesis.boosted_trees import INSTALL, BoostedTrees, has_xgboost
 from workbench.thesis.claims import Claim, SideBySide, always, listed, printed, scores_beside
 from workbench.thesis.drawing import panels
 from workbench.thesis.studies.synthetic import VARIANTS, boomer_variants
-from workbench.thesis.study import Study
+from workbench.thesis.study import Reproduction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -27,7 +27,7 @@ DEFAULT = "our default"
 _YARDSTICK = "one standard deviation between bootstrap iterations"
 
 
-class Benchmarks(Study):
+class Benchmarks(Reproduction):
     """Table 6.1, with the Friedman and Nemenyi tests."""
 
     name = "benchmarks"

@@ -9,7 +9,7 @@ import pandas as pd
 import workbench as wb
 from workbench.thesis.claims import Claim, SideBySide, mostly, printed
 from workbench.thesis.drawing import panels
-from workbench.thesis.study import ON_REQUEST, Study
+from workbench.thesis.study import ON_REQUEST, Reproduction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 ALL = tuple(printed("table-3.1").index)
 
 
-class Datasets(Study):
+class Datasets(Reproduction):
     """Tables 3.1 and 3.2, and Figure 3.1."""
 
     name = "datasets"

@@ -12,7 +12,7 @@ from workbench.experiments.results import Results
 from workbench.thesis.claims import Claim, SideBySide, always, listed, mostly, printed
 from workbench.thesis.drawing import drop_legend, panels
 from workbench.thesis.studies.synthetic import boomer_variants
-from workbench.thesis.study import Study
+from workbench.thesis.study import Reproduction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,7 +22,7 @@ BASELINES = ("BR", "LP", "CC", "RAkEL-2", "RAkEL-5", FOREST)
 _ENDS = [1, 1000]
 
 
-class Dependence(Study):
+class Dependence(Reproduction):
     """Figures 6.3 to 6.6."""
 
     name = "dependence"

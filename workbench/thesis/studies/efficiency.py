@@ -11,7 +11,7 @@ import workbench as wb
 from workbench.data import Dataset
 from workbench.thesis.claims import Claim, SideBySide, always, listed, mostly, printed
 from workbench.thesis.drawing import by_sparsity, draw_points, panels
-from workbench.thesis.study import AS_PUBLISHED, Study
+from workbench.thesis.study import AS_PUBLISHED, Reproduction
 from workbench.thesis.timing import MEASURES, of_the_shape, timed_fit
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _FASTER = 1.1  # a smaller speed-up is taken for noise
 Variants = Mapping[str, tuple[Any, dict[str, Any]]]  # a learner, and the options of `timed_fit`
 
 
-class Efficiency(Study):
+class Efficiency(Reproduction):
     """Tables 7.1 to 7.5, and Figures 7.12 and 7.13. Run it on an idle machine."""
 
     name = "efficiency"

@@ -16,7 +16,7 @@ from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
 from workbench.thesis.decision_lists import PREDICTS, describe_fit
 from workbench.thesis.drawing import draw_curves, draw_points, panels
 from workbench.thesis.lattices import draw_lattice
-from workbench.thesis.study import Study
+from workbench.thesis.study import Reproduction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ EXAMPLES = {
 _RULES_SHOWN = 6
 
 
-class MultiLabelHeads(Study):
+class MultiLabelHeads(Reproduction):
     """Figures 5.5 to 5.8, and Tables 5.3 to 5.6."""
 
     name = "heads"

@@ -12,7 +12,7 @@ from workbench.data import Dataset
 from workbench.experiments.results import Results
 from workbench.thesis.claims import Claim, SideBySide, always, listed, mostly, printed, scores_beside
 from workbench.thesis.drawing import draw_points, panels
-from workbench.thesis.study import AS_PUBLISHED, Study
+from workbench.thesis.study import AS_PUBLISHED, Reproduction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +24,7 @@ PLAIN, DAMPED, DIAGONAL, DEFAULT = "No GBLB", "No GBLB, damped", "diagonal ratin
 POOR = ("eurlex-sm", "reuters-k500", "bibtex", "yahoo-social", "yahoo-science", "yahoo-reference", "medical")
 
 
-class LabelBinning(Study):
+class LabelBinning(Reproduction):
     """Tables 8.1 and 8.2, and Figures 8.2 and 8.3. Run it on an idle machine."""
 
     name = "label-binning"

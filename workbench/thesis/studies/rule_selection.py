@@ -12,9 +12,9 @@ from workbench.data.splits import split
 from workbench.experiments.tuning import best
 from workbench.thesis.claims import Claim, SideBySide, listed, printed
 from workbench.thesis.drawing import draw_map, panels
-from workbench.thesis.jobs import Job
 from workbench.thesis.selection_grid import grid_scores, held_out_scores, rules_of_label
-from workbench.thesis.study import Study
+from workbench.thesis.study import Reproduction
+from workbench.thesis.tabulation import Tabulation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +34,7 @@ JRIP = ("R1", "R2", "R3")
 _NINE = tuple(PUBLISHED.index.unique("dataset"))
 
 
-class RuleSelection(Study):
+class RuleSelection(Reproduction):
     """Figures 5.1 to 5.4, and Tables 5.1 and 5.2."""
 
     name = "rule-selection"
@@ -139,7 +139,7 @@ class RuleSelection(Study):
         sizes = {"n_candidates": self.setup["candidates"], "n_trees": self.setup["trees"]}
         return wb.RuleSelection(**sizes, random_state=0, progress=False)
 
-    def _grid(self, train: Dataset, test: Dataset, parameters: Sequence[str]) -> Job:
+    def _grid(self, train: Dataset, test: Dataset, parameters: Sequence[str]) -> Tabulation:
         values = {parameter: list(self.setup[parameter]) for parameter in parameters}
         return partial(grid_scores, self._learner(), train, test, values, list(self.setup["phi"]))
 
@@ -163,8 +163,8 @@ class RuleSelection(Study):
     @cached_property
     def _table_folds(self) -> pd.DataFrame:
         """Percentages, with a row per measure, dataset and fold, and a column per learner."""
-        inner: dict[tuple[str, int, int], Job] = {}
-        others: dict[tuple[str, int, str], Job] = {}
+        inner: dict[tuple[str, int, int], Tabulation] = {}
+        others: dict[tuple[str, int, str], Tabulation] = {}
         learners = {"our SeCo": wb.SeCo(random_state=0, progress=False)}
         if not self.lacks_java("meka"):
             # MEKA's binary relevance starts Java once, and `Weka` would start it for each label.

@@ -12,9 +12,9 @@ from workbench.thesis import weather
 from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
 from workbench.thesis.decision_lists import PREDICTS, describe_fit
 from workbench.thesis.drawing import panels
-from workbench.thesis.jobs import Job
 from workbench.thesis.lattices import draw_lattice
-from workbench.thesis.study import Study
+from workbench.thesis.study import Reproduction
+from workbench.thesis.tabulation import Tabulation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,7 +32,7 @@ MEASURES = ["hamming_accuracy", "subset_accuracy", "example_f1"]
 _SEARCHES = {INDEPENDENT: ("anti-monotonic", "Slide 3.10"), DEPENDENT: ("decomposable", "Slide 3.11")}
 
 
-class Slides(Study):
+class Slides(Reproduction):
     """The weather walk-through, the head lattice, and the averaging and evaluation strategies."""
 
     name = "slides"
@@ -83,7 +83,7 @@ class Slides(Study):
     @cached_property
     def models(self) -> pd.DataFrame:
         """A row per dataset and learner. `rank` is the mean of its ranks there in three measures."""
-        jobs: dict[tuple[str, ...], Job] = {}
+        jobs: dict[tuple[str, ...], Tabulation] = {}
         for name in self.dataset_names():
             parts = self.load(name, "train"), self.load(name, "test")
             jobs |= {

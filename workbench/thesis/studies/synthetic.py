@@ -11,7 +11,7 @@ import workbench as wb
 from workbench.data.synthetic import Dependence
 from workbench.thesis.claims import Claim, SideBySide, listed
 from workbench.thesis.drawing import draw_curves, drop_legend, panels
-from workbench.thesis.study import AS_PUBLISHED, Study
+from workbench.thesis.study import AS_PUBLISHED, Reproduction
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ def boomer_variants(**settings: Any) -> dict[str, Any]:
     return {name: wb.Boomer(**variant, **shared) for name, variant in VARIANTS.items()}
 
 
-class Synthetic(Study):
+class Synthetic(Reproduction):
     """Figures 6.1 and 6.2."""
 
     name = "synthetic"

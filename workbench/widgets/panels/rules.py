@@ -57,7 +57,7 @@ class RulesPanel(Panel):
             lambda: browser.learn(self.study, self.learner.value, self.dataset.value),
             button_style="primary",
         )
-        self.cancel = self.button("Cancel", browser.job.interrupt)
+        self.cancel = self.button("Cancel", browser.job.cancel)
         self.min_coverage = parts.field(w.BoundedIntText, "Covers at least", "narrow", max=10**9)
         self.min_precision = parts.field(
             w.Dropdown,

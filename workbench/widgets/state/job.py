@@ -1,6 +1,5 @@
 """Work that goes on in the background, and failures put into words."""
 
-import ctypes
 import logging
 import threading
 import traceback
@@ -8,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from traitlets import Bool, HasTraits, Unicode
+
+from workbench.common.cancelling import Cancelled, cancelled_by
 
 logger = logging.getLogger("workbench.widgets")
 
@@ -37,12 +38,12 @@ class Job(HasTraits):
     def __init__(self) -> None:
         super().__init__()
         self._thread: threading.Thread | None = None
-        self._interruptible = False
-        self._lock = threading.Lock()
+        self.cancelled = threading.Event()
 
     def start(self, work: Callable[[], object]) -> None:
         if self.busy:
             raise ValueError("This is still at work. Wait for it to finish, or cancel it.")
+        self.cancelled.clear()
         self.error, self.busy = "", True
         self._thread = threading.Thread(target=self._run, args=(work,), daemon=True)
         self._thread.start()
@@ -52,23 +53,14 @@ class Job(HasTraits):
         if self._thread:
             self._thread.join()
 
-    def interrupt(self) -> None:
-        """Do to the work what Ctrl-C does to a cell."""
-        with self._lock:
-            if self._interruptible and self._thread and self._thread.ident:
-                self._interruptible = False
-                thread, error = ctypes.c_ulong(self._thread.ident), ctypes.py_object(KeyboardInterrupt)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, error)
+    def cancel(self) -> None:
+        self.cancelled.set()
 
     def _run(self, work: Callable[[], object]) -> None:
         try:
-            try:
-                self._interruptible = True
+            with cancelled_by(self.cancelled):
                 work()
-            finally:
-                with self._lock:
-                    self._interruptible = False
-        except KeyboardInterrupt:
+        except Cancelled:
             pass
         except Exception as error:
             self.error = sentence(error)

@@ -79,7 +79,6 @@ class Study(HasTraits):
         self.job = Job()
         self.results_code = ""
         self.calls: dict[str, str] = {}  # for the script: what each panel last showed
-        self._cancel = threading.Event()
         self._restore()
         if datasets is not None or self.datasets is None:
             self.datasets = {}
@@ -152,14 +151,13 @@ class Study(HasTraits):
             raise ValueError("There is no learner yet. Add one in the Learners panel.")
         if self.job.busy:
             raise ValueError("A run is going on. Wait for it, or cancel it.")
-        self._cancel.clear()
         self.cancelling, self.notice, setup = False, "", self.setup()
         self.job.start(lambda: self._run(setup))
 
     def cancel(self) -> None:
         """Stop the running fits. The folds that have finished are kept."""
         self.cancelling = self.job.busy
-        self._cancel.set()
+        self.job.cancel()
 
     def wait(self) -> Results:
         """Return the results once the run has ended, or raise what stopped it."""
@@ -222,7 +220,7 @@ class Study(HasTraits):
                 "n_jobs": self.n_jobs,
                 "store": self.store,
                 "progress": False,
-                "cancel": self._cancel,
+                "cancel": self.job.cancelled,
             }
             keep(None, compare(setup.learners, datasets, **setup.settings, **options, on_fold=keep))
         finally:

@@ -1,3 +1,4 @@
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -6,8 +7,9 @@ import pytest
 
 import workbench as wb
 from workbench.data.splits import split
+from workbench.experiments.store import Store
 from workbench.thesis.decision_lists import describe_fit
-from workbench.thesis.jobs import job_key, read_table, run_jobs
+from workbench.thesis.tabulation import key_of, tabulate
 from workbench.thesis.timing import timed_fit
 
 
@@ -19,7 +21,7 @@ def logged(log, value):
 
 def run(folder, *values):
     jobs = {value: partial(logged, folder / "log", value) for value in values}
-    return run_jobs(jobs, folder / "tables", None, None, False)
+    return tabulate(jobs, Store(folder, create=True), None, None, False)
 
 
 def test_a_failed_run_resumes_and_stored_tables_are_exact(tmp_path):
@@ -41,8 +43,10 @@ def test_a_damaged_table_is_computed_again(tmp_path, content):
     assert (tmp_path / "log").read_text() == "3 3 "
 
 
-def test_version_1_stays_readable():
-    assert read_table(Path(__file__).with_name("table-v1.json")).to_dict("list") == {"fit_time": [0.25]}
+def test_version_1_stays_readable(tmp_path):
+    (tmp_path / "tables").mkdir()
+    shutil.copy(Path(__file__).with_name("table-v1.json"), tmp_path / "tables" / "key.json")
+    assert Store(tmp_path, create=True).read_table("key").to_dict("list") == {"fit_time": [0.25]}
 
 
 def test_a_key_changes_with_all_that_affects_the_result():
@@ -51,7 +55,7 @@ def test_a_key_changes_with_all_that_affects_the_result():
 
     def keys():
         return [
-            job_key(partial(timed_fit, *arguments, **options))
+            key_of(partial(timed_fit, *arguments, **options))
             for arguments, options in [
                 ((wb.Boomer(), data, first), {}),
                 ((wb.Boomer(), data, second), {}),
@@ -72,7 +76,7 @@ def test_workers_and_a_cluster_give_the_same_tables(loopback_client):
     jobs = {name: partial(describe_fit, wb.SeCo(name), data, data) for name in ("precision", "recall")}
 
     def tables(n_jobs=None, client=None):
-        return pd.concat(run_jobs(jobs, None, n_jobs, client, False)).drop(columns="seconds")
+        return pd.concat(tabulate(jobs, None, n_jobs, client, False)).drop(columns="seconds")
 
     with loopback_client(1) as client:
         pd.testing.assert_frame_equal(tables(client=client), tables())
