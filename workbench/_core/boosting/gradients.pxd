@@ -24,7 +24,7 @@ cdef class SurrogateLoss:
     cdef readonly bint is_decomposable
 
 
-# Each example's scores under the current model, and the derivatives of its loss there.
+# Each example's scores under the current model, and the derivatives of its loss there; `losses.h` has the layout.
 cdef class Gradients:
     cdef readonly SurrogateLoss surrogate
     cdef readonly int n_labels, n_threads

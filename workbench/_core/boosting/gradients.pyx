@@ -27,9 +27,10 @@ cdef enum:
 cdef enum Task:
     SUM, MOVE, MULTIPLY
 
-cdef struct Job:
+# One pass over some rows of the table.
+cdef struct Pass:
     Task task
-    const float* vector
+    const float* vector  # the step of a MOVE, or the direction to MULTIPLY by
     const int32_t* rows
     int n
     int first, end  # the labels concerned
@@ -70,7 +71,11 @@ cdef mapped(double (*function)(double) noexcept nogil, values):
 
 
 cdef class Gradients:
-    """Starts at scores of zero. An example of weight zero is scored, but adds nothing to any sum."""
+    """Starts at scores of zero. An example of weight zero is scored, but adds nothing to any sum.
+
+    The derivatives of the whole table are kept summed in `total`, which each move corrects by the rows that it
+    changes. So a rule costs time for the examples that it covers, and not for all.
+    """
 
     def __init__(self, SurrogateLoss surrogate, Y, weights, int n_threads=1):
         self.surrogate, self.n_threads = surrogate, 1
@@ -114,7 +119,7 @@ cdef class Gradients:
                 first += 1
             while end > first + 1 and step[end - 1] == 0:
                 end -= 1
-        run(self, Job(MOVE, step, rows, n, first & -LANES, whole_vectors(end)), &self.moved[0])
+        run(self, Pass(MOVE, step, rows, n, first & -LANES, whole_vectors(end)), &self.moved[0])
         self.moves_since_summed = (self.moves_since_summed + 1) % MOVES_PER_SUM
         if self.moves_since_summed == 0:
             self.add_up(&self.total[0], self.all_rows, self.n_rows, NULL)
@@ -125,7 +130,7 @@ cdef class Gradients:
     cdef void add_up(self, double* out, const int32_t* rows, int n, const float* counts) noexcept nogil:
         cdef int i, k
         if not counts:
-            run(self, Job(SUM, NULL, rows, n, 0, self.training.padded), out)
+            run(self, Pass(SUM, NULL, rows, n, 0, self.training.padded), out)
             return
         memset(out, 0, self.width * sizeof(double))
         for i in range(n):
@@ -133,7 +138,7 @@ cdef class Gradients:
                 out[k] += counts[rows[i]] * self.training.table[rows[i] * <size_t>self.width + k]
 
     cdef void multiply(self, double* out, const float* direction, const int32_t* rows, int n) noexcept nogil:
-        run(self, Job(MULTIPLY, direction, rows, n, 0, self.training.padded), out)
+        run(self, Pass(MULTIPLY, direction, rows, n, 0, self.training.padded), out)
 
     cdef double loss_change(self, const float* step, const int32_t* rows, int n) noexcept nogil:
         cdef const Loss* loss = self.surrogate.loss
@@ -156,51 +161,56 @@ cdef float* address(array) except NULL:
     return &flat[0]
 
 
-cdef void run(Gradients gradients, Job job, double* out) noexcept nogil:
-    """Do the job in chunks of rows, and add up their sums in a fixed order."""
-    cdef int chunk, k, width = gradients.width * (2 if job.task == MOVE else 1)
-    cdef int n_chunks = max(1, min(job.n * 2LL * (job.end - job.first) // CHUNK_FLOATS, <long long>MAX_CHUNKS))
+cdef void run(Gradients gradients, Pass work, double* out) noexcept nogil:
+    """Do the work in chunks of rows, and add up their sums in a fixed order."""
+    cdef int chunk, k, width = gradients.width * (2 if work.task == MOVE else 1)
+    cdef int n_chunks = max(1, min(work.n * 2LL * (work.end - work.first) // CHUNK_FLOATS, <long long>MAX_CHUNKS))
     if gradients.n_threads == 1 or n_chunks == 1 or gradients.n_rows * <size_t>gradients.width < PARALLEL_FLOATS:
         for chunk in range(n_chunks):
-            run_chunk(gradients, &job, chunk, n_chunks)
+            run_chunk(gradients, &work, chunk, n_chunks)
     else:
         for chunk in prange(n_chunks, num_threads=gradients.n_threads, schedule="static"):
-            run_chunk(gradients, &job, chunk, n_chunks)
+            run_chunk(gradients, &work, chunk, n_chunks)
     memset(out, 0, width * sizeof(double))
     for chunk in range(n_chunks):
         for k in range(width):
             out[k] += gradients.chunk_sums[chunk, k]
 
 
-cdef void run_chunk(Gradients gradients, const Job* job, int chunk, int n_chunks) noexcept nogil:
+cdef void run_chunk(Gradients gradients, const Pass* work, int chunk, int n_chunks) noexcept nogil:
+    """Write the chunk's row of `chunk_sums`; for a move, the sum after it and then the sum before it.
+
+    A block is summed, moved and summed again while it is in the cache.
+    """
     cdef const Training* training = &gradients.training
     cdef double* out = &gradients.chunk_sums[chunk, 0]
     cdef float* block = &gradients.block_sums[chunk, 0]
     cdef int k, n, size = max(BLOCK_FLOATS // gradients.width, 16)
-    cdef int row = <long long>job.n * chunk // n_chunks, end = <long long>job.n * (chunk + 1) // n_chunks
+    cdef int row = <long long>work.n * chunk // n_chunks, end = <long long>work.n * (chunk + 1) // n_chunks
     memset(out, 0, 2 * gradients.width * sizeof(double))
     while row < end:
         n = min(size, end - row)
-        if job.task == MULTIPLY:
-            multiply_off_diagonal(block, job.vector, training.padded, training.table, training.couplings,
-                                  job.rows + row, n)
+        if work.task == MULTIPLY:
+            multiply_off_diagonal(block, work.vector, training.padded, training.table, training.couplings,
+                                  work.rows + row, n)
             for k in range(training.padded):
                 out[k] += block[k]
         else:
-            if job.task == MOVE:
-                add_block(training, job, job.rows + row, n, block, out + gradients.width)
-                gradients.surrogate.loss.update(training, job.vector, job.first, job.end, job.rows + row, n)
-            add_block(training, job, job.rows + row, n, block, out)
+            if work.task == MOVE:
+                add_block(training, work, work.rows + row, n, block, out + gradients.width)
+                gradients.surrogate.loss.update(training, work.vector, work.first, work.end, work.rows + row, n)
+            add_block(training, work, work.rows + row, n, block, out)
         row += n
 
 
-cdef inline void add_block(const Training* training, const Job* job, const int32_t* rows, int n, float* block,
+cdef inline void add_block(const Training* training, const Pass* work, const int32_t* rows, int n, float* block,
                            double* out) noexcept nogil:
-    cdef int half, k, at, size = job.end - job.first, width = 2 * training.padded
+    """Add the rows' gradients and Hessians of the labels concerned to `out`, by way of the float32 `block`."""
+    cdef int half, k, at, size = work.end - work.first, width = 2 * training.padded
     if size == training.padded:
         size = width  # the gradients and Hessians are one stretch
     for half in range(1 if size == width else 2):
-        at = half * training.padded + job.first
+        at = half * training.padded + work.first
         sum_rows(block, training.table + at, width, size, rows, n)
         for k in range(size):
             out[at + k] += block[k]

@@ -62,7 +62,10 @@ cdef class NewtonSolver:
 
 
 cdef void build_system(NewtonSolver solver, int m, const int32_t* rows, int n, const float* counts) noexcept nogil:
-    """(8.8), (8.9) and (8.13): the lower triangle of the coefficients, and the ordinates as row m."""
+    """(8.8), (8.9) and (8.13): the lower triangle of the coefficients, and the ordinates as row m.
+
+    An example's gradients are first added up by group, so that it costs m^2 and not K^2.
+    """
     cdef const Objective* objective = &solver.objective
     cdef const int32_t* group = &solver.group[0]
     cdef const float* gradient
@@ -89,7 +92,11 @@ cdef void build_system(NewtonSolver solver, int m, const int32_t* rows, int n, c
 
 
 cdef void solve_directly(double* system, size_t stride, int m, double* unknowns) noexcept nogil:
-    """Factorise as L D L', which allows an indefinite system. An unknown whose pivot vanishes is zero."""
+    """Factorise as L D L', which allows an indefinite system. An unknown whose pivot vanishes is zero.
+
+    L overwrites the triangle row by row. Treating the ordinates as row m does the forward substitution too,
+    so that only the backward one is left.
+    """
     cdef double* inverse_pivots = unknowns
     cdef double* row
     cdef double entry, pivot
@@ -114,7 +121,10 @@ cdef void solve_directly(double* system, size_t stride, int m, double* unknowns)
 
 
 cdef void solve_iteratively(NewtonSolver solver, const int32_t* rows, int n) noexcept nogil:
-    """Conjugate gradients, preconditioned by the diagonal, so that the first direction is (6.14)."""
+    """Conjugate gradients, preconditioned by the diagonal, so that the first direction is (6.14).
+
+    The Hessian is never formed: each step multiplies by it in one pass over the examples' gradients.
+    """
     cdef const int32_t* group = &solver.group[0]
     cdef double* diagonal = &solver.sums[solver.objective.padded]
     cdef double* residual = &solver.residual[0]

@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-cdef extern from "coupling.h" nogil:
+cdef extern from "full_hessian.h" nogil:
     ctypedef struct Objective:
         int n_labels, padded
         float l1, l2

@@ -67,6 +67,7 @@ INLINE float sum_of_squares(Example e, int hinge) {
     return 0;
 }
 
+/* sqrt(1 + the sum of squares) - 1: one pass for the norm, and one for the derivatives. */
 INLINE float euclidean_norm(Example e, int hinge) {
     vec sum = splat(0);
     for (int k = 0; k < e.padded; k += LANES) {
@@ -88,14 +89,16 @@ INLINE float label_wise_squared_error(Example e) { return sum_of_squares(e, 0); 
 INLINE float example_wise_squared_hinge(Example e) { return euclidean_norm(e, 1); }
 INLINE float example_wise_squared_error(Example e) { return euclidean_norm(e, 0); }
 
-/* The per-example arrays of a model in training; a row of `table` is the gradients, then the Hessians. */
+/* The per-example arrays of a model in training. `scores` and `signs` have rows of `padded` floats. A row of
+ * `table` is `padded` gradients and `padded` Hessians, of which the last counts the example. */
 typedef struct {
     float *scores, *table, *couplings;
     const float *signs, *weights;
     int padded;
 } Training;
 
-/* Adds `step` to the scores of labels [first, end) of the given rows, and renews their derivatives. */
+/* Adds `step` to the scores of labels [first, end) of the given rows, and renews their derivatives.
+ * Each loss gets a loop of its own, in which it is inlined. */
 typedef void Update(const Training *, const float *step, int first, int end, const int32_t *rows, int n);
 
 #define DEFINE_UPDATE(loss)                                                                                  \

@@ -1,10 +1,10 @@
-/* Example-wise losses couple the labels. These kernels sum the Hessian's entries off the diagonal, and
+/* Under an example-wise loss the Hessian has entries off the diagonal. These kernels sum them, and
  * rate candidates by solving (6.13), with or without the label bins of chapter 8.
  *
- * A coupled sum is a plain sum followed by the Hessian's strict lower triangle, whose row i is padded with
- * zeros to a multiple of 8. */
-#ifndef WORKBENCH_COUPLING_H
-#define WORKBENCH_COUPLING_H
+ * A full sum is a plain sum followed by the Hessian's strict lower triangle, whose row i is padded with
+ * zeros to a multiple of 8, so that each row is whole vectors. */
+#ifndef WORKBENCH_FULL_HESSIAN_H
+#define WORKBENCH_FULL_HESSIAN_H
 
 #include "objective.h"
 
@@ -19,20 +19,22 @@ static size_t triangle_size(int n_labels) {
 /* The mask that keeps the first n lanes starts at LEADING + 8 - n. */
 static const float LEADING[2 * LANES] = {1, 1, 1, 1, 1, 1, 1, 1};
 
-INLINE void add_outer_products(float *triangle, const float *a, float a_coupling, const float *b,
-                               float b_coupling, int n_labels, int is_pair, int is_first) {
+/* Adds the off-diagonal entries of the example with gradients a and, if `is_pair`, of that with b: a pair needs
+ * half the loads and stores of the triangle. With `is_first` the triangle is overwritten. */
+INLINE void add_outer_products(float *triangle, const float *a, float a_factor, const float *b,
+                               float b_factor, int n_labels, int is_pair, int is_first) {
     for (int i = 1; i < n_labels; i++) {
-        vec a_factor = splat(-a_coupling * a[i]), b_factor = splat(-b_coupling * b[i]);
+        vec a_row = splat(-a_factor * a[i]), b_row = splat(-b_factor * b[i]);
         for (int j = 0; j < i; j += LANES, triangle += LANES) {
-            vec product = mul(a_factor, load(a + j));
-            if (is_pair) product = add(product, mul(b_factor, load(b + j)));
+            vec product = mul(a_row, load(a + j));
+            if (is_pair) product = add(product, mul(b_row, load(b + j)));
             if (i - j < LANES) product = mul(product, load(LEADING + LANES - (i - j)));
             store(triangle, is_first ? product : add(load(triangle), product));
         }
     }
 }
 
-/* As `sum_row_groups`, for coupled sums. */
+/* As `sum_row_groups`, for full sums. */
 KERNEL void sum_coupled_groups(const Objective *o, float *sums, int sum_width, const float *table,
                                const float *couplings, const int32_t *rows, const int32_t *bounds, int n_groups) {
     const size_t width = 2 * o->padded;
@@ -51,7 +53,8 @@ KERNEL void sum_coupled_groups(const Objective *o, float *sums, int sum_width, c
     }
 }
 
-/* out = the given rows' Hessians without their diagonal, summed, times `direction`. */
+/* out = the given rows' Hessians without their diagonal, summed, times `direction`.
+ * Each is a multiple of g g', so that takes one dot product per example, and no matrix. */
 KERNEL void multiply_off_diagonal(float *out, const float *direction, int padded, const float *table,
                                   const float *couplings, const int32_t *rows, int n) {
     memset(out, 0, padded * sizeof(float));
@@ -67,7 +70,8 @@ KERNEL void multiply_off_diagonal(float *out, const float *direction, int padded
     }
 }
 
-/* (8.1), (8.4) and (8.5): moves the labels whose group is 0 into their bins. */
+/* (8.1), (8.4) and (8.5): moves the labels whose group is 0 into their bins, which have equal widths.
+ * The negative scores' bins come first, and a score of 0 gets -1. `criterion` is scratch for `padded` floats. */
 INLINE int bin_labels(const Objective *o, const float *sum, int32_t *restrict group, float *restrict criterion) {
     vec least_negative = splat(-INFINITY), most_negative = splat(0);
     vec least_positive = splat(INFINITY), most_positive = splat(0), zero = splat(0);
@@ -122,6 +126,7 @@ static size_t coupled_scratch_size(const Objective *o) {
     return m * (m + 3) / 2 * LANES + (m + 4) * o->padded + triangle_size(o->n_labels);
 }
 
+/* (6.13) with an unknown for every label. */
 INLINE void write_plain_system(const Objective *o, const float *sum, float *lane) {
     const int n = o->n_labels;
     const float *row = sum + 2 * o->padded;
@@ -132,7 +137,8 @@ INLINE void write_plain_system(const Objective *o, const float *sum, float *lane
     }
 }
 
-/* (8.8), (8.9) and (8.13), into a lane that holds zeros. */
+/* (8.8), (8.9) and (8.13), into a lane that holds zeros. The triangle's rows are merged by group as vectors,
+ * and only then its columns, one by one. */
 INLINE void write_grouped_system(const Objective *o, const float *sum, float *lane, int32_t *group, float *scratch) {
     const int n_groups = group_labels(o, sum, 1, group, scratch), m = most_unknowns(o), padded = o->padded;
     const float *row = sum + 2 * padded;
@@ -206,7 +212,8 @@ INLINE vec solve_for_qualities(float *systems, int m, float *inverse_pivots) {
     return quality;
 }
 
-/* Algorithm 11 for n coupled sums and their complements. Scratch: `coupled_scratch_size` floats. */
+/* Algorithm 11 for n full sums and their complements: four of each fill the lanes, since one small system
+ * has too little work for a vector. Scratch: `coupled_scratch_size` floats. */
 KERNEL void rate_coupled(const Objective *o, const float *sums, int sum_width, int n, const float *total,
                          float *inside, float *outside, int32_t *group, float *scratch) {
     const int m = most_unknowns(o), is_whole = takes_all_labels(o) && o->l1 == 0;
