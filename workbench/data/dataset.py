@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.common.files import StrPath
+from workbench.data import summary
 from workbench.data.matrices import Matrix, dense
 
 
@@ -67,15 +68,12 @@ class Dataset:
 
     def characteristics(self) -> pd.Series:
         """Return the figures of the thesis's Tables 3.1 and 3.2. Sparsities are percentages."""
-        from workbench.data.summary import characteristics
-
-        return characteristics(self)
+        n_nominal = self.n_features - self.categories.count(None)
+        return summary.characteristics(self.name, self.X, self.Y, n_nominal, self.label_statistics())
 
     def label_statistics(self) -> pd.DataFrame:
         """Return a row per label: its examples, frequency, imbalance ratio and missing values."""
-        from workbench.data.summary import label_statistics
-
-        return label_statistics(self)
+        return summary.label_statistics(self.Y, self.label_names)
 
     def to_frame(self) -> pd.DataFrame:
         """Return identifiers, features and labels as one dense table, with nominal values by name."""
@@ -118,6 +116,7 @@ class Dataset:
         )
 
     def _repr_html_(self) -> str:
-        from workbench.data.summary import to_html
-
-        return to_html(self)
+        figures, is_sparse = self.characteristics(), not isinstance(self.X, np.ndarray)
+        return summary.to_html(
+            figures, self.label_statistics(), self.feature_names, list(self.ids), self.weights, is_sparse
+        )
