@@ -41,6 +41,16 @@ def test_our_own_file_comes_back(garden, tmp_path):
     assert t_test(read, "hamming_loss", *learners).p_value == t_test(ours, "hamming_loss", *learners).p_value
 
 
+@pytest.mark.parametrize("name", ["learning-curve.arff", "learning-curve.csv"])
+def test_each_point_of_a_learning_curve_is_a_dataset(samples, name):
+    """The first file holds every fold, and the second their means and deviations."""
+    results, table = read_experimenter(samples / name), read_arff_table(samples / "learning-curve.arff")
+    expected = table.groupby("Key_Total_instances")["Percent_incorrect"].mean() / 100
+    assert results.datasets == ["water (Total_instances=45)", "water (Total_instances=90)"]
+    assert_allclose(results.table("subset_01_loss")["JRip"], expected, atol=1e-7)
+    assert results.folds(results.datasets[0], "JRip")[0].n_train == 30
+
+
 def test_keys_in_any_case_and_no_fold_column(tmp_path):
     (tmp_path / "r.csv").write_text(
         "KEY_DATASET,key_run,key_scheme,percent_correct\na,1,J48,75\na,2,J48,85\n"

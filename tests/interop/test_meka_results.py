@@ -30,11 +30,10 @@ def printed(path):
     return {name: float(re.search(rf"^{re.escape(name)} +([\d.]+)", text, re.M)[1]) for name in MEKA_MEASURES}
 
 
-@pytest.mark.filterwarnings("ignore:MEKA compared RAkEL")
 @pytest.mark.parametrize("run", ["br", "lc", "cc", "rakel"])
 def test_measures_equal_those_printed(samples, run):
     path = samples / "meka" / f"{run}.out"
-    results = read_meka(path)
+    results = read_meka(path, threshold="meka" if run == "rakel" else None)
     [fold] = results.folds()
     ours = meka_scores(fold.truth, fold.predictions, fold.scores)
     for name, value in printed(path).items():
@@ -65,12 +64,63 @@ def test_results_join_ours_and_are_paired_only_on_the_same_folds(samples):
         t_test(other, "hamming_loss", "LP", "BR(JRip)")
 
 
-def test_rakels_votes_are_kept_with_a_warning_or_taken_as_shares(samples):
-    with pytest.warns(UserWarning, match="one vote was enough"):
-        [kept] = read_meka(samples / "meka/rakel.out").folds()
-    [fair] = read_meka(samples / "meka/rakel.out", threshold=0.5).folds()
+def test_rakels_votes_are_taken_as_shares_unless_mekas_results_are_asked_for(samples):
+    with pytest.warns(UserWarning, match="decided anew"):
+        [fair] = read_meka(samples / "meka/rakel.out").folds()
+    [kept] = read_meka(samples / "meka/rakel.out", threshold="meka").folds()
+    assert fair.scores_are_probabilities and not kept.scores_are_probabilities and not fair.recorded
     assert fair.scores[2].tolist() == [0.25, 0, 1, 1]  # 1 of 4, 0 of 4, 1 of 1 and 3 of 3 votes
     assert (kept.predictions[2].tolist(), fair.predictions[2].tolist()) == ([1, 0, 1, 1], [0, 0, 1, 1])
+
+
+def report(folder, command, scores, threshold=0.5):
+    """Write what MEKA prints for these scores, after training data with two labels per example."""
+    name, *options = command.split()
+    rows = [f"| {n} [ {'0 ' * len(row)}] [ {' '.join(map(str, row))} ]" for n, row in enumerate(scores, 1)]
+    info = {"Classifier": name, "Options": f"[{', '.join(options)}]", "Threshold": threshold, "Verbosity": 11}
+    lines = [
+        *("== Individual Errors", f"|==== PREDICTIONS (N={len(rows)}.0) =====>", *rows, "|======<"),
+        *("== Evaluation Info", *(f"{key:31}{value}" for key, value in info.items())),
+        *("== Additional Measurements", "Label cardinality (train set)  1.9"),
+    ]
+    (folder / "out").write_text("\n".join(lines))
+    return folder / "out"
+
+
+@pytest.mark.parametrize(
+    ("command", "scores", "expected"),
+    [
+        ("BR", [0.4, 0.5, 0.9, 0], [0, 1, 1, 0]),
+        ("FW", [1, 2, 3, 0], [0, 1, 1, 0]),
+        ("RandomSubspaceML -I 4 -W CC -- -I 99", [1, 2, 4, 0], [0, 1, 1, 0]),
+        ("BaggingML -I 9 -W RandomSubspaceML -- -I 2 -W FW", [2.9, 3, 6, 0], [0, 1, 1, 0]),
+        ("WvARAM -V 3", [1, 2, 3, 0], [0, 1, 1, 0]),
+        ("RT", [0.2, 0.3, 0.4, 0.1], [0, 1, 1, 0]),
+        ("RT", [0, 0, 1, 0], [0, 0, 1, 0]),
+        ("EnsembleML -W RAkEL", [0.6, 2, 7, 1], [0, 1, 1, 0]),
+        ("MULAN -S CLR", [0.5, 0.75, 1, 0.25], [1, 1, 1, 1]),  # no vote of 10 is left for the neutral label
+        ("MULAN -S CLR", [0.25, 0.5, 0.75, 0], [0, 0, 0, 0]),  # it has 4
+        ("MULAN -S CLR", [0.25, 0.5, 1, 0], [0, 0, 1, 0]),  # it has 3
+    ],
+)
+def test_a_threshold_tuned_on_the_test_set_gives_way_to_a_fair_decision(tmp_path, command, scores, expected):
+    path = report(tmp_path, command, [scores], threshold=0.123)
+    with pytest.warns(UserWarning, match="tuned it on the test scores"):
+        [fold] = read_meka(path).folds()
+    assert fold.predictions.tolist() == [expected]
+    assert fold.scores_are_probabilities == command.startswith(("BR", "FW", "Random", "Bagging", "Wv"))
+    assert_array_equal(read_meka(path, threshold="meka").folds()[0].predictions, [np.array(scores) >= 0.123])
+
+
+def test_a_given_threshold_meets_shares_of_votes_and_is_doubted_for_ranks(tmp_path):
+    [fold] = read_meka(report(tmp_path, "FW", [[1, 2, 3, 0]]), threshold=0.5).folds()
+    assert_allclose(fold.scores, [[1 / 3, 2 / 3, 1, 0]])
+    with pytest.warns(UserWarning, match="only rank"):
+        read_meka(report(tmp_path, "RT", [[0.4, 0.6]]), threshold=0.5)
+    with pytest.warns(UserWarning, match="inverts its scores"):
+        read_meka(report(tmp_path, "MULAN -S LP", [[0.4, 0.6]]))
+    with pytest.raises(ValueError, match="from -1 to 3, so they are no probabilities"):
+        read_meka(report(tmp_path, "Unknown", [[-1, 3]]))
 
 
 def test_a_report_without_predictions_gives_its_measures(samples):

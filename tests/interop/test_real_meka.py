@@ -46,14 +46,13 @@ def test_meka_in_compare_equals_meka_on_the_written_folds(meka, samples, tmp_pat
 
 
 @pytest.mark.parametrize(("classifier", "threshold"), [("LC", "0.5"), ("BR", "PCutL"), ("BR", "PCut1")])
-def test_measures_equal_mekas_with_many_labels_and_ties(meka, classifier, threshold, recwarn):
+def test_measures_equal_mekas_with_many_labels_and_ties(meka, classifier, threshold):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(300, 3))
     data = as_dataset(X, X @ rng.normal(size=(3, 17)) + rng.normal(size=(300, 17)) > 1.5)
     options = ["-t", meka.write(data, "data"), "-threshold", threshold, "-verbosity", "17"]
     (path := meka.folder / "out").write_text(meka.run(f"meka.classifiers.multilabel.{classifier}", *options))
-    [fold] = read_meka(path).folds()
-    assert any("tuned it on the test scores" in str(w.message) for w in recwarn) == (threshold != "0.5")
+    [fold] = read_meka(path, threshold="meka").folds()
     printed = parse_output(path.read_text(), path).numbers
     expected = pytest.approx({name: printed[name] for name in MEKA_MEASURES}, abs=0.000501)
     assert meka_scores(fold.truth, fold.predictions, fold.scores).to_dict() == expected

@@ -33,6 +33,7 @@ def read_experimenter(path: StrPath) -> Results:
 
     Each numeric column becomes a measure under its own name, and `Percent_correct` also gives
     `subset_01_loss`. A learner is named after its scheme, with its options if a scheme has several sets.
+    Each point of a learning curve is a dataset of its own, such as "iris (Total_instances=50)".
     The file does not say which rows were tested, so its learners can be paired only with each other.
     """
     path = Path(path).expanduser()
@@ -91,6 +92,10 @@ def _keys(table: pd.DataFrame, path: Path) -> pd.DataFrame:
             kind = "a whole number" if numbered else "a name"
             raise DataError(f"{key} must be {kind}, but is not in result {wrong.argmax() + 1}.", path)
         keys[key] = column.astype(int) if numbered else column.fillna("").astype(str)
+    # Further keys, such as the size of a learning curve's sample, tell apart results that must not be mixed.
+    for name, column in table.items():
+        if str(name).lower().startswith("key_") and str(name).lower() not in map(str.lower, _KEYS):
+            keys["Key_Dataset"] += [f" ({str(name)[4:]}={str(value).removesuffix('.0')})" for value in column]
     keys["learner"] = _learner_names(keys)
     if (repeated := keys.duplicated(["Key_Dataset", "Key_Run", "Key_Fold", "learner"])).any():
         raise DataError(
@@ -113,16 +118,17 @@ def _learner_names(keys: pd.DataFrame) -> pd.Series:
 
 def _values(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     values = {}
-    for name, column in table.items():
-        if str(name).lower().startswith("key_") or str(name).lower() in ("date_time", "summary"):
+    for heading, column in table.items():
+        name = str(heading).removeprefix("Avg_")  # how Weka marks a mean over folds beside its deviation
+        if name.lower().startswith("key_") or name.lower().removeprefix("dev_") in ("date_time", "summary"):
             continue
         numbers = column.astype(object).map(_number, na_action="ignore").astype(float)
         wrong = numbers.isna() & column.notna() & ~column.isin(["NaN", "?"])
-        wrong |= np.isinf(numbers) & (str(name).lower() in _FIELDS)
+        wrong |= np.isinf(numbers) & (name.lower() in _FIELDS)
         if wrong.any() and numbers.notna().any():
             raise DataError(f"{name} is {column[wrong].iloc[0]!r} in result {wrong.argmax() + 1}.", path)
         if numbers.notna().any():
-            values[str(name)] = numbers
+            values[name] = numbers
     correct = next((numbers for name, numbers in values.items() if name.lower() == "percent_correct"), None)
     if correct is not None:
         values.setdefault("subset_01_loss", 1 - correct / 100)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.data.opening import DataError
+from workbench.interop.meka_methods import Method, Scores
 
 _HEADING = re.compile(r"^== ([A-Z][a-z]+ [A-Za-z]+).*$", re.MULTILINE)
 _ROW = re.compile(r"\|\s*\d+ \[([^]]*)\] \[([^]]*)\]\s*")
@@ -25,9 +26,15 @@ class MekaOutput:
     predictions: np.ndarray | None = None  # printed in place of scores at verbosity 5
 
     @property
+    def method(self) -> Method:
+        """The classifier, which is nameless if MEKA loaded it from a file."""
+        options = self.info.get("Options", "").strip("[]").split(", ")
+        return Method.parse(self.info.get("Classifier", ""), options)
+
+    @property
     def voters(self) -> np.ndarray | None:
         """For RAkEL, whose scores are raw vote counts: how many of its models know each label."""
-        if not self.info.get("Classifier", "").endswith(".RAkEL"):
+        if self.method.scores is not Scores.SUBSET_VOTES:
             return None
         labels = [int(label) for label in re.findall(r"\d+", self.info.get("Additional Info", ""))]
         return np.bincount(labels, minlength=int(self.info["Number of labels (L)"])) if labels else None

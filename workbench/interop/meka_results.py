@@ -4,8 +4,10 @@ import re
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -16,7 +18,10 @@ from workbench.data.opening import DataError, open_lines
 from workbench.evaluation.fold import Fold
 from workbench.experiments.results import Results
 from workbench.interop.meka_measures import MEKA_MEASURES
+from workbench.interop.meka_methods import Scores, pair_margins, top_labels
 from workbench.interop.meka_output import MekaOutput, known_labels, parse_output
+
+Threshold = float | Literal["meka"] | None
 
 _FOLD_FILE = re.compile(r"(?:train|test|predictions)-(\d+)\.arff|results-(\d+)\.txt")
 _ARFF_DECIMALS = 6
@@ -28,7 +33,7 @@ def read_meka(
     *,
     learner: str | None = None,
     dataset: str | None = None,
-    threshold: float | None = None,
+    threshold: Threshold = None,
 ) -> Results:
     """Read MEKA's results, to be added to others with `+`.
 
@@ -40,12 +45,14 @@ def read_meka(
         From `-verbosity 5` on, the output holds the predictions; below, only the printed measures are read.
     learner, dataset : str, optional
         By default the names in the report, such as "BR(J48)".
-    threshold : float, optional
-        By default MEKA's results are kept. Give 0.5 for a fair comparison if MEKA tuned its threshold
-        on the test scores, as it does unless told otherwise. RAkEL's votes are then taken as shares.
+    threshold : float or "meka", optional
+        By default labels are decided fairly from the scores: probabilities and shares of votes are cut at
+        0.5, and scores that only rank give each example as many labels as a training example has.
+        A number is the cut for all of these. "meka" keeps MEKA's own results, although by default it tunes
+        its threshold on the test scores, and compares it with raw vote counts.
     """
-    if threshold is not None and (isinstance(threshold, str) or not 0 <= threshold <= 1):
-        raise ValueError(f"threshold must be a number from 0 to 1, not {threshold!r}.")
+    if threshold not in (None, "meka") and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
+        raise ValueError(f"threshold must be a number from 0 to 1, or 'meka', not {threshold!r}.")
     paths = [Path(path).expanduser() for path in ([source] if isinstance(source, str | PathLike) else source)]
     if len(paths) == 1 and paths[0].is_dir():
         runs = [path for path in paths[0].iterdir() if re.fullmatch(r"run-\d+", path.name) and path.is_dir()]
@@ -85,7 +92,7 @@ def _with_scores(output: MekaOutput, path: Path) -> MekaOutput:
     return replace(output, truth=truth, scores=scores, decimals=_ARFF_DECIMALS, predictions=None)
 
 
-def _read_folder(folder: Path, run: int, threshold: float | None) -> tuple[list[Fold], int]:
+def _read_folder(folder: Path, run: int, threshold: Threshold) -> tuple[list[Fold], int]:
     """Return the folds that have results, and how many there should be."""
     matches = filter(None, (_FOLD_FILE.fullmatch(path.name) for path in folder.iterdir()))
     numbers = sorted({int(match[1] or match[2]) for match in matches})
@@ -134,18 +141,22 @@ def _label_names(test_file: Path, fold: Fold) -> tuple[str, ...] | None:
     return tuple(name.removesuffix("-") if moved else name for name in names)
 
 
-def _fold(output: MekaOutput, path: Path, run: int, number: int, threshold: float | None) -> Fold:
-    scores, voters, sizes = output.scores, output.voters, output.numbers
+def _fold(output: MekaOutput, path: Path, run: int, number: int, threshold: Threshold) -> Fold:
+    scores, kind, sizes = output.scores, output.method.scores, output.numbers
     if scores is not None and (output.truth is None or scores.shape != output.truth.shape):
         raise DataError("its true labels and its scores differ in number.", path)
-    if threshold is None:
-        predictions = _as_meka_predicted(output, path)
-    elif scores is None:
+    was_fair = kind is Scores.PROBABILITIES and (output.thresholds == 0.5).all()
+    if scores is None and threshold not in (None, "meka"):
         raise DataError("it holds no scores to apply a threshold to. Run MEKA with -verbosity 11.", path)
+    if (threshold is None and not was_fair) or kind is Scores.TOP_LABELSET:
+        _warn_of_mekas_decision(output)
+    are_probabilities = kind is Scores.PROBABILITIES and (scores is None or (abs(scores - 0.5) <= 0.5).all())
+    if scores is None or threshold == "meka" or (threshold is None and was_fair and are_probabilities):
+        predictions, recorded = _as_meka_predicted(output, path), _recorded(sizes)
     else:
-        scores = scores if voters is None else scores / np.maximum(voters, 1)
-        predictions = (scores >= threshold).astype(np.int32)
-    are_votes = voters is not None and threshold is None
+        scores, relevant = _decided_anew(output, scores, threshold, path)
+        predictions, recorded = relevant.astype(np.int32), {}
+        are_probabilities = kind in (Scores.PROBABILITIES, Scores.VOTES, Scores.SUBSET_VOTES)
     n_train, n_test = (sizes.get(f"Number of {side} instances") for side in ("training", "test"))
     is_pooled = output.info.get("Type") == "ML-CV"
     return Fold(
@@ -156,29 +167,65 @@ def _fold(output: MekaOutput, path: Path, run: int, number: int, threshold: floa
         truth=output.truth,
         predictions=predictions,
         scores=scores,
-        scores_are_probabilities=not are_votes
-        and (scores is None or bool(scores.min() >= 0 and scores.max() <= 1)),
+        scores_are_probabilities=bool(are_probabilities),
         n_train=None if n_train is None or is_pooled else int(n_train),
         n_test=None if n_test is None or output.truth is not None else int(n_test),
         fit_time=sizes.get("Build Time"),
         predict_time=sizes.get("Test Time"),
-        recorded=_recorded(sizes) if threshold is None else {},
+        recorded=recorded,
         parameters={key: output.info[key] for key in ("Classifier", "Options") if key in output.info},
     )
 
 
+def _decided_anew(
+    output: MekaOutput, scores: np.ndarray, threshold: float | None, path: Path
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the scores, with votes as shares, and which labels they make relevant."""
+    method, cardinality = output.method, output.numbers.get("Label cardinality (train set)")
+    if method.scores not in (Scores.RANKS, Scores.PAIR_VOTES):
+        try:
+            shares = method.shares(scores, output.voters)
+        except ValueError as error:
+            raise DataError(f"{error}. threshold='meka' keeps MEKA's own decisions.", path) from None
+        return shares, shares >= (0.5 if threshold is None else threshold)
+    if threshold is not None:
+        _warn(f"The scores of {output.learner} only rank the labels, so a fixed threshold may be far off.")
+        return scores, scores >= threshold
+    if method.scores is Scores.PAIR_VOTES:
+        margins = pair_margins(scores)
+        return margins, margins > 0
+    if cardinality is None:
+        raise DataError("its scores only rank the labels, and its report is lost. Pass a threshold.", path)
+    return scores, top_labels(scores, cardinality)
+
+
+def _warn_of_mekas_decision(output: MekaOutput) -> None:
+    """Each text is the same for every fold, so that Python shows it once."""
+    if output.method.scores is Scores.TOP_LABELSET:
+        _warn(
+            "MULAN's label powerset inverts its scores wherever no labelset has half the probability, and "
+            "MEKA's results with them. Run LC instead, or the same method through `Meka`."
+        )
+        return
+    cause = (
+        "MEKA's threshold is not 0.5; unless it was given one, it tuned it on the test scores."
+        if (output.thresholds != 0.5).any()
+        else f"MEKA cut the scores of {output.learner} at 0.5, but they are no probabilities."
+    )
+    if output.scores is None:
+        _warn(f"{cause} The report has no scores to decide anew from: run MEKA with -verbosity 11.")
+    else:
+        _warn(f"{cause} The labels are decided anew; threshold='meka' keeps the results that it printed.")
+
+
 def _as_meka_predicted(output: MekaOutput, path: Path) -> np.ndarray | None:
-    thresholds, fair = output.thresholds, "Pass threshold=0.5 for a fair comparison."
-    # The same text for every fold, so that Python shows it once.
-    if output.voters is not None and (thresholds <= 1).all():
-        _warn(f"MEKA compared RAkEL's raw vote counts with its threshold, so one vote was enough. {fair}")
-    elif (thresholds != 0.5).any():
-        _warn(f"MEKA's threshold is not 0.5; unless it was given one, it tuned it on the test scores. {fair}")
     if output.scores is None or output.truth is None:
         return output.predictions
     # A tuned threshold is often one of the scores, which are printed rounded. Java rounds halves up.
     scale = 10.0 ** min(output.decimals, 15)
-    predictions = (np.rint(output.scores * scale) >= np.floor(thresholds * scale + 0.5)).astype(np.int32)
+    predictions = (np.rint(output.scores * scale) >= np.floor(output.thresholds * scale + 0.5)).astype(
+        np.int32
+    )
     if output.info.get("Type") == "ML":
         for name in ("Hamming score", "Exact match"):
             if (
