@@ -64,7 +64,7 @@ def datasets(draw):
 def test_any_dataset_survives_the_round_trip(
     tmp_path_factory, assert_same, data, as_sparse, held_sparse, xml
 ):
-    path = tmp_path_factory.getbasetemp() / "round-trip.arff"
+    path = tmp_path_factory.mktemp("arff") / "round-trip.arff"
     (replace(data, X=sparse.csr_array(data.X)) if held_sparse else data).to_arff(path, as_sparse, xml)
     loaded = wb.load(path)
     assert_same(loaded, data)
@@ -101,7 +101,7 @@ def test_a_failed_write_loses_nothing(tmp_path, write):
     with pytest.raises(ValueError, match="must end in"):
         data.to_arff(tmp_path / "w.csv")
     other = write("w.xml", "<project/>")
-    with pytest.raises(ValueError, match="not replaced"):
+    with pytest.raises(ValueError, match=r"w\.xml exists"):
         data.to_arff(path)
     assert (path.read_text(), other.read_text()) == ("precious", "<project/>")
     assert sorted(tmp_path.iterdir()) == [path, other]
@@ -112,6 +112,20 @@ def test_without_xml_a_label_file_that_still_holds_is_kept(tmp_path):
     data.to_arff(tmp_path / "w.arff")
     data.to_arff(tmp_path / "w.arff", xml=False)
     assert read_xml(tmp_path / "w.xml") == data.label_names
+
+
+def test_only_the_xml_that_came_with_the_replaced_file_is_replaced(tmp_path):
+    data, path, xml = wb.load("weather"), tmp_path / "w.arff", tmp_path / "w.xml"
+    fewer = replace(data, Y=data.Y[:, :2], label_names=data.label_names[:2])
+    data.to_arff(path)
+    fewer.to_arff(path)
+    assert read_xml(xml) == wb.load(path).label_names == fewer.label_names
+    xml.write_text(by_hand := xml.read_text() + "<!-- checked -->")
+    fewer.to_arff(path)
+    for name, with_xml in [("w.arff", True), ("w.arff", False), ("w.arff.gz", True), ("w-test.arff", False)]:
+        with pytest.raises(FileExistsError, match=r"w\.xml"):
+            data.to_arff(tmp_path / name, xml=with_xml)
+    assert (xml.read_text(), wb.load(path).n_labels, len(list(tmp_path.iterdir()))) == (by_hand, 2, 2)
 
 
 def test_a_table_survives_the_round_trip(tmp_path):

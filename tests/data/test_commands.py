@@ -44,6 +44,17 @@ def test_convert_gives_a_test_file_the_training_header(write, tmp_path):
     assert test[1:-1] == train[1:-10] and test[-1] == "?,?,?,?,rainy,71,91,TRUE"
 
 
+def test_convert_keeps_an_xml_that_was_written_by_hand(write, tmp_path):
+    xml = write("out.xml", text := '<labels><label name="a"/><label name="b"/></labels>')
+    with pytest.raises(ValueError, match=r"out\.xml exists"):
+        run(convert, "weather", tmp_path / "out.arff")
+    assert not (tmp_path / "out.arff").exists()
+    run(convert, write("in.csv", "h,a,b\n1,1,0\n2,0,1\n"), tmp_path / "out.arff", "--labels", "-2", "--force")
+    with pytest.raises(ValueError, match=r"out\.xml is an input"):
+        run(convert, tmp_path / "out.arff", tmp_path / "out.arff.gz", "--labels", "a", "--force")
+    assert xml.read_text() == text
+
+
 def test_convert_replaces_a_file_only_when_told(write):
     output = write("out.arff", "precious")
     with pytest.raises(ValueError, match="--force"):

@@ -130,13 +130,14 @@ def test_generated_data_has_the_printed_shape_and_says_that_it_is_generated():
 def test_the_command_writes_every_exhibit_and_resumes(tmp_path, capsys):
     command = ["reproduce", "synthetic", "--scale", "smoke", "--jobs", "1"]
     assert main(command) == 0
-    stored = {path: path.stat().st_mtime_ns for path in tmp_path.glob("thesis-runs/**/*.json")}
+    stored = {path: path.stat().st_mtime_ns for path in tmp_path.glob("thesis-runs/*/tables/*.json")}
     study = thesis.Synthetic("smoke")
     assert str(study.verdicts()) in capsys.readouterr().out
     assert len(stored) == 12 and all(path.stat().st_mtime_ns == time for path, time in stored.items())
     assert {claim.holds for claim in study.claims()} == {None}
     written = {path.name for path in (tmp_path / "results" / "synthetic-smoke").iterdir()}
     assert written >= {"figure-6-1.png", "figure-6-2.pdf", "verdicts.md", "against-published.txt"}
+    assert main(command) == 1 and "--force" in capsys.readouterr().err
 
 
 def test_the_command_plans_without_running_and_refuses_unknown_names(tmp_path, capsys):

@@ -6,10 +6,12 @@ docstring is its help. It imports the scientific libraries inside `run`, to keep
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
 from workbench import __version__
+from workbench.cli.output import complain, spell_out_symbols
 
 COMMANDS = ("compare", "lab", "fit", "predict", "convert", "datasets", "reproduce", "jars")
 
@@ -27,11 +29,20 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    spell_out_symbols()
     args = build_parser().parse_args(argv)
     try:
-        return args.run(args)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain(
+                message, "warning"
+            )  # without our source
+            return args.run(args)
+    except BrokenPipeError:  # as in `workbench predict ... | head`
+        return 1
     except (ValueError, OSError) as error:
-        print(f"workbench: error: {error}", file=sys.stderr)
+        complain(
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
         return 1
     except KeyboardInterrupt:
         print("workbench: interrupted", file=sys.stderr)

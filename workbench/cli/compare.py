@@ -1,15 +1,17 @@
 """Cross-validate rule learners and baselines; print a table and write a report."""
 
 import argparse
-import itertools
-import sys
 import textwrap
 import warnings
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import workbench as wb
-from workbench.cli.convert import add_reading_arguments, reading_options
+from workbench.cli.output import add_force, complain, write_finished
+from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.common.files import WouldReplace, check_outputs, remove
 from workbench.learners import registry
 
 if TYPE_CHECKING:
@@ -49,6 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--store", type=Path, metavar="FOLDER", help="keep finished folds here, to resume or extend the run")
     add("--output", "-o", type=Path, metavar="FOLDER", help="(default: results, then results-2, and so on)")
     add("--quiet", "-q", action="store_true", help="show no progress bar")
+    add_force(parser)
     add_reading_arguments(parser)
 
 
@@ -57,8 +60,13 @@ def run(args: argparse.Namespace) -> int:
 
     learners, folds = _learners(args.learners), _folds(args.folds)
     datasets = [_load(source, folds, reading_options(args)) for source in args.datasets]
-    output = args.output.expanduser() if args.output else _unused_folder()
-    output.mkdir(parents=True, exist_ok=True)  # a bad path should not wait for the fits
+    output = (args.output or Path("results")).expanduser()
+    splits = ("train", "test") if folds == "predefined" else (None,)
+    inputs = [
+        file for source in args.datasets for split in splits for file in input_files(args, source, split)
+    ]
+    with suppress(*([] if args.output else [WouldReplace])):  # the default folder is numbered instead
+        check_outputs([output / name for name in OUTPUTS], args.force, inputs)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FailedFoldsWarning)  # they are printed last, where they are seen
         results = wb.compare(
@@ -81,17 +89,16 @@ def run(args: argparse.Namespace) -> int:
             )
     finally:  # a closed pipe or Ctrl-C while printing must not cost the finished run
         try:
-            _write(results, complete, output)
+            written = write_finished(
+                output, partial(_write, results, complete, args.force), args.force, inputs
+            )
         finally:
             for problem in results.problems():
-                print(f"workbench: error: {problem}", file=sys.stderr)
+                complain(problem)
+    print(f"Wrote {', '.join(OUTPUTS if complete else OUTPUTS[3:])} to {written}")
+    if args.output and written.resolve() != output.resolve():
+        raise ValueError(f"Another program has written to {output} meanwhile, so this run is in {written}.")
     return int(complete != results.learners)
-
-
-def _unused_folder() -> Path:
-    """Return a default folder in which no earlier run's files would be replaced."""
-    folders = (Path("results" if number == 1 else f"results-{number}") for number in itertools.count(1))
-    return next(folder for folder in folders if not any((folder / name).exists() for name in OUTPUTS))
 
 
 def _learners(words: list[str]) -> dict[str, Any]:
@@ -147,16 +154,19 @@ def _print_rules(seco: Any, data: "Dataset", seed: int) -> None:
     print()
 
 
-def _write(results: "Results", complete: list[str], folder: Path) -> None:
+def _write(results: "Results", complete: list[str], force: bool, folder: Path) -> None:
     """The report shows failures too; the other files hold only the learners that have every fold."""
     from matplotlib.figure import Figure
 
     paths = [folder / name for name in OUTPUTS]
+    check_outputs(paths, force)
     if complete:
         finished, figure = results.select(learners=complete), Figure()
         finished.to_arff(paths[0])
         finished.plot_overview(figure=figure)
         for path in paths[1:3]:
             wb.plots.save_figure(figure, path)
+    else:
+        for path in paths[:3]:
+            remove(path)  # it would be an earlier run's
     results.report(paths[3])
-    print(f"Wrote {', '.join(path.name for path in (paths if complete else paths[3:]))} to {folder}")

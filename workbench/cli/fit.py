@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import workbench as wb
-from workbench.cli.convert import add_reading_arguments, reading_options
+from workbench.cli.output import add_force, write_finished
+from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.common.files import check_outputs
 from workbench.learners import registry
 
 RULES_SHOWN = 5
@@ -35,15 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--split", choices=["train", "test"], help="one side of the standard split")
     add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     add("--jobs", "-j", type=int, default=-1, metavar="N", help="threads (default: one per core)")
-    add("--force", action="store_true", help="replace an existing file")
+    add_force(parser)
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    output = args.output.expanduser()
-    if output.exists() and not args.force:
-        raise ValueError(f"{output} exists. Pass --force to replace it.")
-    output.parent.mkdir(parents=True, exist_ok=True)  # a bad path should not wait for the fit
+    output, inputs = args.output.expanduser(), input_files(args, args.source, args.split)
+    check_outputs([output], args.force, inputs)
     model = registry.make(args.learner, random_state=args.seed, n_jobs=args.jobs)
     for setting in args.set:
         name, equals, text = setting.partition("=")
@@ -55,11 +55,12 @@ def run(args: argparse.Namespace) -> int:
         model.fit(data)
     finally:
         if hasattr(model, "schema_"):  # also after Ctrl-C
-            model.save(output)
+            written = write_finished(output, model.save, args.force, inputs)
             print(*model.rules_[:RULES_SHOWN], sep="\n")
-            print(
-                f"Wrote {len(model.rules_):,} rules with {model.rules_.n_conditions:,} conditions to {output}"
-            )
+            size = f"{len(model.rules_):,} rules with {model.rules_.n_conditions:,} conditions"
+            print(f"Wrote {size} to {written}")
+    if written != output:
+        raise ValueError(f"Another program has written {output} meanwhile, so this model is in {written}.")
     return 0
 
 

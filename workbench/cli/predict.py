@@ -1,12 +1,15 @@
 """Apply a saved model to a dataset, whose labels may be unknown."""
 
 import argparse
+import io
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import workbench as wb
-from workbench.cli.convert import add_reading_arguments, reading_options
+from workbench.cli.output import add_force
+from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.common.files import check_outputs, write_text, writing
 
 if TYPE_CHECKING:
     from workbench.data import Dataset
@@ -21,34 +24,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--probabilities", action="store_true", help="write probabilities in place of 0 and 1")
     add("--split", choices=["train", "test"], help="one side of the standard split")
-    add("--force", action="store_true", help="replace an existing file")
+    add_force(parser)
     add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    from workbench.common.files import write_text
-
     output = args.output and args.output.expanduser()
     if output and output.suffix.lower() not in (".csv", ".arff"):
         raise ValueError(f"{output} must end in .csv or .arff.")
-    if output and output.exists() and not args.force:
-        raise ValueError(f"{output} exists. Pass --force to replace it.")
+    inputs = [args.model, *input_files(args, args.source, args.split)]
+    check_outputs([output] if output else [], args.force, inputs)
     model = wb.load_model(args.model)
     data = wb.load(args.source, args.split, like=model.schema_, **reading_options(args))
     predictions = model.predict(data)
     values = model.predict_proba(data) if args.probabilities else predictions
-    if not output:
-        print(_csv(data, values), end="")
-    elif output.suffix.lower() == ".csv":
-        write_text(output, _csv(data, values))
-    elif args.probabilities:
-        wb.interop.write_scores(data, values, output)
-    else:
-        wb.interop.write_predictions(data, values, output)
     if output:
+        with writing(args.force, inputs):
+            _write(data, values, output, args.probabilities)
         print(f"Wrote the predictions for {data.n_examples:,} examples to {output}")
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as in a file: an identifier must stay what it is
+        print(_csv(data, values), end="")
     _print_measures(data, predictions)
     return 0
+
+
+def _write(data: "Dataset", values: Any, path: Path, are_probabilities: bool) -> None:
+    if path.suffix.lower() == ".csv":
+        write_text(path, _csv(data, values))
+    elif are_probabilities:
+        wb.interop.write_scores(data, values, path)
+    else:
+        wb.interop.write_predictions(data, values, path)
 
 
 def _csv(data: "Dataset", values: Any) -> str:

@@ -5,10 +5,13 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.common.files import write_text
+from workbench.cli.output import add_force
+from workbench.common.files import check_outputs, write_text, writing
 
 if TYPE_CHECKING:
     from workbench.thesis import Reproduction
+
+VERDICTS = "verdicts.md"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--download", action="store_true", help="also fetch the eight datasets that only the full scale needs"
     )
+    add_force(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -43,6 +47,10 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError(f"There is no experiment {unknown[0]!r}. Choose from {', '.join(STUDIES)}, or all.")
     if args.jobs == 0:
         raise ValueError("--jobs must be a number of processes, or -1 for one per core.")
+    names = STUDIES if "all" in args.names else args.names
+    folders = {name: args.output.expanduser() / f"{name}-{args.scale}" for name in names}
+    if not args.plan:
+        check_outputs([folder / VERDICTS for folder in folders.values()], args.force)
     with ExitStack() as stack:
         client = None
         if args.scheduler:
@@ -54,29 +62,30 @@ def run(args: argparse.Namespace) -> int:
                 ) from None
             client = stack.enter_context(Client(args.scheduler))
         options = {"store": args.store, "n_jobs": args.jobs, "client": client, "download": args.download}
-        for name in STUDIES if "all" in args.names else dict.fromkeys(args.names):
+        for name, folder in folders.items():
             chosen = STUDIES[name](args.scale, **options)
             print(chosen.plan(), end="\n\n", flush=True)
             if not args.plan:
-                _reproduce(chosen, args.output.expanduser() / f"{name}-{args.scale}")
+                _reproduce(chosen, folder, args.force)
     return 0
 
 
-def _reproduce(study: "Reproduction", folder: Path) -> None:
+def _reproduce(study: "Reproduction", folder: Path, force: bool) -> None:
     import matplotlib
 
     matplotlib.use("agg")
     from workbench.plots import save_figure
 
-    for name, make in study.exhibits().items():
-        exhibit, stem = make(), name.replace("_", "-")
-        if name.startswith("figure"):
-            for suffix in ("png", "pdf"):
-                save_figure(exhibit, folder / f"{stem}.{suffix}")
-        else:
-            write_text(folder / f"{stem}.csv", exhibit.to_csv())
+    exhibits = {name.replace("_", "-"): make() for name, make in study.exhibits().items()}
     tables = "".join(f"{table}\n\n" for table in study.against_published())
     verdicts = study.verdicts()
-    write_text(folder / "against-published.txt", tables)
-    write_text(folder / "verdicts.md", f"{study.plan()}\n\n{verdicts}\n")
+    with writing(force):  # only now, or the store's files would wait for its end too
+        for stem, exhibit in exhibits.items():
+            if stem.startswith("figure"):
+                for suffix in ("png", "pdf"):
+                    save_figure(exhibit, folder / f"{stem}.{suffix}")
+            else:
+                write_text(folder / f"{stem}.csv", exhibit.to_csv())
+        write_text(folder / "against-published.txt", tables)
+        write_text(folder / VERDICTS, f"{study.plan()}\n\n{verdicts}\n")
     print(f"{tables}{verdicts}\n\nThe tables and figures are in {folder}.\n")

@@ -40,11 +40,11 @@ def check_outputs(paths: Iterable[StrPath], force: bool, inputs: Iterable[StrPat
             if not nearest.is_dir():
                 raise NotADirectoryError(errno.ENOTDIR, f"{nearest.name} is not a folder", str(path))
         elif any(map(path.samefile, sources)):
-            raise ValueError(f"{path} is an input, which is never replaced. Choose another name.")
+            raise WouldReplace(f"{path} is an input, which is never replaced. Choose another name.")
         elif not path.is_file():
             raise ValueError(f"{path} is a folder or a device. Name a file.")
         elif not force:
-            raise WouldReplace(f"{path} exists. Choose another name, or pass --force to replace it.")
+            raise WouldReplace(f"{path} exists. Choose another name, or replace it (--force in the shell).")
         if not os.access(nearest, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.common.cancelling import POLL_SECONDS, Cancelled, cancelled_by, is_cancelled
+from workbench.common.progress import progress_bar
 
 QUIET_SECONDS = 2.0  # shorter fits show no progress bar
 
@@ -95,9 +96,7 @@ class Supervisor:
                 if self.time_limit is not None and elapsed > self.time_limit:
                     self._cancel()
                 if bar is None and self.progress and elapsed > QUIET_SECONDS:
-                    from tqdm.auto import tqdm
-
-                    bar = tqdm(desc=self.name, total=total, initial=done(), unit=f" {unit}", leave=False)
+                    bar = progress_bar(True, desc=self.name, total=total, initial=done(), unit=f" {unit}")
                 if bar is not None:
                     bar.update(done() - bar.n)
         finally:

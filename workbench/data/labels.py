@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from numbers import Integral
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -59,9 +60,10 @@ def hint(name: str, known: Sequence[str]) -> str:
 
 def declared_labels(path: Path, relation: str, names: Sequence[str]) -> list[int] | None:
     """Return the positions that an ARFF file's Mulan XML gives, else its `-C`, else None."""
-    if xml := find_xml(path):
-        return label_positions(read_xml(xml), names, f"{path} (labels from {xml.name})")
     option = _MEKA_COUNT.search(relation.partition("-weka.filters.")[0])
+    # An XML that names none of the attributes is another dataset's.
+    if (xml := find_xml(path)) and not (option and set(names).isdisjoint(read_xml(xml))):
+        return label_positions(read_xml(xml), names, f"{path} (labels from {xml.name})")
     if not option or not int(option[1]):
         return None
     count = int(option[1])
@@ -101,6 +103,13 @@ def read_xml(path: Path) -> list[str]:
     if not names or None in names:
         raise DataError('a Mulan label file must list each label as <label name="..."/>.', path)
     return names
+
+
+def listed_in(path: Path) -> list[str]:
+    """Return the labels of a file that may be absent, or no label file at all."""
+    with suppress(DataError, OSError):
+        return read_xml(path)
+    return []
 
 
 def xml_text(names: Sequence[str]) -> str:

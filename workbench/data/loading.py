@@ -9,12 +9,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from workbench.common.files import StrPath
+from workbench.common.files import StrPath, bundled
 from workbench.data import by_name as named
+from workbench.data import catalogue
 from workbench.data.arff.reader import read_arff
 from workbench.data.arff.rows import open_arff
 from workbench.data.dataset import Dataset
-from workbench.data.labels import MEANINGS, Labels, declared_labels, hint, listed
+from workbench.data.labels import MEANINGS, Labels, declared_labels, find_xml, hint, listed
 from workbench.data.opening import DataError, unpacked_name
 from workbench.data.schema import Schema
 from workbench.data.tables.columns import TextColumn
@@ -126,6 +127,17 @@ def list_columns(path: StrPath, separator: str | None = None) -> pd.DataFrame:
     ]
     columns = pd.DataFrame(rows, pd.Index(names, name="name"), ["binary", "label"])
     return columns.drop(index="", errors="ignore") if _is_table(file) else columns
+
+
+def source_files(source: str, split: str | None) -> list[Path]:
+    """Return the files that `load` reads for a name or a path, so that no command writes over them."""
+    if (name := source.lower()) in named.names():
+        return [
+            *bundled("datasets").iterdir(),
+            *(catalogue.places(name) if name in catalogue.entries() else ()),
+        ]
+    path = _existing(source, split)
+    return [path, *filter(None, [not _is_table(path) and find_xml(path)])]
 
 
 def _existing(source: StrPath, split: str | None) -> Path:

@@ -4,13 +4,15 @@ import bz2
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 import charset_normalizer
-from tqdm.auto import tqdm
+
+from workbench.common.cancelling import raise_if_cancelled
+from workbench.common.progress import progress_bar
 
 MEGABYTE = 10**6
 MAX_BYTES = 2000 * MEGABYTE
@@ -48,23 +50,23 @@ def open_lines(path: Path, progress: bool = True) -> Iterator[Iterator[str]]:
     with (
         path.open("rb") as file,
         io.TextIOWrapper(unpacking(file, path), encoding) as text,
-        tqdm(
-            desc=path.name, total=size, unit="B", unit_scale=True, delay=2, leave=False, disable=not progress
-        ) as bar,
+        progress_bar(progress, desc=path.name, total=size, unit="B", unit_scale=True, delay=2) as bar,
     ):
         try:
-            yield _lines(text, path, bar)
+            yield _lines(text, path, bar.update)
         except UnicodeDecodeError as error:
             raise DataError("the text mixes encodings. Save it as UTF-8.", path) from error
 
 
-def _lines(text: IO[str], path: Path, bar: tqdm) -> Iterator[str]:
+def _lines(text: IO[str], path: Path, advance: Callable[[int], object]) -> Iterator[str]:
     number = 0
     while line := text.readline(MAX_LINE + 1):
         number += 1
         if len(line) > MAX_LINE:
             raise DataError(f"a line may hold at most {MAX_LINE // MEGABYTE} MB.", path, number)
-        bar.update(len(line))
+        advance(len(line))
+        if not number % 256:
+            raise_if_cancelled()
         yield line.removeprefix("\ufeff") if number == 1 else line
 
 

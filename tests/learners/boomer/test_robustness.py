@@ -136,6 +136,7 @@ def test_ctrl_c_keeps_the_rules_so_far(mixed, assert_same_rules, monkeypatch):
 
 
 def test_a_time_limit_ends_the_fit_and_a_long_fit_shows_progress(mixed, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     monkeypatch.setattr("workbench.common.supervisor.QUIET_SECONDS", 0)
     model = wb.Boomer(n_rules=10**8, time_limit=0.3).fit(mixed())
     assert 0 < len(model.rules_) < 10**8

@@ -35,6 +35,25 @@ def test_fit_then_predict_a_file_whose_labels_are_unknown(capsys):
     np.testing.assert_allclose(pd.read_csv("out.csv"), model.predict_proba(test))
 
 
+def test_predictions_leave_another_datasets_xml_alone(tmp_path):
+    (tmp_path / "out.xml").write_text(text := '<labels><label name="a"/><label name="b"/></labels>')
+    main(["fit", "train.arff", "--learner", "seco"])
+    for _ in range(2):
+        assert main(["predict", "model.json", "test.arff", "-o", "out.arff", "--force"]) == 0
+    assert (tmp_path / "out.xml").read_text() == text
+    assert wb.load("out.arff").label_names == wb.load("train.arff").label_names
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_rules_are_printed_in_any_encoding_and_identifiers_in_utf_8(tmp_path, monkeypatch, encoding):
+    (tmp_path / "in.csv").write_text("id,x,y\n" + "Łódź,1,1\nb,2,0\n" * 9, encoding="utf-8")
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))
+    assert main(["fit", "in.csv", "--labels", "y", "--ids", "id", "--learner", "seco"]) == 0
+    assert " <- x " in stream.buffer.getvalue().decode(encoding)
+    assert main(["predict", "model.json", "in.csv"]) == 0
+    assert "Łódź,1".encode() in stream.buffer.getvalue()
+
+
 def test_known_labels_are_scored(capsys):
     main(["fit", "train.arff", "--learner", "boomer"])
     main(["predict", "model.json", "train.arff"])
@@ -58,6 +77,11 @@ def test_names_stay_text_in_a_spreadsheet(capsys):
     ("arguments", "message"),
     [
         (["fit", "train.arff", "-o", "test.arff"], "exists"),
+        (["fit", "train.arff", "-o", "train.arff", "--force"], "is an input"),
+        (["fit", "train.arff", "-o", "train.xml", "--force"], "is an input"),
+        (["fit", "train.arff", "-o", "test.arff/model.json"], "test.arff is not a folder"),
+        (["predict", "model.json", "test.arff", "-o", "./test.arff", "--force"], "is an input"),
+        (["convert", "train.arff", "test.arff", "--like", "test.arff", "--force"], "is an input"),
         (["fit", "train.arff", "--set", "rules=3"], "no parameter 'rules'"),
         (["fit", "train.arff", "--set", "n_rules=many"], "n_rules must be"),
         (["fit", "test.arff"], "missing"),

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from workbench.common.files import atomic_path, write_text
+from workbench.common.files import WouldReplace, atomic_path, write_text, writing
 from workbench.data.arff.header import Attribute
 from workbench.data.arff.syntax import format_number, quote
-from workbench.data.labels import read_xml, xml_path, xml_text
+from workbench.data.labels import find_xml, listed_in, xml_path, xml_text
 from workbench.data.matrices import Matrix, dense
 from workbench.data.opening import DataError, unpacked_name, unpacking
 
@@ -80,27 +80,44 @@ def write_dataset(
             for name, values in features
         ),
     ]
-    label_file = xml_path(path)
-    listed_before = _listed_labels(label_file)
     # MEKA takes all that follows the first colon for options.
     relation = re.sub(r":|(?<=\s)-|-(?=weka\.filters)", "_", relation)
-    write_rows(path, f"{relation}: -C {len(label_names)}", attributes, _rows(data, attributes, as_sparse))
-    if xml and any(map(_NOT_IN_XML.search, label_names)):
-        warnings.warn(f"{label_file} is not written: XML cannot hold control characters.", stacklevel=3)
-        xml = False
-    if xml and label_names:
-        write_text(label_file, xml_text(label_names))
-    elif listed_before != set(label_names):
-        label_file.unlink(missing_ok=True)  # it would overrule the count in the new file
+    with writing():
+        _write_label_file(path, label_names, {attribute.name for attribute in attributes}, xml)
+        write_rows(path, f"{relation}: -C {len(label_names)}", attributes, _rows(data, attributes, as_sparse))
 
 
-def _listed_labels(label_file: Path) -> set[str]:
-    try:
-        return set(read_xml(label_file)) if label_file.exists() else set()
-    except DataError:
-        raise DataError(
-            "this is no list of labels, so it is not replaced. Choose another name.", label_file
-        ) from None
+def _write_label_file(path: Path, labels: list[str], attributes: set[str], wanted: bool) -> None:
+    """Write Mulan's XML if it is wanted, and see to it that no other overrules the count in the new file.
+
+    The user has not named the XML. So one that exists is never removed, and replaced only if it was written
+    with the file that is now replaced, or if a command is forced.
+    """
+    own = xml_path(path)
+    is_possible = bool(labels) and not any(map(_NOT_IN_XML.search, labels))
+    if wanted and labels and not is_possible:
+        warnings.warn(f"{own} is not written: XML cannot hold control characters.", stacklevel=4)
+    wanted = wanted and is_possible
+    present = own if wanted else find_xml(path)
+    listed = listed_in(present) if present else []
+    is_in_the_way = present and (not listed or attributes.intersection(listed))
+    if set(listed) == set(labels) or not (wanted or is_in_the_way):
+        return
+    is_companion = present == own and _was_written_with(path, listed)
+    if not (wanted or (is_companion and is_possible)):
+        raise WouldReplace(
+            f"{present} would give {path.name} other labels than its own. Choose another name."
+        )
+    write_text(own, xml_text(labels), replace=is_companion)
+
+
+def _was_written_with(path: Path, listed: list[str]) -> bool:
+    """Say whether the XML is as `write_dataset` left it, and serves no other file than this one."""
+    own = xml_path(path)
+    if not (listed and path.exists() and own.read_bytes() == xml_text(listed).encode()):
+        return False
+    others = (file for file in path.parent.iterdir() if file != path and file.name.startswith(own.stem))
+    return not any(".arff" in file.name.lower() and find_xml(file) == own for file in others)
 
 
 def _rows(data: Examples, attributes: list[Attribute], as_sparse: bool) -> Iterator[str]:

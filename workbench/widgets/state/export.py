@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
 from workbench import plots
-from workbench.common.files import StrPath, write_text
+from workbench.common.files import StrPath, numbered, write_text, writing
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.quantities import Wanted, chosen_measures
 from workbench.evaluation.tables import FormattedTable, escaping
@@ -27,11 +26,13 @@ def export(study: Study, kind: str, folder: StrPath) -> list[Path]:
     results = study.results
     if results is None or not results.folds():
         raise ValueError("There are no results to export yet. Press Run in the Run panel.")
-    written = []
-    for name, write in KINDS[kind](study, results):
-        written.append(_unused(Path(folder).expanduser().resolve() / name))
-        write(written[-1])
-    return written
+    names, writers = zip(*KINDS[kind](study, results), strict=True)
+    choices = zip(*(numbered(Path(folder).expanduser().resolve() / name) for name in names), strict=True)
+    paths = next(paths for paths in choices if not any(map(Path.exists, paths)))  # one number for them all
+    with writing(force=False):
+        for write, path in zip(writers, paths, strict=True):
+            write(path)
+    return list(paths)
 
 
 def _arff(study: Study, results: Results) -> Files:
@@ -87,11 +88,6 @@ def _measures(study: Study, results: Results) -> list[Wanted]:
 
 def _table(study: Study, results: Results) -> FormattedTable:
     return results.score_table(_measures(study, results), deviations=True)
-
-
-def _unused(path: Path) -> Path:
-    numbered = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
-    return next(other for other in numbered if not other.exists()) if path.exists() else path
 
 
 KINDS = {

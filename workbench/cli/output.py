@@ -1,0 +1,48 @@
+"""What the commands that write share: `--force`, and printing that works on any stream."""
+
+import argparse
+import codecs
+import io
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from workbench.common.files import WouldReplace, numbered, writing
+
+_IN_ASCII = str.maketrans(
+    {"←": "<-", "∧": "&", "¬": "!", "≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "∉": "not in", "±": "+-"}
+    | {"−": "-", "–": "-", "…": "..."}
+)
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", action="store_true", help="replace existing files, though never an input")
+
+
+def write_finished(wanted: Path, write: Callable[[Path], None], force: bool, inputs: list[Path]) -> Path:
+    """Write the outcome of long work, and return where. If the place is taken by now, use the next number."""
+    for place in numbered(wanted if wanted.name else wanted.resolve()):
+        with suppress(WouldReplace):
+            with writing(force, inputs):
+                write(place)
+            break
+    return place
+
+
+def complain(message: object, kind: str = "error") -> None:
+    print(f"workbench: {kind}: {message}", file=sys.stderr)
+
+
+def spell_out_symbols() -> None:
+    """Print `<-` where the encoding lacks `←`, as that of redirected output on Windows does."""
+
+    def spell(error: UnicodeError) -> tuple[str, int]:
+        assert isinstance(error, UnicodeEncodeError)
+        text = error.object[error.start : error.end].translate(_IN_ASCII)
+        return text.encode("ascii", "backslashreplace").decode(), error.end
+
+    codecs.register_error("workbench", spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="workbench")
