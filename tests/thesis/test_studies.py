@@ -8,11 +8,11 @@ import workbench as wb
 from workbench import thesis
 from workbench.cli import main
 from workbench.measures import evaluate
-from workbench.thesis import boosted_trees, weather
-from workbench.thesis.selection_grid import MICRO, grid_scores
+from workbench.thesis.procedures import boosted_trees, weather
+from workbench.thesis.procedures.selection_grid import MICRO, grid_scores
+from workbench.thesis.procedures.timing import of_the_shape
 from workbench.thesis.studies.label_binning import DAMPED, DIAGONAL, PLAIN
 from workbench.thesis.study import ON_REQUEST
-from workbench.thesis.timing import of_the_shape
 
 
 def test_datasets_that_are_not_at_hand_are_named_and_left_out(monkeypatch):

@@ -8,9 +8,9 @@ import pytest
 import workbench as wb
 from workbench.data.splits import split
 from workbench.experiments.store import Store
-from workbench.thesis.decision_lists import describe_fit
+from workbench.thesis.procedures.decision_lists import describe_fit
+from workbench.thesis.procedures.timing import timed_fit
 from workbench.thesis.tabulation import key_of, tabulate
-from workbench.thesis.timing import timed_fit
 
 
 def logged(log, value):

@@ -8,8 +8,8 @@ from typing import Any
 
 import joblib
 import pandas as pd
-from tqdm.auto import tqdm
 
+from workbench.common.progress import progress_bar
 from workbench.data import Dataset
 from workbench.experiments.identity import Description, data_digest, digest
 from workbench.experiments.runners import Call, run_calls
@@ -26,7 +26,7 @@ def tabulate(
     tables = {n: table for n, key in keys.items() if store and (table := store.read_table(key)) is not None}
     due = [Call(name, tabulation) for name, tabulation in wanted.items() if name not in tables]
     with closing(run_calls(iter(due), min(joblib.effective_n_jobs(n_jobs), len(due)), client)) as finished:
-        for name, table in tqdm(finished, total=len(due), unit="table", disable=not progress, leave=False):
+        for name, table in progress_bar(progress, iterable=finished, total=len(due), unit="table"):
             if isinstance(table, BaseException):
                 raise table
             tables[name] = table

@@ -12,9 +12,9 @@ from workbench.data import Dataset
 from workbench.evaluation.significance import FriedmanTest
 from workbench.evaluation.tables import FormattedTable
 from workbench.experiments.results import Results
-from workbench.thesis.boosted_trees import INSTALL, BoostedTrees, has_xgboost
 from workbench.thesis.claims import Claim, SideBySide, always, listed, printed, scores_beside
 from workbench.thesis.drawing import panels
+from workbench.thesis.procedures.boosted_trees import INSTALL, BoostedTrees, has_xgboost
 from workbench.thesis.studies.synthetic import VARIANTS, boomer_variants
 from workbench.thesis.study import Reproduction
 

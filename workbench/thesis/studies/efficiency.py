@@ -11,8 +11,8 @@ import workbench as wb
 from workbench.data import Dataset
 from workbench.thesis.claims import Claim, SideBySide, always, listed, mostly, printed
 from workbench.thesis.drawing import by_sparsity, draw_points, panels
+from workbench.thesis.procedures.timing import MEASURES, of_the_shape, timed_fit
 from workbench.thesis.study import AS_PUBLISHED, Reproduction
-from workbench.thesis.timing import MEASURES, of_the_shape, timed_fit
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,9 +13,9 @@ from workbench.data import Dataset
 from workbench.data.splits import split
 from workbench.experiments.tuning import best
 from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
-from workbench.thesis.decision_lists import PREDICTS, describe_fit
 from workbench.thesis.drawing import draw_curves, draw_points, panels
-from workbench.thesis.lattices import draw_lattice
+from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit
+from workbench.thesis.procedures.lattices import draw_lattice
 from workbench.thesis.study import Reproduction
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from workbench.data.splits import split
 from workbench.experiments.tuning import best
 from workbench.thesis.claims import Claim, SideBySide, listed, printed
 from workbench.thesis.drawing import draw_map, panels
-from workbench.thesis.selection_grid import grid_scores, held_out_scores, rules_of_label
+from workbench.thesis.procedures.selection_grid import grid_scores, held_out_scores, rules_of_label
 from workbench.thesis.study import Reproduction
 from workbench.thesis.tabulation import Tabulation
 

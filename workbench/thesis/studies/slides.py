@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import pandas as pd
 
 import workbench as wb
-from workbench.thesis import weather
 from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
-from workbench.thesis.decision_lists import PREDICTS, describe_fit
 from workbench.thesis.drawing import panels
-from workbench.thesis.lattices import draw_lattice
+from workbench.thesis.procedures import weather
+from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit
+from workbench.thesis.procedures.lattices import draw_lattice
 from workbench.thesis.study import Reproduction
 from workbench.thesis.tabulation import Tabulation
 

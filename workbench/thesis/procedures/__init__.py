@@ -1,0 +1,1 @@
+"""What single studies compute with: their own learners, grids, timings and worked examples."""
