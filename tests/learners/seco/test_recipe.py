@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import workbench as wb
-from workbench._core.covering.one_label import LabelProblem
+from workbench._core.covering.body_editor import BodyEditor
 from workbench._core.features.coding import code_features
 from workbench.learners.base import nominal_flags
 
@@ -18,18 +18,18 @@ WEIGHTS = st.sampled_from([None, "whole", "real"])
 def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weights, min_coverage):
     data = reference.make_data(seed, n, weights=weights)
     features = code_features(data.X, nominal_flags(data), data.weights)
-    problem = LabelProblem(features, data.weights, max_conditions=n, min_coverage=min_coverage)
+    editor = BodyEditor(features, data.weights, max_conditions=n, min_coverage=min_coverage)
     for is_positive in data.Y.T == 1:
-        problem.start(is_positive, gain=1, cost=1)
+        editor.start(is_positive, gain=1, cost=1)
         examples = np.random.default_rng(seed).random(n) < 0.8
-        bits = np.packbits(examples, bitorder="little").tobytes().ljust(len(problem.everything), b"\0")
+        bits = np.packbits(examples, bitorder="little").tobytes().ljust(len(editor.everything), b"\0")
         prior = np.average(is_positive[examples], weights=data.weights[examples])
 
         def quality(cover, is_positive=is_positive, prior=prior):
             hits = data.weights[cover & is_positive].sum()
             return (hits + 8 * prior) / (data.weights[cover].sum() + 8) if hits else 0
 
-        for condition in [*problem.spell_out(problem.grow((), bits, 8)), None]:
+        for condition in [*editor.spell_out(editor.grow((), bits, 8)), None]:
             splits = [split for split in reference.all_splits(data, examples) if split.sum() >= min_coverage]
             best = max(map(quality, [examples, *splits]))
             if condition is not None:

@@ -2,9 +2,9 @@ import numpy as np
 
 from workbench._core.boosting.gradients import Gradients
 from workbench._core.features.coded import Cover
-from workbench._core.induction.statistics import Statistics
+from workbench._core.induction.statistics import ModelStatistics
 
-class BoostingStatistics(Statistics):
+class BoostingStatistics(ModelStatistics):
     gradients: Gradients
     def __init__(
         self,

@@ -1,7 +1,7 @@
 """BOOMER's label-space statistics: gradients and Hessians (chapter 6)."""
 
 from libc.math cimport NAN, fabs, isnan, rint
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from workbench._core.boosting.objective cimport (
     Objective, choose_labels, coupled_scratch_size, rate_by_diagonal, rate_coupled, sum_coupled_groups,
     takes_all_labels, triangle_size, whole_vectors,
 )
-from workbench._core.induction.statistics cimport Statistics
-from workbench._core.induction.sums cimport add_scaled
+from workbench._core.induction.statistics cimport ModelStatistics, Scope
+from workbench._core.induction.sums cimport Sum, SumLayout, add_scaled
 
 from workbench._core.buffers import aligned_zeros
 
@@ -24,12 +24,15 @@ cdef int MAX_HALVINGS = 30
 cdef double GRID = 2.0**32
 
 
-cdef class BoostingStatistics(Statistics):
+cdef class BoostingStatistics(ModelStatistics):
     """Rates rules by the second-order approximation of a loss.
 
     `exact` solves (6.13) for every candidate; otherwise candidates are rated by the Hessian's diagonal.
     `label_bins` is the number of negative and of positive bins. `reweighs` reserves the memory that
     sampling labels, or examples with replacement, needs. `weights` also count for held-out examples.
+
+    A row of the table holds the gradients and then the Hessian's diagonal, each padded to whole vectors, and
+    the last float of the padding counts the example. For `exact`, a sum also holds the rest of the Hessian.
     """
 
     cdef readonly Gradients gradients
@@ -37,20 +40,21 @@ cdef class BoostingStatistics(Statistics):
     cdef Objective full  # for all labels
     cdef Objective objective  # for the labels that the search looks at now
     cdef bint exact, damping
+    cdef bint shows_plain_gradients  # whether the search sees all of `gradients`, as they are
     cdef float shrinkage
-    cdef const float* counts
     cdef const float* couplings
     cdef int32_t[::1] labels  # the label in each column of the table
-    cdef float[::1] own_table, own_couplings, step
+    cdef float[::1] own_table, own_couplings  # for some of the labels, or for reweighted examples
+    cdef float[::1] step
     cdef float[:, ::1] scratch
-    cdef int32_t[:, ::1] groups
+    cdef int32_t[:, ::1] groups  # per thread and label: its bin in a head, or -1 if it is left out
     cdef object Y, weights
 
     def __init__(self, Gradients gradients, Y, weights, *, float l1=0, float l2=1, float shrinkage=1,
                  head_size=None, float head_threshold=0, label_bins=(0, 0), bint exact=False, bint damping=True,
                  bint reweighs=False):
+        super().__init__(gradients.n_labels, gradients.n_threads)
         self.gradients, self.Y, self.weights = gradients, Y, weights
-        self.n_labels, self.n_threads = gradients.n_labels, gradients.n_threads
         self.full = Objective(self.n_labels, gradients.training.padded, l1, l2, head_size or self.n_labels,
                               head_threshold, label_bins[0], label_bins[1])
         self.shrinkage, self.damping = shrinkage, damping
@@ -83,71 +87,69 @@ cdef class BoostingStatistics(Statistics):
         losses = self.gradients.surrogate.values(self.Y[rows], self.gradients.scores()[rows])
         return float(np.average(losses, weights=self.weights[rows]))
 
-    cdef void sum_groups(self, float* sums, const int32_t* rows, const int32_t* bounds,
-                         int n_groups) noexcept nogil:
-        if self.sum_width > self.width:
-            sum_coupled_groups(&self.objective, sums, self.sum_width, self.table, self.couplings, rows, bounds,
-                               n_groups)
-        else:
-            Statistics.sum_groups(self, sums, rows, bounds, n_groups)
-
-    cdef void rate(self, const float* sums, int n, const float* total, float* inside, float* outside,
-                   int thread) noexcept nogil:
-        if self.sum_width > self.width:
-            rate_coupled(&self.objective, sums, self.sum_width, n, total, inside, outside,
-                         &self.groups[thread, 0], &self.scratch[thread, 0])
-        else:
-            rate_by_diagonal(&self.objective, sums, self.width, n, total, inside, outside,
-                             &self.groups[thread, 0], &self.scratch[thread, 0])
-
-    cdef bint begin(self, Cover sample, const float* counts, const uint8_t* labels, float* total) noexcept nogil:
+    cdef SumLayout focus(self, Scope scope, Cover sample, Cover cover) noexcept nogil:
         cdef int k, n = 0
         for k in range(self.n_labels):
             self.labels[n] = k
-            n += labels[k] if labels else 1
-        self.counts, self.objective = counts, self.full
-        self.focus(n, sample)
-        if self.table != self.gradients.training.table or self.sum_width > self.width or (
-                sample.size != self.gradients.total[self.width - 1]):
+            if scope.head:
+                n += not isnan(scope.head[k])
+            elif scope.labels == NULL or scope.labels[k]:
+                n += 1
+        cdef bint is_narrow = n < self.n_labels
+        cdef bint is_fixed = scope.head != NULL and (is_narrow or not takes_all_labels(&self.full))
+        self.objective = self.full
+        self.objective.n_labels = n
+        self.objective.padded = 2 if is_narrow and n == 1 else whole_vectors(n + 1)
+        if is_fixed:
+            self.objective.head_size, self.objective.head_threshold = n, 0
+        self.width = 2 * self.objective.padded
+        self.table, self.couplings = self.gradients.training.table, self.gradients.training.couplings
+        if is_narrow or scope.counts != NULL:
+            self.copy_rows(cover.rows(), cover.size, scope.counts)
+            self.table, self.couplings = &self.own_table[0], &self.own_couplings[0]
+        # A head of one label needs only the diagonal.
+        cdef bint needs_triangle = self.exact and (self.objective.head_size > 1 or self.objective.head_threshold > 0)
+        self.shows_plain_gradients = not (is_narrow or scope.counts != NULL or is_fixed or needs_triangle)
+        return SumLayout(self.width + (triangle_size(n) if needs_triangle else 0), self.width - 1)
+
+    cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil:
+        """The gradients keep their own total up to date, which saves a pass over all examples for each rule."""
+        cdef int k
+        if not self.shows_plain_gradients or cover.size != self.gradients.total[sum.layout.count_at]:
             return False
         for k in range(self.width):
-            total[k] = self.gradients.total[k]
+            sum.floats[k] = self.gradients.total[k]
         return True
 
-    cdef void find_head(self, const float* sum, float* head) noexcept nogil:
-        cdef int k
-        choose_labels(&self.objective, sum, &self.groups[0, 0], &self.scratch[0, 0])
+    cdef void sum_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups) noexcept nogil:
+        if sums.layout.width > self.width:
+            sum_coupled_groups(&self.objective, sums.floats, sums.layout.width, self.table, self.couplings, rows,
+                               bounds, n_groups)
+        else:
+            ModelStatistics.sum_groups(self, sums, rows, bounds, n_groups)
+
+    cdef void rate(self, Sum sums, int n, Sum total, float* inside, float* outside, int thread) noexcept nogil:
+        if sums.layout.width > self.width:
+            rate_coupled(&self.objective, sums.floats, sums.layout.width, n, total.floats, inside, outside,
+                         &self.groups[thread, 0], &self.scratch[thread, 0])
+        else:
+            rate_by_diagonal(&self.objective, sums.floats, self.width, n, total.floats, inside, outside,
+                             &self.groups[thread, 0], &self.scratch[thread, 0])
+
+    cdef bint find_head(self, Sum sum, float* head) noexcept nogil:
+        """Choose the labels only, with scores of 0; `finish_head` works those out."""
+        cdef int k, n_chosen = 0
+        choose_labels(&self.objective, sum.floats, &self.groups[0, 0], &self.scratch[0, 0])
         for k in range(self.n_labels):
             head[k] = NAN
         for k in range(self.objective.n_labels):
             if self.groups[0, k] == 0:
                 head[self.labels[k]] = 0
+                n_chosen += 1
+        return n_chosen < self.objective.n_labels or not takes_all_labels(&self.objective)
 
-    cdef bint retain(self, const float* head, Cover cover) noexcept nogil:
-        cdef int k, n = 0, n_before = self.objective.n_labels
-        for k in range(self.n_labels):
-            self.labels[n] = k
-            n += not isnan(head[k])
-        if n == n_before and takes_all_labels(&self.objective):
-            return False
-        self.objective.head_size, self.objective.head_threshold = n, 0
-        self.focus(n, cover)
-        return True
-
-    cdef void focus(self, int n_labels, Cover cover) noexcept nogil:
-        """Show the search the first n of `labels`, with each example weighted by how often it was drawn."""
-        cdef bint is_narrow = n_labels < self.n_labels
-        cdef int padded = 2 if is_narrow and n_labels == 1 else whole_vectors(n_labels + 1)
-        self.objective.n_labels, self.objective.padded = n_labels, padded
-        self.width = self.sum_width = 2 * padded
-        if self.exact and (self.objective.head_size > 1 or self.objective.head_threshold > 0):
-            self.sum_width += triangle_size(n_labels)
-        self.table, self.couplings = self.gradients.training.table, self.gradients.training.couplings
-        if is_narrow or self.counts:
-            self.copy_rows(cover.rows(), cover.size)
-            self.table, self.couplings = &self.own_table[0], &self.own_couplings[0]
-
-    cdef void copy_rows(self, const int32_t* rows, int n) noexcept nogil:
+    cdef void copy_rows(self, const int32_t* rows, int n, const float* counts) noexcept nogil:
+        """Copy the columns of `labels` to our own table, each row times its count. Narrow rows are summed faster."""
         cdef int i, k, padded = self.objective.padded, n_labels = self.objective.n_labels
         cdef const int32_t* labels = &self.labels[0]
         cdef const float* source
@@ -156,8 +158,8 @@ cdef class BoostingStatistics(Statistics):
         for i in range(n):
             source = self.table + rows[i] * <size_t>self.gradients.width
             target = &self.own_table[rows[i] * <size_t>self.width]
-            if self.counts:
-                count = self.counts[rows[i]]
+            if counts:
+                count = counts[rows[i]]
             if n_labels == self.n_labels:
                 add_scaled(target, source, count - 1, source, self.width)
             else:
@@ -167,10 +169,11 @@ cdef class BoostingStatistics(Statistics):
                 for k in range(n_labels, padded):
                     target[k] = target[padded + k] = 0
             target[self.width - 1] = 1
-            if self.exact:
+            if self.exact:  # it multiplies two gradients, each of which now holds the count
                 self.own_couplings[rows[i]] = self.couplings[rows[i]] / count
 
     cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil:
+        """Take the Newton step (6.13) for the head's labels, cut it to the limit, and shrink it."""
         cdef float limit = DAMPED_SCORE if self.damping else LARGEST_SCORE, longest = 0
         cdef int k
         self.solver.solve(head, cover.rows(), cover.size, counts)
@@ -187,11 +190,13 @@ cdef class BoostingStatistics(Statistics):
     cdef double rate_head(self, const float* head, Cover cover, Cover examples) noexcept nogil:
         return self.solver.quality(self.as_step(head, 1), cover.rows(), cover.size)
 
-    cdef void apply(self, float* head, Cover cover, int position, bint is_new) noexcept nogil:
+    cdef void apply(self, float* head, Cover cover, bint is_new) noexcept nogil:
+        """Add the head to the covered scores. With damping, shorten a new one that would raise the loss."""
         cdef const int32_t* rows = cover.rows()
         cdef double slope = 0
         cdef int k
-        self.gradients.move(self.as_step(scaled(head, self.n_labels, 1), 1), rows, cover.size)
+        scale_to_grid(head, self.n_labels, 1)
+        self.gradients.move(self.as_step(head, 1), rows, cover.size)
         if not (is_new and self.damping):
             return
         for k in range(self.n_labels):
@@ -199,9 +204,9 @@ cdef class BoostingStatistics(Statistics):
         # A convex loss that still falls at the end of the step has fallen all along it.
         if slope <= 0 or self.gradients.loss_change(self.as_step(head, -1), rows, cover.size) >= 0:
             return
-        self.withdraw(head, cover, position)
-        self.gradients.move(self.as_step(scaled(head, self.n_labels, self.best_length(head, cover)), 1), rows,
-                            cover.size)
+        self.withdraw(head, cover)
+        scale_to_grid(head, self.n_labels, self.best_length(head, cover))
+        self.gradients.move(self.as_step(head, 1), rows, cover.size)
 
     cdef float best_length(self, const float* head, Cover cover) noexcept nogil:
         """The one of 1/2, 1/4, ... times the head that lowers the loss most; 0 if none does."""
@@ -217,18 +222,18 @@ cdef class BoostingStatistics(Statistics):
                 break
         return best
 
-    cdef void withdraw(self, const float* head, Cover cover, int position) noexcept nogil:
+    cdef void withdraw(self, const float* head, Cover cover) noexcept nogil:
         self.gradients.move(self.as_step(head, -1), cover.rows(), cover.size)
 
     cdef const float* as_step(self, const float* head, float factor) noexcept nogil:
+        """The head times `factor`, padded, with 0 where it abstains; valid until the next call."""
         cdef int k
         for k in range(self.n_labels):
             self.step[k] = 0 if isnan(head[k]) else factor * head[k]
         return &self.step[0]
 
 
-cdef float* scaled(float* head, int n_labels, double factor) noexcept nogil:
+cdef void scale_to_grid(float* head, int n_labels, double factor) noexcept nogil:
     cdef int k
     for k in range(n_labels):
         head[k] = rint(head[k] * factor * GRID) / GRID
-    return head

@@ -1,9 +1,9 @@
 import numpy as np
 
 from workbench._core.features.coded import CodedFeatures
-from workbench._core.induction.statistics import Statistics
+from workbench._core.induction.statistics import ModelStatistics
 
-class CoveringStatistics(Statistics):
+class CoveringStatistics(ModelStatistics):
     def __init__(
         self,
         Y: np.ndarray,

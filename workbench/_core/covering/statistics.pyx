@@ -9,7 +9,8 @@ import numpy as np
 from workbench._core.covering.head_quality cimport EXAMPLE_BASED, Evaluation
 from workbench._core.covering.head_search cimport HeadSearch, Scratch
 from workbench._core.features.coded cimport CodedFeatures, Cover
-from workbench._core.induction.statistics cimport Statistics
+from workbench._core.induction.statistics cimport ModelStatistics, Scope
+from workbench._core.induction.sums cimport Sum, SumLayout
 
 from workbench._core.buffers import aligned_zeros
 
@@ -23,7 +24,7 @@ cdef inline int padded(int width) noexcept nogil:
     return 4 if width <= 4 else (width + 7) & -8
 
 
-cdef class CoveringStatistics(Statistics):
+cdef class CoveringStatistics(ModelStatistics):
     """Rates deterministic heads by a heuristic, on the labels that earlier rules have left open.
 
     `head_options` go to the `HeadSearch`, which sees the labels in `flipped` inverted.
@@ -52,7 +53,8 @@ cdef class CoveringStatistics(Statistics):
 
     def __init__(self, Y, weights, *, flipped, defaults, double decay=0, drop_at=None, double stop_at=0,
                  training=True, CodedFeatures label_features=None, int n_threads=1, **head_options):
-        self.n_rows, self.n_labels, self.n_threads = len(Y), Y.shape[1], n_threads
+        super().__init__(Y.shape[1], n_threads)
+        self.n_rows = len(Y)
         self.heads = HeadSearch(self.n_labels, n_threads, **head_options)
         self.flipped, self.defaults = np.array(flipped, dtype=np.uint8), np.array(defaults, dtype=np.uint8)
         self.relevant = np.ascontiguousarray(Y != flipped).view(np.uint8)
@@ -123,7 +125,7 @@ cdef class CoveringStatistics(Statistics):
         if e.averaging == EXAMPLE_BASED:
             with gil:
                 self.find_patterns()
-        self.width = self.sum_width = padded(e.patterns_at + e.n_patterns + 1)
+        self.width = padded(e.patterns_at + e.n_patterns + 1)
         for row in range(self.n_rows):
             self.fill_row(row)
         self.add_up(&self.all[0], self.sample_rows, self.sample_size)
@@ -196,48 +198,41 @@ cdef class CoveringStatistics(Statistics):
         for j in range(width):
             out[j] = sum[j]
 
-    cdef void rate(self, const float* sums, int n, const float* total, float* inside, float* outside,
-                   int thread) noexcept nogil:
-        self.heads.rate_bodies(sums, self.width, n, NULL, inside, thread)
-        self.heads.rate_bodies(sums, self.width, n, total, outside, thread)
+    cdef SumLayout focus(self, Scope scope, Cover sample, Cover cover) noexcept nogil:
+        self.counts, self.sample_rows, self.sample_size = scope.counts, sample.rows(), sample.size
+        self.lay_out(scope.head)
+        return SumLayout(self.width, self.width - 1)
 
-    cdef bint begin(self, Cover sample, const float* counts, const uint8_t* labels, float* total) noexcept nogil:
-        self.counts, self.sample_rows, self.sample_size = counts, sample.rows(), sample.size
-        self.lay_out(NULL)
-        memcpy(total, &self.all[0], self.width * sizeof(float))
+    cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil:
+        if self.heads.n_retained or cover.size != self.sample_size:
+            return False
+        memcpy(sum.floats, &self.all[0], self.width * sizeof(float))
         return True
 
-    cdef void find_head(self, const float* sum, float* head) noexcept nogil:
+    cdef void rate(self, Sum sums, int n, Sum total, float* inside, float* outside, int thread) noexcept nogil:
+        self.heads.rate_bodies(sums.floats, self.width, n, NULL, inside, thread)
+        self.heads.rate_bodies(sums.floats, self.width, n, total.floats, outside, thread)
+
+    cdef bint find_head(self, Sum sum, float* head) noexcept nogil:
         cdef const Scratch* found = self.heads.scratches
         cdef int i, label
-        self.heads.find_best(sum)
+        self.heads.find_best(sum.floats)
         for label in range(self.n_labels):
             head[label] = NAN
         for i in range(found.n_best):
             label = found.best[i] % self.n_labels
             head[label] = (found.best[i] < self.n_labels) != self.flipped[label]
-
-    cdef bint retain(self, const float* head, Cover cover) noexcept nogil:
-        cdef int label
-        for label in range(self.n_labels):
-            if not isnan(head[label]):  # an interrupted search finds no head
-                self.lay_out(head)
-                return True
-        return False
-
-    cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil:
-        pass
+        return found.n_best > 0  # an interrupted search finds no head
 
     cdef double rate_head(self, const float* head, Cover cover, Cover examples) noexcept nogil:
-        self.counts, self.sample_rows, self.sample_size = NULL, examples.rows(), examples.size
-        self.retain(head, cover)
+        self.focus(Scope(NULL, NULL, head), examples, cover)
         self.add_up(&self.one_sum[0], cover.rows(), cover.size)
         return self.heads.find_best(&self.one_sum[0])
 
-    cdef void apply(self, float* head, Cover cover, int position, bint is_new) noexcept nogil:
+    cdef void apply(self, float* head, Cover cover, bint is_new) noexcept nogil:
         self.count_cover(head, cover, 1)
 
-    cdef void withdraw(self, const float* head, Cover cover, int position) noexcept nogil:
+    cdef void withdraw(self, const float* head, Cover cover) noexcept nogil:
         self.count_cover(head, cover, -1)
 
     cdef void count_cover(self, const float* head, Cover cover, int step) noexcept nogil:

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 cpdef enum Operator:
     AT_MOST
@@ -25,17 +25,18 @@ cdef struct Feature:
     int32_t only_code  # that of all the entries, as for a word's presence; -1 if they differ
     uint8_t nominal
     uint8_t is_column
-    uint8_t can_split
+    uint8_t can_split  # whether any condition on it leaves out some examples and keeps others
 
 
 cdef class CodedFeatures:
     cdef readonly int n_rows, n_features, max_column_codes, max_entries
     cdef readonly object splittable  # the indices of the features that can yield a condition
+    cdef readonly object descriptions  # `features` as an array of FEATURE
     cdef bint binned
     cdef Feature[::1] features
     cdef const double[::1] low, high  # the extreme values of each code
     cdef uint8_t[::1] cells
-    cdef const int32_t[::1] entry_rows, entry_codes
+    cdef readonly const int32_t[::1] entry_rows, entry_codes
 
     # The condition that separates two codes of a numeric feature, or tests `lower` of a nominal one.
     cdef Condition condition(self, int feature, int comparison, int lower, int upper) noexcept nogil
@@ -43,21 +44,25 @@ cdef class CodedFeatures:
     cdef int code_of(self, int feature, double value) noexcept nogil
 
 
-# A set of examples that conditions narrow down.
+# A set of examples that conditions narrow down. It is kept as a mask, and other views are made on demand.
 cdef class Cover:
     cdef CodedFeatures features
     cdef readonly int size
-    cdef uint8_t[::1] mask  # 1 for each example in the set
-    cdef int32_t[::1] removed  # the examples that the last `restrict` took out, if n_removed >= 0
-    cdef int n_removed
+    cdef uint8_t[::1] mask
     cdef int32_t[::1] listing
-    cdef bint is_listed
+    cdef uint64_t[::1] words
+    cdef int n_words
+    cdef bint is_listed, is_packed  # whether `listing` and `words` are up to date
+    cdef int32_t[::1] removed  # the examples that the last `restrict_to` took out, if n_removed >= 0
+    cdef int n_removed
 
     cdef void reset(self, Cover source) noexcept nogil
-    cdef void recount(self) noexcept nogil  # after `mask` was written to
-    cdef void become(self, const Condition* condition) noexcept nogil  # all the examples that satisfy it
+    cdef void recount(self) noexcept nogil  # makes it the set that was written to `mask`
     cdef void restrict_to(self, const Condition* condition) noexcept nogil
-    cdef const int32_t* rows(self) noexcept nogil  # ascending; valid until the set changes
+    # Each view is valid until the set changes.
+    cdef const uint8_t* flags(self) noexcept nogil  # a byte per example, 1 for a member
+    cdef const int32_t* rows(self) noexcept nogil  # ascending
+    cdef const uint64_t* bits(self) noexcept nogil
 
 
 cdef inline bint satisfies(int code, int missing, int comparison, int limit) noexcept nogil:

@@ -15,6 +15,9 @@ class CodedFeatures:
     n_rows: int
     n_features: int
     splittable: np.ndarray
+    descriptions: np.ndarray
+    entry_rows: memoryview
+    entry_codes: memoryview
     def __init__(
         self,
         n_rows: int,
@@ -26,7 +29,6 @@ class CodedFeatures:
         entry_rows: np.ndarray,
         entry_codes: np.ndarray,
     ) -> None: ...
-    def column(self, feature: int) -> np.ndarray: ...
 
 class Cover:
     size: int

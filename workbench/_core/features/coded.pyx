@@ -4,6 +4,7 @@ from libc.string cimport memcpy, memset
 
 import numpy as np
 
+from workbench._core.features.bits cimport word_of_flags
 from workbench._core.features.filters cimport list_flagged, masked_rows, partition_rows
 
 FEATURE = np.dtype(
@@ -27,20 +28,14 @@ cdef class CodedFeatures:
 
     def __init__(self, int n_rows, bint binned, features, low, high, cells, entry_rows, entry_codes):
         self.n_rows, self.n_features, self.binned = n_rows, len(features), binned
-        self.features, self.low, self.high, self.cells = features, low, high, cells
+        self.features = self.descriptions = features
+        self.low, self.high, self.cells = low, high, cells
         # One spare entry, so that a last feature without entries still has an address.
         self.entry_rows, self.entry_codes = np.append(entry_rows, np.int32(0)), np.append(entry_codes, np.int32(0))
         is_column = features["is_column"] == 1
         self.max_column_codes = features["n_codes"][is_column].max(initial=0)
         self.max_entries = features["n_items"][~is_column].max(initial=0)
         self.splittable = np.flatnonzero(features["can_split"]).astype(np.int32)
-
-    def column(self, int feature):
-        """Return the codes of a feature that is stored as a column, as a writable view."""
-        cdef Feature info = self.features[feature]
-        if not info.is_column:
-            raise ValueError(f"Feature {feature} is not stored as a column.")
-        return np.asarray(self.cells[info.first_item : info.first_item + self.n_rows])
 
     cdef Condition condition(self, int feature, int comparison, int lower, int upper) noexcept nogil:
         cdef Condition made
@@ -54,7 +49,7 @@ cdef class CodedFeatures:
             made.value = made.below = made.above = low[made.code]
             return made
         made.value = midpoint(high[lower], low[upper])
-        if upper > lower + 1:
+        if upper > lower + 1:  # examples outside the cover lie in between, and fall where their values say
             made.code = min(self.code_of(feature, made.value), upper - 1)
         made.below, made.above = high[made.code], low[made.code + 1]
         if self.binned:  # section 7.2: the thresholds are those between the bins, whatever is covered
@@ -80,18 +75,21 @@ cdef class Cover:
 
     def __init__(self, CodedFeatures features, members=None):
         self.features = features
-        mask = np.zeros(features.n_rows + 64, dtype=np.uint8)  # padded for `list_flagged`
+        mask = np.zeros(features.n_rows + 64, dtype=np.uint8)  # it is read 64 bytes at a time
         mask[: features.n_rows] = 1 if members is None else members
         self.mask = mask
         self.listing, self.removed = np.empty((2, features.n_rows + 9), dtype=np.int32)
+        self.n_words = (features.n_rows + 63) // 64
+        self.words = np.empty(self.n_words, dtype=np.uint64)
         self.recount()
 
     def members(self):
         """Return a flag per example."""
+        self.flags()
         return np.array(self.mask[: self.features.n_rows], dtype=bool)
 
     cdef void reset(self, Cover source) noexcept nogil:
-        memcpy(&self.mask[0], &source.mask[0], self.features.n_rows)
+        memcpy(&self.mask[0], source.flags(), self.features.n_rows)
         self.size, self.is_listed, self.n_removed = source.size, source.is_listed, -1
         if self.is_listed:
             memcpy(&self.listing[0], &source.listing[0], self.size * sizeof(int32_t))
@@ -105,22 +103,14 @@ cdef class Cover:
             self.size, self.is_listed = list_flagged(&self.listing[0], &self.mask[0], self.features.n_rows, True), True
         return &self.listing[0]
 
-    cdef void become(self, const Condition* condition) noexcept nogil:
-        cdef const Feature* info = &self.features.features[condition.feature]
-        cdef uint8_t* mask = &self.mask[0]
-        cdef const uint8_t* cells
-        cdef int i, size = 0, n_rows = self.features.n_rows
-        cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
-        if not info.is_column:
-            memset(mask, 1, n_rows)
-            self.size = n_rows
-            restrict_by_entries(self, info, condition)
-            return
-        cells = &self.features.cells[info.first_item]
-        for i in range(n_rows):
-            mask[i] = satisfies(cells[i], missing, comparison, limit)
-            size += mask[i]
-        self.size, self.is_listed, self.n_removed = size, False, -1
+    cdef const uint8_t* flags(self) noexcept nogil:
+        return &self.mask[0]
+
+    cdef const uint64_t* bits(self) noexcept nogil:
+        cdef int i
+        for i in range(self.n_words):
+            self.words[i] = word_of_flags(&self.mask[64 * i])
+        return &self.words[0]
 
     cdef void restrict_to(self, const Condition* condition) noexcept nogil:
         cdef const Feature* info = &self.features.features[condition.feature]
@@ -128,13 +118,26 @@ cdef class Cover:
             restrict_by_entries(self, info, condition)
         elif self.size < self.features.n_rows:
             restrict_by_column(self, info, condition)
-        else:  # a first condition reads its whole column, in vectors
-            self.become(condition)
-            if 2 * self.size > self.features.n_rows:
-                self.n_removed = list_flagged(&self.removed[0], &self.mask[0], self.features.n_rows, False)
+        else:
+            restrict_all_by_column(self, info, condition)
+
+
+cdef void restrict_all_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
+    """A first condition reads its whole column, in a loop that the compiler turns into vectors."""
+    cdef const uint8_t* cells = &cover.features.cells[info.first_item]
+    cdef uint8_t* mask = &cover.mask[0]
+    cdef int i, size = 0, n_rows = cover.features.n_rows
+    cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+    for i in range(n_rows):
+        mask[i] = satisfies(cells[i], missing, comparison, limit)
+        size += mask[i]
+    cover.size, cover.is_listed = size, False
+    # The removed examples are of use only if they are the fewer.
+    cover.n_removed = list_flagged(&cover.removed[0], mask, n_rows, False) if 2 * size > n_rows else -1
 
 
 cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
+    """Go through the covered rows, and look each one's code up in a table of those that pass."""
     cdef const uint8_t* cells = &cover.features.cells[info.first_item]
     cdef int32_t* rows = <int32_t*>cover.rows()
     cdef int32_t* removed = &cover.removed[0]
@@ -151,6 +154,7 @@ cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* 
 
 
 cdef inline int end_of_code(const int32_t* codes, int first, int end, int code) noexcept nogil:
+    """The position after the last of the sorted codes[first:end] that is at most `code`."""
     cdef int middle
     while first < end:
         middle = (first + end) // 2
@@ -168,6 +172,7 @@ cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition*
     cdef int32_t* found = &cover.removed[0]
     cdef uint8_t* mask = &cover.mask[0]
     cdef int i, first, end, n = 0, missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+    # If the examples without an entry stay, find the entries that go; and otherwise those that stay.
     cdef bint drop_found = info.default_code < 0 or satisfies(info.default_code, missing, comparison, limit)
     # The entries are sorted, so the condition says the same of all that lie between two of these codes.
     cdef int[4] ends = [limit - 1, limit, missing - 1, missing]

@@ -46,7 +46,7 @@ def code_features(
     cuts : (features, thresholds)
         Thresholds that must not fall inside a bin, because earlier rules use them.
     n_label_features : int
-        Nominal 0/1 features to append, all missing until `CodedFeatures.column` is written to.
+        Nominal 0/1 features to append, all missing until the covering statistics write to their cells.
     """
     n_rows, n_features = X.shape
     if n_rows > MAX_EXAMPLES:

@@ -7,7 +7,8 @@ import numpy as np
 
 from workbench._core.features.coded cimport Feature
 from workbench._core.induction.search cimport beats, improves
-from workbench._core.induction.sums cimport add_scaled
+from workbench._core.induction.statistics cimport Scope
+from workbench._core.induction.sums cimport subtract_sum
 
 from workbench._core.buffers import aligned_zeros
 from workbench._core.features.coded import CONDITION
@@ -26,6 +27,7 @@ cdef class Grower:
     """Grows rules. Once a body has `max_head_refinements` conditions its head is retained; None is never.
 
     A further condition must raise the quality by more than the share `min_gain`, unless its feature is binary or rare.
+    A beam search starts from the empty body; a given one is continued by hill climbing.
     """
 
     def __init__(self, Search search, Sampler sampler, *, max_conditions=None, max_head_refinements=1,
@@ -38,79 +40,92 @@ cdef class Grower:
         self.beam_width, self.resample_in_beam, self.allow_empty_body = beam_width, resample_in_beam, allow_empty_body
         self.body = np.empty(self.max_conditions, dtype=CONDITION)
         self.cover = Cover(self.features)
-        self.total = aligned_zeros(self.statistics.max_sum_width)
-        self.removed_sum = aligned_zeros(self.statistics.max_sum_width)
+        self.total_floats, self.removed_floats = aligned_zeros(2, self.statistics.max_sum_width)
         self.head = aligned_zeros(self.statistics.n_labels)
         self.refinements = np.empty(self.features.n_features + 1, dtype=REFINEMENT)
         if beam_width > 1:
-            self.beams = np.empty((3, beam_width, self.max_conditions), dtype=CONDITION)
+            self.beams = np.empty((2, beam_width, self.max_conditions), dtype=CONDITION)
+            self.best_body = np.empty(self.max_conditions, dtype=CONDITION)
             self.finalists = np.empty(beam_width, dtype=REFINEMENT)
             self.parents = np.empty(beam_width, dtype=np.int32)
 
-    cdef void restart(self) noexcept nogil:
-        self.cover.reset(self.sampler.sample)
-        self.n_conditions, self.head_is_retained, self.size_when_summed = 0, False, self.cover.size
-        cdef const uint8_t* labels = self.sampler.labels
-        if self.fixed_head:
-            labels = NULL
-        cdef bint is_summed = self.statistics.begin(self.sampler.sample, self.sampler.counts, labels, &self.total[0])
-        if self.fixed_head:
-            memcpy(&self.head[0], self.fixed_head, self.statistics.n_labels * sizeof(float))
-            self.head_is_retained = True
-            if self.statistics.retain(self.fixed_head, self.cover):
-                is_summed = False
-        if not is_summed:
-            sum_afresh(self)
-        self.quality = self.search.quality(&self.total[0]) if self.allow_empty_body else -INFINITY
-
-    cdef void extend(self, const Condition* condition) noexcept nogil:
-        cdef float* total = &self.total[0]
-        self.body[self.n_conditions] = condition[0]
-        self.n_conditions += 1
-        self.cover.restrict_to(condition)
-        # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
-        if self.cover.n_removed >= 0 and 2 * self.cover.size > self.size_when_summed:
-            self.search.add_up(&self.removed_sum[0], &self.cover.removed[0], self.cover.n_removed)
-            add_scaled(total, total, -1, &self.removed_sum[0], self.statistics.sum_width)
-        else:
-            sum_afresh(self)
-        if self.n_conditions >= self.max_head_refinements and not self.head_is_retained:
-            self.statistics.find_head(total, &self.head[0])
-            self.head_is_retained = True
-            if self.statistics.retain(&self.head[0], self.cover):
-                sum_afresh(self)
-        self.quality = self.search.quality(total)
-
-    cdef void climb(self) noexcept nogil:
-        cdef const Refinement* best
+    cdef bint grow(self, Given given) except -1 nogil:
         cdef Condition condition
-        while self.n_conditions < self.max_conditions:
-            best = best_of(self, find_refinements(self, True))
-            if not best:
-                return
-            condition = spell_out(self, best)
-            self.extend(&condition)
-
-    cdef bint grow(self) noexcept nogil:
-        self.restart()
-        if self.beam_width == 1:
-            self.climb()
-        else:
+        self.given = given
+        start_from(self, given.body, given.n_conditions)
+        if self.beam_width > 1 and not given.n_conditions:
             search_beams(self)
+        else:
+            while self.n_conditions < self.max_conditions and self.choose(&condition):
+                extend(self, &condition)
         if self.search.interrupted or self.quality == -INFINITY:
             return False
         if not self.head_is_retained:
-            self.statistics.find_head(&self.total[0], &self.head[0])
-        return True
+            self.statistics.find_head(self.total, &self.head[0])
+        return not self.search.interrupted
+
+    cdef bint choose(self, Condition* chosen) except -1 nogil:
+        cdef const Refinement* best = best_of(self, find_refinements(self, True))
+        if best:
+            chosen[0] = spell_out(self, best)
+        return best != NULL
+
+    cdef void take_stock(self) noexcept nogil:
+        sum_afresh(self)
+        rate_rule(self)
+
+
+cdef void start_from(Grower grower, const Condition* body, int n_conditions) noexcept nogil:
+    """Go back to the whole sample, and add these conditions just as if they had been found."""
+    cdef int i
+    grower.cover.reset(grower.sampler.sample)
+    grower.n_conditions, grower.head_is_retained = 0, grower.given.head != NULL
+    if grower.head_is_retained:
+        memcpy(&grower.head[0], grower.given.head, grower.statistics.n_labels * sizeof(float))
+    focus(grower, grower.given.head)
+    rate_rule(grower)
+    for i in range(n_conditions):
+        extend(grower, &body[i])
+
+
+cdef void extend(Grower grower, const Condition* condition) noexcept nogil:
+    cdef Sum removed = Sum(&grower.removed_floats[0], grower.total.layout)
+    grower.body[grower.n_conditions] = condition[0]
+    grower.n_conditions += 1
+    grower.cover.restrict_to(condition)
+    # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
+    if grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
+        grower.search.add_up(removed, &grower.cover.removed[0], grower.cover.n_removed)
+        subtract_sum(grower.total, grower.total, removed)
+    else:
+        sum_afresh(grower)
+    if grower.n_conditions >= grower.max_head_refinements and not grower.head_is_retained:
+        grower.head_is_retained = True
+        if grower.statistics.find_head(grower.total, &grower.head[0]):
+            focus(grower, &grower.head[0])
+    rate_rule(grower)
+
+
+cdef void focus(Grower grower, const float* head) noexcept nogil:
+    """Have the statistics rate this head, or any for NULL, and sum the cover in the layout that they choose."""
+    cdef Scope scope = Scope(grower.sampler.counts, grower.sampler.labels, head)
+    grower.total = Sum(&grower.total_floats[0], grower.statistics.focus(scope, grower.sampler.sample, grower.cover))
+    sum_afresh(grower)
 
 
 cdef void sum_afresh(Grower grower) noexcept nogil:
-    grower.search.add_up(&grower.total[0], grower.cover.rows(), grower.cover.size)
+    if not grower.statistics.recall_sum(grower.total, grower.cover):
+        grower.search.add_up(grower.total, grower.cover.rows(), grower.cover.size)
     grower.size_when_summed = grower.cover.size
 
 
+cdef void rate_rule(Grower grower) noexcept nogil:
+    cdef bint is_allowed = grower.n_conditions or grower.allow_empty_body
+    grower.quality = grower.search.quality(grower.total) if is_allowed else -INFINITY
+
+
 cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept nogil:
-    # Among many thresholds one nearly always gains a little by chance. A rare word can only gain a little.
+    """Among many thresholds one nearly always gains a little by chance. A rare word can only gain a little."""
     cdef const Feature* info = &grower.features.features[found.feature]
     cdef bint has_choice = info.n_codes > 2 and info.n_items >= RARE * grower.features.n_rows and grower.quality > 0
     return found.coverage > 0 and improves(found.quality, grower.quality * (1 + grower.min_gain * has_choice))
@@ -136,26 +151,18 @@ cdef int find_refinements(Grower grower, bint resample) noexcept nogil:
     """Fill `refinements` with the best one for each sampled feature, and return how many that is."""
     cdef Refinement* found = &grower.refinements[0]
     cdef int attempt, n = 0
-    if grower.fixed_features:
-        grower.search.refine(grower.cover, &grower.total[0], grower.fixed_features, grower.n_fixed_features, found)
-        return grower.n_fixed_features
+    if grower.given.features:
+        return grower.search.refine(grower.cover, grower.total, grower.given.features, grower.given.n_features, found)
     for attempt in range(REDRAWS + 1):
         if attempt == REDRAWS:
             grower.sampler.take_all_features()
         elif resample:
             grower.sampler.draw_features()
-        n = grower.sampler.n_features
-        grower.search.refine(grower.cover, &grower.total[0], &grower.sampler.features[0], n, found)
-        if grower.n_conditions or n == grower.sampler.pool.shape[0] or best_of(grower, n):
+        n = grower.search.refine(grower.cover, grower.total, &grower.sampler.features[0], grower.sampler.n_features,
+                                 found)
+        if grower.n_conditions or grower.sampler.n_features == grower.sampler.pool.shape[0] or best_of(grower, n):
             break
     return n
-
-
-cdef void replay(Grower grower, const Condition* body, int n_conditions) noexcept nogil:
-    cdef int i
-    grower.restart()
-    for i in range(n_conditions):
-        grower.extend(&body[i])
 
 
 cdef void search_beams(Grower grower) noexcept nogil:
@@ -167,7 +174,7 @@ cdef void search_beams(Grower grower) noexcept nogil:
         n_finalists = 0
         for beam in range(n_beams):
             if length:
-                replay(grower, &grower.beams[length % 2, beam, 0], length)
+                start_from(grower, &grower.beams[length % 2, beam, 0], length)
             for i in range(find_refinements(grower, beam == 0 or grower.resample_in_beam)):
                 if is_worthwhile(grower, &grower.refinements[i]):
                     n_finalists = admit(grower, &grower.refinements[i], beam, n_finalists)
@@ -180,8 +187,8 @@ cdef void search_beams(Grower grower) noexcept nogil:
         n_beams, length = n_finalists, length + 1
         if improves(grower.finalists[0].quality, best_quality):
             best_quality, best_length = grower.finalists[0].quality, length
-            memcpy(&grower.beams[2, 0, 0], &grower.beams[length % 2, 0, 0], length * sizeof(Condition))
-    replay(grower, &grower.beams[2, 0, 0], best_length)
+            memcpy(&grower.best_body[0], &grower.beams[length % 2, 0, 0], length * sizeof(Condition))
+    start_from(grower, &grower.best_body[0], best_length)
 
 
 cdef int admit(Grower grower, const Refinement* candidate, int parent, int n) noexcept nogil:

@@ -1,11 +1,11 @@
 import numpy as np
 
 from workbench._core.induction.growing import Grower
-from workbench._core.induction.statistics import Statistics
+from workbench._core.induction.statistics import ModelStatistics
 
 class Inducer:
     grower: Grower
-    statistics: Statistics
+    statistics: ModelStatistics
     n_rules: int
     interrupted: bool
     def __init__(self, grower: Grower, *, irep: bool = False, recalculate_heads: bool = True) -> None: ...

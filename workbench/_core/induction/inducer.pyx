@@ -6,11 +6,12 @@ from libc.string cimport memcpy
 import numpy as np
 
 from workbench._core.features.coded cimport EQUAL, UNEQUAL
+from workbench._core.induction.growing cimport Given, nothing_given
 
 from workbench._core.features.coded import CONDITION
 
 cdef enum:
-    FIRST, LENGTH, COVERAGE
+    FIRST, LENGTH, COVERAGE  # the columns of `spans`
     RESAMPLES = 8  # samples of examples or labels that may fail to give a rule before learning ends
 
 
@@ -43,7 +44,9 @@ cdef class Inducer:
         """Add up to `n_rules` rules, and return how many were found."""
         cdef int found = 0
         with nogil:
-            while found < n_rules and not self.statistics.is_exhausted() and propose(self, self.n_rules):
+            while found < n_rules and not self.statistics.is_exhausted():
+                if not propose(self, self.n_rules, nothing_given()):
+                    break
                 keep(self, self.n_rules, &self.grower.body[0], self.grower.n_conditions, &self.grower.head[0], True)
                 found += 1
         return found
@@ -65,24 +68,24 @@ cdef class Inducer:
         cdef float[::1] old_head = np.array(self.heads[position])
         cdef int length = self.spans[position, LENGTH]
         cdef int32_t[::1] own = np.unique(self.body(position)["feature"])
+        cdef Given given = nothing_given()
         cdef double old_quality
         cdef bint is_better
+        if not refine_head:
+            given.head = &old_head[0]
+        if not resample_features and length:
+            given.features, given.n_features = &own[0], own.shape[0]
         with nogil:
             cover_with(self, &old_body[0], length)
-            self.statistics.withdraw(&old_head[0], self.covered, position)
+            self.statistics.withdraw(&old_head[0], self.covered)
             old_quality = rate_in_training(self, &old_head[0])
-            if not refine_head:
-                self.grower.fixed_head = &old_head[0]
-            if not resample_features and length:
-                self.grower.fixed_features, self.grower.n_fixed_features = &own[0], own.shape[0]
-            is_better = (propose(self, (<uint64_t>round + 1 << 32) + position)
+            is_better = (propose(self, ((<uint64_t>round + 1) << 32) + position, given)
                          and rate_in_training(self, &self.grower.head[0]) > old_quality)
-            self.grower.fixed_head, self.grower.fixed_features = NULL, NULL
             if is_better:
                 keep(self, position, &self.grower.body[0], self.grower.n_conditions, &self.grower.head[0], True)
             else:
                 cover_with(self, &old_body[0], length)
-                self.statistics.apply(&old_head[0], self.covered, position, False)
+                self.statistics.apply(&old_head[0], self.covered, False)
         return is_better
 
     def truncate(self, int n_rules):
@@ -90,10 +93,10 @@ cdef class Inducer:
         with nogil:
             while self.n_rules > n_rules:
                 self.n_rules -= 1
-                if not self.grower.search.interrupted:  # then the statistics are of no further use
+                if not self.grower.search.interrupted:  # after which the statistics are of no further use
                     cover_with(self, &self.conditions[self.spans[self.n_rules, FIRST]],
                                self.spans[self.n_rules, LENGTH])
-                    self.statistics.withdraw(&self.heads[self.n_rules, 0], self.covered, self.n_rules)
+                    self.statistics.withdraw(&self.heads[self.n_rules, 0], self.covered)
 
     def body(self, int position):
         """Return one rule's conditions."""
@@ -110,12 +113,16 @@ cdef class Inducer:
         return self.conditions.base.take(positions), starts, np.array(self.heads[: self.n_rules]), coverage.copy()
 
 
-cdef bint propose(Inducer inducer, uint64_t key) noexcept nogil:
-    """Leave a finished rule in the grower, and the examples that it covers in `covered`."""
+cdef bint propose(Inducer inducer, uint64_t key, Given given) except -1 nogil:
+    """Leave a finished rule in the grower, and the examples that it covers in `covered`.
+
+    The `key` selects the random numbers. Its low half is the rule's position, and its high half the round of
+    relearning; the top byte is left for the attempts.
+    """
     cdef uint64_t attempt = 0
     cdef bint is_sampled = inducer.grower.sampler.draws_examples
     inducer.grower.sampler.start_rule(key)
-    while not inducer.grower.grow():
+    while not inducer.grower.grow(given):
         attempt += 1
         if attempt == RESAMPLES or not (is_sampled or inducer.grower.sampler.labels):
             return False
@@ -187,13 +194,13 @@ cdef bint is_implied(const Condition* body, int at, int length) noexcept nogil:
 
 cdef int keep(Inducer inducer, int position, const Condition* body, int length, float* head,
               bint is_new) except -1 nogil:
-    """Apply the rule that covers `covered`, and store it at `position`."""
+    """Apply the rule that covers `covered`, and store it at `position`; a new one without implied conditions."""
     cdef int i
     cdef int64_t first = inducer.n_conditions
     if first + length >= inducer.conditions.shape[0] or position == inducer.spans.shape[0]:
         with gil:
             make_room(inducer, length)
-    inducer.statistics.apply(head, inducer.covered, position, is_new)
+    inducer.statistics.apply(head, inducer.covered, is_new)
     for i in range(length):
         if not (is_new and is_implied(body, i, length)):
             inducer.conditions[inducer.n_conditions] = body[i]

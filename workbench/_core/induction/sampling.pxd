@@ -15,7 +15,8 @@ cdef class Sampler:
     cdef uint64_t seed, state
     cdef double share
     cdef bint draws_examples, with_replacement, round_robin
-    cdef const int32_t[::1] strata_rows, strata_bounds, pool
+    cdef const int32_t[::1] strata_rows, strata_bounds  # the training rows by stratum, and where each starts
+    cdef const int32_t[::1] pool  # the features to draw from, the retained ones first
     cdef int32_t[::1] shuffled, swaps, label_order
     cdef float[::1] drawn
     cdef uint8_t[::1] label_flags

@@ -18,6 +18,7 @@ class Sampler:
         strata: np.ndarray | None = None,
         n_features: int | None = None,
         retained: Sequence[int] = (),
+        excluded: Sequence[int] = (),
         n_drawn_labels: int | None = None,
         round_robin: bool = False,
     ) -> None: ...

@@ -15,6 +15,7 @@ cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
 
 
 cdef inline int below(Sampler sampler, int n) noexcept nogil:
+    """A random whole number from 0 to n - 1."""
     sampler.state += 0x9E3779B97F4A7C15ULL
     return <int>(((scramble(sampler.state) >> 32) * <uint64_t>n) >> 32)
 
@@ -23,12 +24,13 @@ cdef class Sampler:
     """Draws samples; with the default arguments it takes everything.
 
     `share` of the `training` examples are drawn with replacement or, within each of the `strata`, without.
-    `n_features` are drawn for each refinement, besides the `retained` ones, and `n_drawn_labels` for each rule.
+    `n_features` are drawn for each refinement, besides the `retained` ones and never the `excluded` ones.
+    `n_drawn_labels` are drawn for each rule, or taken in turn with `round_robin`.
     """
 
     def __init__(self, CodedFeatures features, int n_labels, *, uint64_t seed=0, training=None, share=None,
-                 bint with_replacement=False, strata=None, n_features=None, retained=(), n_drawn_labels=None,
-                 bint round_robin=False):
+                 bint with_replacement=False, strata=None, n_features=None, retained=(), excluded=(),
+                 n_drawn_labels=None, bint round_robin=False):
         self.seed = seed
         self.training, self.sample = Cover(features, training), Cover(features, training)
         self.draws_examples, self.share, self.with_replacement = share is not None, share or 1, with_replacement
@@ -41,8 +43,9 @@ cdef class Sampler:
             self.drawn = np.zeros(features.n_rows, dtype=np.float32)
         self.n_drawn_labels, self.round_robin = min(n_drawn_labels or n_labels, n_labels), round_robin
         self.label_flags, self.label_order = np.zeros(n_labels, dtype=np.uint8), np.zeros(n_labels, dtype=np.int32)
-        is_retained = np.isin(features.splittable, retained)
-        self.pool = np.concatenate([features.splittable[is_retained], features.splittable[~is_retained]])
+        pool = features.splittable[~np.isin(features.splittable, excluded)]
+        is_retained = np.isin(pool, retained)
+        self.pool = np.concatenate([pool[is_retained], pool[~is_retained]])
         self.features, self.swaps = np.append(self.pool, np.int32(0)), np.zeros(len(self.pool) + 1, dtype=np.int32)
         self.n_retained = is_retained.sum()
         self.n_drawn_features = min(self.n_retained + (n_features or len(self.pool)), len(self.pool))
@@ -56,6 +59,7 @@ cdef class Sampler:
             draw_labels(self, key)
 
     cdef void draw_features(self) noexcept nogil:
+        """The first steps of a Fisher-Yates shuffle, which are noted in `swaps` so that they can be undone."""
         cdef int i, j, n = self.pool.shape[0]
         self.take_all_features()
         if self.n_drawn_features < n:

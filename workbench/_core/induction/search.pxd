@@ -1,7 +1,9 @@
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t
 
-from workbench._core.features.coded cimport CodedFeatures, Cover, Feature
+from workbench._core.features.coded cimport CodedFeatures, Cover
+from workbench._core.induction.indicator_sums cimport IndicatorSums
 from workbench._core.induction.statistics cimport Statistics
+from workbench._core.induction.sums cimport Sum
 
 # A condition that could be added to a body; `CodedFeatures.condition` spells it out.
 cdef struct Refinement:
@@ -16,34 +18,35 @@ cdef struct Refinement:
 cdef struct Workspace:
     int thread
     float* histograms
-    float* sums
-    float* inside
-    float* outside
-    float* present  # the sum over the covered examples whose value is not missing
+    float* sums  # of a batch of candidates
+    float* inside  # their qualities
+    float* outside  # and those of their complements
+    float* present  # a sum each
     float* carry
     float* scratch
-    int32_t* rows
+    int32_t* rows  # a feature's covered entries, in groups
     int32_t* bounds
-    int32_t* codes
+    int32_t* codes  # of the groups, or of the bins that are not empty
 
 
 cdef class Search:
     cdef CodedFeatures features
     cdef Statistics statistics
+    cdef IndicatorSums indicators  # or None
     cdef int min_coverage, n_threads
     cdef public bint interrupted  # set from another thread; whatever is computed after that is meaningless
     cdef Workspace* workspaces
     cdef float* block_sums
-    cdef size_t histogram_size
+    cdef size_t histogram_size  # in floats
     cdef list memory
 
     # best[i] = the best condition on features[i] for the examples in `cover`, whose sum is `total`.
-    cdef void refine(self, Cover cover, const float* total, const int32_t* features, int n,
-                     Refinement* best) noexcept nogil
-    # The sum over any number of rows, in blocks that keep float32 accurate.
-    cdef void add_up(self, float* sum, const int32_t* rows, int n) noexcept nogil
+    # If there are indicators, the best of them follows. Returns the number of refinements.
+    cdef int refine(self, Cover cover, Sum total, const int32_t* features, int n, Refinement* best) noexcept nogil
+    # The sum over any number of rows.
+    cdef void add_up(self, Sum sum, const int32_t* rows, int n) noexcept nogil
     # The quality of the best head for one sum.
-    cdef float quality(self, const float* sum) noexcept nogil
+    cdef float quality(self, Sum sum) noexcept nogil
 
 
 cdef inline float noise(float quality) noexcept nogil:

@@ -1,16 +1,21 @@
-"""The search for the best condition on each feature (Algorithms 8 to 10), shared by all learners."""
+"""The search for the best condition on each feature (Algorithms 8 to 10), shared by all learners.
+
+Each layout of features has a scan, which adds up the covered examples on one side of every split: columns by
+histograms, entries in their sorted order, and indicators all at once. All of them end in `keep_best`.
+"""
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cython.parallel cimport prange, threadid
 from libc.math cimport INFINITY
-from libc.string cimport memcpy, memmove, memset
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy, memmove
 
 import numpy as np
 
-from workbench._core.features.coded cimport ABOVE, AT_MOST, EQUAL, UNEQUAL
+from workbench._core.features.coded cimport ABOVE, AT_MOST, EQUAL, UNEQUAL, Feature
 from workbench._core.features.filters cimport find_runs, masked_positions, masked_rows, prefetch_list
 from workbench._core.induction.sums cimport (
-    add_scaled, cumulate, cumulate_row_groups, fill_histograms, largest, next_reaching, pack_bins,
+    add_sums, clear_sums, copy_sum, count_examples, cumulate, largest, next_reaching, nth, pack_bins, subtract_sum,
 )
 
 from workbench._core.buffers import aligned_zeros
@@ -20,35 +25,53 @@ cdef extern from *:
     #ifdef _OPENMP
     #include <omp.h>
     #else
-    #define omp_get_max_threads() 1
+    #define omp_get_max_threads() INT_MAX
     #endif
     """
     int omp_get_max_threads()
 
 cdef enum:
-    JOB_FEATURES = 8  # features whose histograms are filled together, while the rows are in the cache
-    CACHED_FLOATS = 65536  # how much of the table that is
-    SUM_BLOCK = 2048  # rows added one after another; longer sums are sums of such blocks
-    HISTOGRAM_BLOCK = 32768
+    GROUP_SIZE = 8  # features whose histograms are filled together, while the rows are in the cache
+    CACHED_FLOATS = 65536  # how much of the statistics that is
+    SUM_BLOCK = 2048  # rows added one after another; longer sums are sums of such blocks, to keep float32 accurate
+    HISTOGRAM_BLOCK = 32768  # the same for a histogram, whose bins share the rows
     BATCH_FLOATS = 4096  # candidates are rated in batches that fit the first-level cache
     MIN_BATCH = 8
     MAX_BATCH = 256
     PARALLEL_WORK = 500000  # additions below which starting threads costs more than it saves
-    ORDERED_JOBS = 64  # among more, a long one that comes last keeps no thread waiting for long
+    MOST_ORDERED = 64  # features; among more, a long one that comes last keeps no thread waiting for long
     ENTRY_WORK = 12  # additions that take as long as checking whether an entry is covered
     RATING_WORK = 6  # and as rating a sum, for each of its floats
 
+# One thread's search through the splits of one feature.
+cdef struct Scan:
+    const Feature* feature
+    int n_covered
+    Sum present  # over the covered examples, less those whose value is missing: they satisfy no condition
+    Sum sums  # room for a batch of candidates
+    Workspace* space
+    Refinement* best
+
+# One side of a candidate among the sums of a batch.
+cdef struct Winner:
+    int position  # -1 if there is none
+    bint is_outside
+
 
 def available_threads():
-    """Return how many threads OpenMP allows here, which respects the limits of an outer parallel run."""
+    """Return how many threads OpenMP allows here, which respects the limits of an outer parallel run.
+
+    A build without OpenMP sets no limit: its loops run in turn, but Python's own pools can still use threads.
+    """
     return omp_get_max_threads()
 
 
 cdef class Search:
     """Finds refinements that cover at least `min_coverage` examples, on the statistics' threads."""
 
-    def __init__(self, CodedFeatures features, Statistics statistics, int min_coverage=1):
-        self.features, self.statistics = features, statistics
+    def __init__(self, CodedFeatures features, Statistics statistics, int min_coverage=1,
+                 IndicatorSums indicators=None):
+        self.features, self.statistics, self.indicators = features, statistics, indicators
         self.min_coverage, self.n_threads = max(1, min_coverage), statistics.n_threads
         self.workspaces = <Workspace*>PyMem_Malloc(self.n_threads * sizeof(Workspace))
         if not self.workspaces:
@@ -63,40 +86,40 @@ cdef class Search:
     def __dealloc__(self):
         PyMem_Free(self.workspaces)
 
-    cdef void refine(self, Cover cover, const float* total, const int32_t* features, int n,
-                     Refinement* best) noexcept nogil:
-        cdef int i, first, n_columns = 0, step = JOB_FEATURES
+    cdef int refine(self, Cover cover, Sum total, const int32_t* features, int n, Refinement* best) noexcept nogil:
+        cdef int i, first, n_columns = 0
         for i in range(n):
             n_columns += self.features.features[features[i]].is_column
+        # A cover makes its views on demand, which must not happen on several threads.
         if n_columns:
-            cover.rows()  # listed here, before threads share it
-        if self.n_threads == 1 or expected_work(self, cover, features, n) < PARALLEL_WORK:
-            for i in range((n + step - 1) // step):
-                first = i * step
-                refine_job(self, cover, total, features + first, min(step, n - first), best + first, 0)
-            return
-        # Columns gain from sharing a job; lists of entries differ in length, and are dealt out one by one.
-        step = min(step, (n + self.n_threads - 1) // self.n_threads) if 2 * n_columns > n else 1
-        cdef bint is_ordered = step == 1 and n <= ORDERED_JOBS
-        cdef int[ORDERED_JOBS] order
-        if is_ordered:
-            order_longest_first(order, self.features, features, n)
-        for i in prange((n + step - 1) // step, num_threads=self.n_threads, schedule="dynamic"):
-            first = order[i] if is_ordered else i * step
-            refine_job(self, cover, total, features + first, min(step, n - first), best + first, threadid())
+            cover.rows()
+        if n_columns < n:
+            cover.flags()
+        if self.n_threads > 1 and expected_work(self, cover, total, features, n) >= PARALLEL_WORK:
+            refine_in_parallel(self, cover, total, features, n, n_columns, best)
+        else:
+            for i in range((n + GROUP_SIZE - 1) // GROUP_SIZE):
+                first = i * GROUP_SIZE
+                refine_group(self, cover, total, features + first, min(n - first, <int>GROUP_SIZE), best + first, 0)
+        if self.indicators is None or self.interrupted:
+            return n
+        scan_indicators(self, cover, total, best + n)
+        return n + 1
 
-    cdef void add_up(self, float* sum, const int32_t* rows, int n) noexcept nogil:
-        cdef int i, n_blocks = (n + SUM_BLOCK - 1) // SUM_BLOCK, width = self.statistics.sum_width
-        if self.n_threads == 1 or n_blocks < 2 or <double>n * width < PARALLEL_WORK:
+    cdef void add_up(self, Sum sum, const int32_t* rows, int n) noexcept nogil:
+        cdef int i, n_blocks = (n + SUM_BLOCK - 1) // SUM_BLOCK
+        cdef Sum blocks = Sum(self.block_sums, sum.layout)
+        if self.n_threads == 1 or n_blocks < 2 or <double>n * sum.layout.width < PARALLEL_WORK:
             add_in_blocks(self, sum, rows, n, &self.workspaces[0])
             return
         for i in prange(n_blocks, num_threads=self.n_threads, schedule="static"):
-            add_in_blocks(self, self.block_sums + i * <size_t>width if i else sum, rows + i * SUM_BLOCK,
-                          min(n - i * SUM_BLOCK, <int>SUM_BLOCK), &self.workspaces[threadid()])
-        for i in range(1, n_blocks):
-            add_scaled(sum, sum, 1, self.block_sums + i * <size_t>width, width)
+            add_in_blocks(self, nth(blocks, i), rows + i * SUM_BLOCK, min(n - i * SUM_BLOCK, <int>SUM_BLOCK),
+                          &self.workspaces[threadid()])
+        copy_sum(sum, blocks)
+        for i in range(1, n_blocks):  # in the order of one thread, for the same bits
+            add_sums(sum, nth(blocks, i), 1)
 
-    cdef float quality(self, const float* sum) noexcept nogil:
+    cdef float quality(self, Sum sum) noexcept nogil:
         cdef float inside, outside
         self.statistics.rate(sum, 1, sum, &inside, &outside, 0)
         return inside
@@ -117,26 +140,56 @@ cdef int32_t* new_indices(Search search, size_t n) except NULL:
 cdef allocate(Search search, int thread):
     cdef Workspace* space = &search.workspaces[thread]
     cdef size_t width = search.statistics.max_sum_width, n_entries = search.features.max_entries
+    cdef size_t n_indicators = 0 if search.indicators is None else search.indicators.n
+    cdef size_t n_rated = max(n_indicators, <size_t>MAX_BATCH)
     space.thread = thread
-    space.histograms = new_floats(search, 2 * JOB_FEATURES * search.histogram_size)
-    space.sums = new_floats(search, max(search.histogram_size, MIN_BATCH * width, <size_t>BATCH_FLOATS))
-    space.inside, space.outside = new_floats(search, MAX_BATCH), new_floats(search, MAX_BATCH)
+    space.histograms = new_floats(search, 2 * GROUP_SIZE * search.histogram_size)
+    space.sums = new_floats(search, max(search.histogram_size, max(n_indicators, <size_t>MIN_BATCH) * width,
+                                        <size_t>BATCH_FLOATS))
+    space.inside, space.outside = new_floats(search, n_rated), new_floats(search, n_rated)
     space.present = new_floats(search, width)
     space.carry, space.scratch = new_floats(search, width), new_floats(search, width)
     space.rows, space.bounds = new_indices(search, n_entries + 1), new_indices(search, n_entries + 3)
-    space.codes = new_indices(search, max(n_entries + 2, <size_t>MAX_BATCH))
+    space.codes = new_indices(search, max(n_entries + 2, n_rated))
 
 
-cdef double expected_work(Search search, Cover cover, const int32_t* features, int n) noexcept nogil:
-    cdef const Feature* info
+cdef void add_in_blocks(Search search, Sum sum, const int32_t* rows, int n, Workspace* space) noexcept nogil:
+    cdef int32_t[2] bounds = [0, min(n, <int>SUM_BLOCK)]
+    cdef Sum block = Sum(space.scratch, sum.layout)
+    search.statistics.sum_groups(sum, rows, bounds, 1)
+    while bounds[1] < n and not search.interrupted:
+        bounds[0], bounds[1] = bounds[1], min(n, bounds[1] + SUM_BLOCK)
+        search.statistics.sum_groups(block, rows, bounds, 1)
+        add_sums(sum, block, 1)
+
+
+# Sharing out the features. One thread scans the whole of a feature, so no result depends on the threads.
+
+cdef double expected_work(Search search, Cover cover, Sum total, const int32_t* features, int n) noexcept nogil:
+    cdef const Feature* feature
     cdef double n_covered, work = 0, share = cover.size / <double>search.features.n_rows
     cdef int i
     for i in range(n):
-        info = &search.features.features[features[i]]
-        n_covered = share * info.n_items
-        work += (n_covered + RATING_WORK * min(n_covered, <double>info.n_codes)) * search.statistics.sum_width
-        work += 0 if info.is_column else ENTRY_WORK * <double>info.n_items
+        feature = &search.features.features[features[i]]
+        n_covered = share * feature.n_items
+        work += (n_covered + RATING_WORK * min(n_covered, <double>feature.n_codes)) * total.layout.width
+        work += 0 if feature.is_column else ENTRY_WORK * <double>feature.n_items
     return work
+
+
+cdef void refine_in_parallel(Search search, Cover cover, Sum total, const int32_t* features, int n, int n_columns,
+                             Refinement* best) noexcept nogil:
+    """Columns gain from sharing a group; lists of entries differ in length, and are dealt out one by one."""
+    cdef int i, first, step = 1
+    if 2 * n_columns > n:
+        step = min((n + search.n_threads - 1) // search.n_threads, <int>GROUP_SIZE)
+    cdef bint is_ordered = step == 1 and n <= MOST_ORDERED
+    cdef int[MOST_ORDERED] order
+    if is_ordered:
+        order_longest_first(order, search.features, features, n)
+    for i in prange((n + step - 1) // step, num_threads=search.n_threads, schedule="dynamic"):
+        first = order[i] if is_ordered else i * step
+        refine_group(search, cover, total, features + first, min(step, n - first), best + first, threadid())
 
 
 cdef void order_longest_first(int* order, CodedFeatures coded, const int32_t* features, int n) noexcept nogil:
@@ -149,170 +202,119 @@ cdef void order_longest_first(int* order, CodedFeatures coded, const int32_t* fe
         order[at] = i
 
 
-cdef void add_in_blocks(Search search, float* sum, const int32_t* rows, int n, Workspace* space) noexcept nogil:
-    cdef int32_t[2] bounds = [0, min(n, <int>SUM_BLOCK)]
-    search.statistics.sum_groups(sum, rows, bounds, 1)
-    while bounds[1] < n and not search.interrupted:
-        bounds[0], bounds[1] = bounds[1], min(n, bounds[1] + SUM_BLOCK)
-        search.statistics.sum_groups(space.scratch, rows, bounds, 1)
-        add_scaled(sum, sum, 1, space.scratch, search.statistics.sum_width)
-
-
-cdef void refine_job(Search search, Cover cover, const float* total, const int32_t* features, int n,
-                     Refinement* best, int thread) noexcept nogil:
+cdef void refine_group(Search search, Cover cover, Sum total, const int32_t* features, int n, Refinement* best,
+                       int thread) noexcept nogil:
+    """Scan up to GROUP_SIZE features. Their entries are fetched while their histograms are filled."""
     cdef Workspace* space = &search.workspaces[thread]
-    cdef const Feature* info
-    cdef const Feature* columns[JOB_FEATURES]
-    cdef Refinement[JOB_FEATURES] found  # not in `best`, whose cache lines other threads write to
+    cdef Scan scan = Scan(NULL, cover.size, total, Sum(space.sums, total.layout), space, NULL)
+    cdef Sum histogram = Sum(space.histograms, total.layout)
+    cdef const Feature* columns[GROUP_SIZE]
+    cdef Refinement[GROUP_SIZE] found  # not in `best`, whose cache lines other threads write to
     cdef int i, n_columns = 0
     for i in range(n):
         found[i] = Refinement(-INFINITY, 0, features[i], 0, 0, 0)
-        info = &search.features.features[features[i]]
-        if info.is_column:
-            columns[n_columns] = info
+        scan.feature = &search.features.features[features[i]]
+        if scan.feature.is_column:
+            columns[n_columns] = scan.feature
             n_columns += 1
         else:
-            prefetch_list(&search.features.entry_rows[info.first_item], info.n_items)
-    if n_columns and not search.interrupted:
-        sum_columns(search, cover, columns, n_columns, space)
-    n_columns = 0
-    for i in range(0 if search.interrupted else n):
-        info = &search.features.features[features[i]]
-        if info.is_column:
-            scan_histogram(search, info, space.histograms + n_columns * search.histogram_size, total,
-                           cover.size, space, &found[i])
-            n_columns += 1
-        else:
-            scan_entries(search, cover, info, total, space, &found[i])
+            prefetch_list(&search.features.entry_rows[scan.feature.first_item], scan.feature.n_items)
+    if not search.interrupted:
+        if n_columns:
+            sum_columns(search, cover, columns, n_columns, histogram)
+        for i in range(n):
+            scan.feature, scan.present, scan.best = &search.features.features[features[i]], total, &found[i]
+            if scan.feature.is_column:
+                scan_histogram(search, &scan, histogram)
+                histogram.floats += search.histogram_size
+            else:
+                scan_entries(search, &scan, cover)
     memcpy(best, found, n * sizeof(Refinement))
 
 
-cdef void sum_columns(Search search, Cover cover, const Feature** columns, int n, Workspace* space) noexcept nogil:
-    cdef int c, width = search.statistics.width, step = max(CACHED_FLOATS // width, 64)
-    cdef int row = 0, end
-    cdef const int32_t* rows = &cover.listing[0]
-    cdef float* target = space.histograms
+# Columns (Algorithm 10). A histogram is a sum for each code, and then one for the missing values.
+
+cdef void sum_columns(Search search, Cover cover, const Feature** columns, int n, Sum histograms) noexcept nogil:
+    """Fill a histogram per column. Each further block of rows goes to a spare set, and is added from there."""
+    cdef int c, end, row = 0, step = max(CACHED_FLOATS // histograms.layout.width, 64)
+    cdef const int32_t* rows = cover.rows()
     cdef size_t stride = search.histogram_size
-    cdef const uint8_t* cells[JOB_FEATURES]
+    cdef Sum target = histograms
+    cdef const uint8_t* cells[GROUP_SIZE]
     for c in range(n):
         cells[c] = &search.features.cells[columns[c].first_item]
     while row < cover.size:
         for c in range(n):
-            memset(target + c * stride, 0, (columns[c].n_codes + 1) * width * sizeof(float))
+            clear_sums(shifted(target, c * stride), columns[c].n_codes + 1)
         end = min(cover.size, row + HISTOGRAM_BLOCK)
         while row < end:
-            fill_histograms(target, stride, search.statistics.table, width, cells, n, rows + row, min(step, end - row))
+            search.statistics.fill_histograms(target, stride, cells, n, rows + row, min(step, end - row))
             row = min(end, row + step)
-        if target != space.histograms:
+        if target.floats != histograms.floats:
             for c in range(n):
-                add_scaled(space.histograms + c * stride, space.histograms + c * stride, 1, target + c * stride,
-                           (columns[c].n_codes + 1) * width)
-        target = space.histograms + JOB_FEATURES * stride
+                add_sums(shifted(histograms, c * stride), shifted(target, c * stride), columns[c].n_codes + 1)
+        target = shifted(histograms, GROUP_SIZE * stride)
 
 
-cdef void scan_histogram(Search search, const Feature* info, const float* bins, const float* total,
-                         int n_covered, Workspace* space, Refinement* best) noexcept nogil:
-    cdef int width = search.statistics.width
-    cdef const float* missing = bins + info.n_codes * <size_t>width
-    cdef int n = pack_bins(space.sums, space.codes, bins, info.n_codes, width, not info.nominal, space.scratch)
-    if missing[width - 1] > 0:
-        add_scaled(space.present, total, -1, missing, width)
-        total = space.present
-    keep_best(search, info, space.codes, n if info.nominal else n - 1, total, n_covered, space, best)
+cdef inline Sum shifted(Sum sums, size_t n_floats) noexcept nogil:
+    return Sum(sums.floats + n_floats, sums.layout)
 
 
-cdef void scan_entries(Search search, Cover cover, const Feature* info, const float* total,
-                       Workspace* space, Refinement* best) noexcept nogil:
-    """Algorithm 9. Examples with the default code are never visited: their sum is the total minus the rest."""
+cdef void scan_histogram(Search search, Scan* scan, Sum bins) noexcept nogil:
+    """A category's candidate is its own bin; a threshold's is the running sum of the bins up to it."""
+    cdef bint nominal = scan.feature.nominal
+    cdef Sum missing = nth(bins, scan.feature.n_codes)
+    cdef int n = pack_bins(scan.sums.floats, scan.space.codes, bins.floats, scan.feature.n_codes, bins.layout.width,
+                           bins.layout.count_at, not nominal, scan.space.scratch)
+    if count_examples(missing):
+        set_aside(scan, missing)
+    keep_best_split(search, scan, scan.space.codes, n if nominal else n - 1)
+
+
+cdef inline void set_aside(Scan* scan, Sum missing) noexcept nogil:
+    cdef Sum present = Sum(scan.space.present, missing.layout)
+    subtract_sum(present, scan.present, missing)
+    scan.present = present
+
+
+# Entries (Algorithm 9). The covered ones are gathered in the workspace, in a group for each code.
+
+cdef void scan_entries(Search search, Scan* scan, Cover cover) noexcept nogil:
+    """Examples with the default code are never visited: their sum is the total minus the rest."""
+    cdef const Feature* feature = scan.feature
+    cdef Workspace* space = scan.space
     cdef const int32_t* bounds = space.bounds
-    cdef int implicit = -1, n_groups = group_entries(search.features, info, cover, space)
+    cdef Sum missing
+    cdef int implicit = -1, n_groups = group_entries(search.features, feature, cover, space)
     if n_groups == 0:
         return
     cdef bint has_implicit = cover.size > bounds[n_groups]
-    if n_groups == 1 and space.codes[0] < info.n_codes and (info.n_codes == 2 or not info.nominal):
+    if n_groups == 1 and space.codes[0] < feature.n_codes and (feature.n_codes == 2 or not feature.nominal):
         if has_implicit:
-            rate_only_split(search, info, total, cover.size, space, best)
+            rate_only_split(search, scan)
         return
-    if space.codes[n_groups - 1] == info.n_codes:  # the missing values
+    if space.codes[n_groups - 1] == feature.n_codes:
         n_groups -= 1
-        add_in_blocks(search, space.present, space.rows + bounds[n_groups], bounds[n_groups + 1] - bounds[n_groups],
-                      space)
-        add_scaled(space.present, total, -1, space.present, search.statistics.sum_width)
-        total = space.present
+        missing = Sum(space.present, scan.sums.layout)
+        add_in_blocks(search, missing, space.rows + bounds[n_groups], bounds[n_groups + 1] - bounds[n_groups], space)
+        set_aside(scan, missing)
     if has_implicit:
-        implicit = insert_empty_group(space, n_groups, info.default_code)
+        implicit = insert_empty_group(space, n_groups, feature.default_code)
         n_groups += 1
-    if n_groups >= 2 - info.nominal:
-        rate_groups(search, info, n_groups, implicit, total, cover.size, space, best)
+    if n_groups >= (1 if feature.nominal else 2):
+        rate_groups(search, scan, n_groups, implicit)
 
 
-cdef void rate_groups(Search search, const Feature* info, int n_groups, int implicit, const float* total,
-                      int n_covered, Workspace* space, Refinement* best) noexcept nogil:
-    """Rate the splits among the workspace's groups, in batches. The group `implicit` lists no rows."""
-    cdef int n, first = 0, width = search.statistics.sum_width
-    cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
-    cdef const int32_t* bounds = space.bounds
-    cdef bint has_implicit
-    memset(space.carry, 0, width * sizeof(float))
-    while first < n_groups and not search.interrupted:
-        n = min(batch, n_groups - first)
-        has_implicit = first <= implicit < first + n
-        if width == search.statistics.width and not (info.nominal or has_implicit) and (
-                bounds[first + n] - bounds[first] <= SUM_BLOCK):
-            cumulate_row_groups(space.sums, search.statistics.table, width, space.rows, bounds + first, n,
-                                space.carry, space.scratch)
-        else:
-            sum_batch(search, bounds + first, n, space)
-            if has_implicit:
-                fill_implicit(search, implicit - first, n_groups, n == n_groups, total, space)
-            if not info.nominal:
-                cumulate(space.sums, n, width, space.carry, space.scratch)
-        keep_best(search, info, space.codes + first, n if info.nominal else min(n, n_groups - 1 - first),
-                  total, n_covered, space, best)
-        first += n
-
-
-cdef void fill_implicit(Search search, int place, int n_groups, bint is_only_batch, const float* total,
-                        Workspace* space) noexcept nogil:
-    """Write the total minus all the listed rows to this place among the batch's sums."""
-    cdef int g, width = search.statistics.sum_width
-    cdef float* implicit = space.sums + place * <size_t>width
-    if not is_only_batch:
-        add_in_blocks(search, implicit, space.rows, space.bounds[n_groups], space)
-        add_scaled(implicit, total, -1, implicit, width)
-        return
-    memcpy(implicit, total, width * sizeof(float))
-    for g in range(n_groups):
-        if g != place:
-            add_scaled(implicit, implicit, -1, space.sums + g * <size_t>width, width)
-
-
-cdef void rate_only_split(Search search, const Feature* info, const float* total, int n_covered, Workspace* space,
-                          Refinement* best) noexcept nogil:
-    """The examples have the default code or one other, as a word is absent or present."""
-    cdef int side, code = space.codes[0]
-    cdef bint is_low = code < info.default_code
-    cdef int32_t[2] codes = [min(code, info.default_code), max(code, info.default_code)]
-    cdef float[2] qualities  # of the lower code's examples, and of the others
-    cdef int[2] coverages
-    sum_batch(search, space.bounds, 1, space)
-    search.statistics.rate(space.sums, 1, total, &qualities[not is_low], &qualities[is_low], space.thread)
-    coverages[not is_low], coverages[is_low] = space.bounds[1], n_covered - space.bounds[1]
-    for side in range(2):
-        if coverages[side] >= search.min_coverage:
-            challenge(best, info, codes, side, qualities[side], coverages[side])
-
-
-cdef int group_entries(CodedFeatures features, const Feature* info, Cover cover, Workspace* space) noexcept nogil:
-    """Gather the covered entries into the workspace, in groups of one code. Returns the number of groups."""
-    cdef const int32_t* entry_rows = &features.entry_rows[info.first_item]
-    cdef const int32_t* entry_codes = &features.entry_codes[info.first_item]
-    cdef int n = info.n_items
-    if info.only_code >= 0:
-        n = masked_rows(space.rows, entry_rows, n, &cover.mask[0], cover.size, features.n_rows)
-        space.bounds[0], space.bounds[1], space.codes[0] = 0, n, info.only_code
+cdef int group_entries(CodedFeatures coded, const Feature* feature, Cover cover, Workspace* space) noexcept nogil:
+    """Returns the number of groups. Group g has the code codes[g] and the rows rows[bounds[g]:bounds[g + 1]]."""
+    cdef const int32_t* entry_rows = &coded.entry_rows[feature.first_item]
+    cdef const int32_t* entry_codes = &coded.entry_codes[feature.first_item]
+    cdef int n = feature.n_items
+    if feature.only_code >= 0:
+        n = masked_rows(space.rows, entry_rows, n, cover.flags(), cover.size, coded.n_rows)
+        space.bounds[0], space.bounds[1], space.codes[0] = 0, n, feature.only_code
         return n > 0
-    n = masked_positions(space.rows, entry_rows, n, &cover.mask[0])
+    n = masked_positions(space.rows, entry_rows, n, cover.flags())
     return find_runs(space.rows, n, entry_rows, entry_codes, space.codes, space.bounds)
 
 
@@ -326,50 +328,135 @@ cdef int insert_empty_group(Workspace* space, int n_groups, int code) noexcept n
     return at
 
 
-cdef void sum_batch(Search search, const int32_t* bounds, int n, Workspace* space) noexcept nogil:
+cdef void rate_groups(Search search, Scan* scan, int n_groups, int implicit) noexcept nogil:
+    """Rate the splits among the groups, in batches. The group `implicit` is the default code's, and lists no rows."""
+    cdef int n, first = 0, width = scan.sums.layout.width
+    cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
+    cdef Workspace* space = scan.space
+    cdef const int32_t* bounds = space.bounds
+    cdef Sum carry = Sum(space.carry, scan.sums.layout)  # over the batches so far
+    cdef bint has_implicit, nominal = scan.feature.nominal
+    clear_sums(carry, 1)
+    while first < n_groups and not search.interrupted:
+        n = min(batch, n_groups - first)
+        has_implicit = first <= implicit < first + n
+        if not (nominal or has_implicit) and bounds[first + n] - bounds[first] <= SUM_BLOCK:
+            search.statistics.cumulate_groups(scan.sums, space.rows, bounds + first, n, carry, space.scratch)
+        else:
+            sum_batch(search, scan, bounds + first, n)
+            if has_implicit:
+                fill_implicit(search, scan, implicit - first, n_groups, n == n_groups)
+            if not nominal:
+                cumulate(scan.sums.floats, n, width, carry.floats, space.scratch)
+        keep_best_split(search, scan, space.codes + first, n if nominal else min(n, n_groups - 1 - first))
+        first += n
+
+
+cdef void sum_batch(Search search, Scan* scan, const int32_t* bounds, int n) noexcept nogil:
     cdef int g
     if bounds[n] - bounds[0] <= SUM_BLOCK:
-        search.statistics.sum_groups(space.sums, space.rows, bounds, n)
+        search.statistics.sum_groups(scan.sums, scan.space.rows, bounds, n)
         return
     for g in range(n):
-        add_in_blocks(search, space.sums + g * <size_t>search.statistics.sum_width, space.rows + bounds[g],
-                      bounds[g + 1] - bounds[g], space)
+        add_in_blocks(search, nth(scan.sums, g), scan.space.rows + bounds[g], bounds[g + 1] - bounds[g], scan.space)
 
 
-cdef void keep_best(Search search, const Feature* info, const int32_t* codes, int n, const float* present,
-                    int n_covered, Workspace* space, Refinement* best) noexcept nogil:
-    """Rate the workspace's first n sums and their complements, and let them challenge `best`."""
+cdef void fill_implicit(Search search, Scan* scan, int place, int n_groups, bint is_only_batch) noexcept nogil:
+    """Write the total minus all the listed rows to this place among the batch's sums."""
+    cdef Sum implicit = nth(scan.sums, place)
+    cdef int g
+    if not is_only_batch:
+        add_in_blocks(search, implicit, scan.space.rows, scan.space.bounds[n_groups], scan.space)
+        subtract_sum(implicit, scan.present, implicit)
+        return
+    copy_sum(implicit, scan.present)
+    for g in range(n_groups):
+        if g != place:
+            subtract_sum(implicit, implicit, nth(scan.sums, g))
+
+
+cdef void rate_only_split(Search search, Scan* scan) noexcept nogil:
+    """The short cut for examples that have the default code or one other, as a word is absent or present."""
+    cdef int side, code = scan.space.codes[0], default_code = scan.feature.default_code
+    cdef int listed = code > default_code  # the side of the examples with entries: 0 is low and 1 is high
+    cdef int32_t[2] codes = [min(code, default_code), max(code, default_code)]
+    cdef float[2] qualities
+    cdef int[2] coverages
+    sum_batch(search, scan, scan.space.bounds, 1)
+    search.statistics.rate(scan.sums, 1, scan.present, &qualities[listed], &qualities[1 - listed], scan.space.thread)
+    coverages[listed], coverages[1 - listed] = scan.space.bounds[1], scan.n_covered - scan.space.bounds[1]
+    for side in range(2):
+        if coverages[side] >= search.min_coverage and challenge(scan.best, qualities[side], coverages[side]):
+            describe_split(scan, codes, side)
+
+
+# Indicators. Each is a candidate, and they yield one refinement among them.
+
+cdef void scan_indicators(Search search, Cover cover, Sum total, Refinement* best) noexcept nogil:
+    cdef Workspace* space = &search.workspaces[0]
+    cdef Scan scan = Scan(NULL, cover.size, total, Sum(space.sums, total.layout), space, best)
+    best[0] = Refinement(-INFINITY, 0, 0, 0, 0, 0)
+    cdef Winner winner = keep_best(search, &scan, search.indicators.list_splits(cover, scan.sums, space.codes), True)
+    if winner.position < 0:
+        return
+    cdef int indicator = space.codes[winner.position], lower = search.indicators.lowers[indicator]
+    cdef int32_t[2] codes = [lower, lower + 1]
+    best.feature = search.indicators.features[indicator]
+    scan.feature = &search.features.features[best.feature]
+    # Inside are the examples that have the indicator: the high ones, unless the default code is high.
+    describe_split(&scan, codes, winner.is_outside == (scan.feature.default_code > lower))
+
+
+# Choosing among candidates.
+
+cdef Winner keep_best(Search search, Scan* scan, int n, bint all_split) noexcept nogil:
+    """Rate the scan's first n sums and their complements, and return the last that beat the best so far.
+
+    `all_split` says that each of the sums has examples on both sides.
+    """
+    cdef Winner winner = Winner(-1, False)
+    cdef float* inside = scan.space.inside
+    cdef float* outside = scan.space.outside
+    cdef int i, side, coverage, n_present = count_examples(scan.present)
+    cdef float least = -INFINITY  # that a contender needs
     if n <= 0:
-        return
-    cdef const float* inside = space.inside
-    cdef const float* outside = space.outside
-    cdef const float* counts = space.sums + search.statistics.width - 1
-    cdef size_t stride = search.statistics.sum_width
-    cdef int i, side, coverage, n_present = <int>present[search.statistics.width - 1]
-    cdef float quality, contender = -INFINITY
-    search.statistics.rate(space.sums, n, present, space.inside, space.outside, space.thread)
-    if search.min_coverage == 1 and not info.nominal:  # every candidate is valid, so only the best matter
-        contender = largest(inside, outside, n)
-        if contender < best.quality - noise(best.quality):
-            return
-        contender -= 2 * noise(contender)
-    i = next_reaching(inside, outside, 0, n, contender)
+        return winner
+    search.statistics.rate(scan.sums, n, scan.present, inside, outside, scan.space.thread)
+    if all_split and search.min_coverage == 1:  # all are valid, so vector passes can skip all but the best
+        least = largest(inside, outside, n)
+        if least < scan.best.quality - noise(scan.best.quality):
+            return winner
+        least -= 2 * noise(least)
+    i = next_reaching(inside, outside, 0, n, least)
     while i < n:
+        coverage = count_examples(nth(scan.sums, i))
         for side in range(2):
-            quality = outside[i] if side else inside[i]
-            coverage = n_present - <int>counts[i * stride] if side else <int>counts[i * stride]
-            if search.min_coverage <= coverage < n_covered:
-                challenge(best, info, codes + i, side, quality, coverage)
-        i = next_reaching(inside, outside, i + 1, n, contender)
+            if search.min_coverage <= coverage < scan.n_covered and challenge(
+                    scan.best, outside[i] if side else inside[i], coverage):
+                winner = Winner(i, side)
+            coverage = n_present - coverage
+        i = next_reaching(inside, outside, i + 1, n, least)
+    return winner
 
 
-cdef inline void challenge(Refinement* best, const Feature* info, const int32_t* codes, bint is_outside,
-                           float quality, int coverage) noexcept nogil:
-    """Replace `best` if it is beaten by one side of the split at codes[0]."""
+cdef inline void keep_best_split(Search search, Scan* scan, const int32_t* codes, int n) noexcept nogil:
+    """`keep_best` for one feature, whose sum i is that of the category codes[i], or of all codes up to it."""
+    cdef Winner winner = keep_best(search, scan, n, not scan.feature.nominal)
+    if winner.position >= 0:
+        describe_split(scan, codes + winner.position, winner.is_outside)
+
+
+cdef inline bint challenge(Refinement* best, float quality, int coverage) noexcept nogil:
     if not beats(quality, coverage, best):
-        return
-    best.quality, best.coverage, best.lower = max(quality, best.quality), coverage, codes[0]
-    if info.nominal:
-        best.comparison = UNEQUAL if is_outside else EQUAL
+        return False
+    best.quality, best.coverage = max(quality, best.quality), coverage  # so that ties cannot drift downwards
+    return True
+
+
+cdef inline void describe_split(Scan* scan, const int32_t* codes, bint is_outside) noexcept nogil:
+    """Make the best refinement test the category codes[0], or the threshold between it and codes[1]."""
+    scan.best.lower = codes[0]
+    if scan.feature.nominal:
+        scan.best.comparison = UNEQUAL if is_outside else EQUAL
     else:
-        best.comparison, best.upper = ABOVE if is_outside else AT_MOST, codes[1]
+        scan.best.comparison, scan.best.upper = ABOVE if is_outside else AT_MOST, codes[1]

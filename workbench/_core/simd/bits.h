@@ -17,6 +17,22 @@
 #define lowest_bit(word) count_bits(~(word) & ((word) - 1))
 #endif
 
+/* The word for 64 bytes that are each 0 or 1. */
+INLINE uint64_t word_of_flags(const uint8_t *mask) {
+    uint64_t word = 0, eight;
+    for (int j = 0; j < 64; j += 8) {
+        memcpy(&eight, mask + j, 8);
+        word |= (eight * 0x0102040810204080ULL) >> 56 << j; /* gathers the low bit of each byte */
+    }
+    return word;
+}
+
+KERNEL int count_members(const uint64_t *a, int n_words) {
+    int n = 0;
+    for (int i = 0; i < n_words; i++) n += count_bits(a[i]);
+    return n;
+}
+
 /* out = a & b; out may be a or b. */
 KERNEL void intersect(uint64_t *out, const uint64_t *a, const uint64_t *b, int n_words) {
     for (int i = 0; i < n_words; i++) out[i] = a[i] & b[i];

@@ -25,11 +25,7 @@ INLINE void prefetch_list(const int32_t *rows, int n) {
 KERNEL int list_flagged(int32_t *restrict out, const uint8_t *restrict mask, int n, int flag) {
     int32_t *next = out;
     for (int first = 0; first < n; first += 64) {
-        uint64_t word = 0, eight;
-        for (int j = 0; j < 64; j += 8) {
-            memcpy(&eight, mask + first + j, 8);
-            word |= (eight * 0x0102040810204080ULL) >> 56 << j; /* gathers the low bit of each byte */
-        }
+        uint64_t word = word_of_flags(mask + first);
         if (!flag) word = ~word & (n - first < 64 ? (1ULL << (n - first)) - 1 : ~0ULL);
         for (; word; word &= word - 1) *next++ = first + lowest_bit(word);
     }

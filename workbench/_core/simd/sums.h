@@ -121,7 +121,7 @@ KERNEL void fill_histograms(float *bins, size_t stride, const float *table, int 
 }
 
 INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const float *restrict bins, int n_bins,
-                        int width, int cumulative, float *restrict scratch) {
+                        int width, int count_at, int cumulative, float *restrict scratch) {
     int n = 0;
     RUNNING_SUM(running, width, scratch);
     for (int code = 0; code < n_bins; code++) {
@@ -129,19 +129,19 @@ INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const flo
         if (cumulative) add_row(running, bin, width);
         copy_row(sums + (size_t)n * width, cumulative ? running : bin, width);
         codes[n] = code;
-        n += bin[width - 1] > 0;
+        n += bin[count_at] > 0;
     }
     return n;
 }
 
 /* Lists the bins that hold an example: their codes, and their sums or running sums. Returns how many.
  * Every bin is written and only the count advances, since a branch on empty bins is hard to predict. */
-KERNEL int pack_bins(float *sums, int32_t *codes, const float *bins, int n_bins, int width, int cumulative,
-                     float *scratch) {
+KERNEL int pack_bins(float *sums, int32_t *codes, const float *bins, int n_bins, int width, int count_at,
+                     int cumulative, float *scratch) {
     if (cumulative) {
-        WITH_WIDTH(width, return pack_bins_of(sums, codes, bins, n_bins, W, 1, scratch))
+        WITH_WIDTH(width, return pack_bins_of(sums, codes, bins, n_bins, W, count_at, 1, scratch))
     }
-    return pack_bins_of(sums, codes, bins, n_bins, width, 0, scratch);
+    return pack_bins_of(sums, codes, bins, n_bins, width, count_at, 0, scratch);
 }
 
 INLINE void add_two_rows(float *restrict out, const float *a, const float *b, int width) {

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from workbench._core.covering.one_label import LabelProblem
+from workbench._core.covering.body_editor import BodyEditor
 from workbench._core.features.coded import CodedFeatures
 from workbench._core.features.coding import code_features
 from workbench.common.cancelling import is_cancelled
@@ -25,7 +25,7 @@ PARALLEL_WORK = 200_000  # stored values below which threads only fight over the
 SMALL_DATA = 2500  # examples; with more, the values of m that are tried grow
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
-Body = tuple[int, ...]
+Body = tuple[int, ...]  # the numbers of its conditions, which are the same for every label
 
 
 @dataclass
@@ -67,17 +67,20 @@ class Recipe(Options):
 
 
 class Found(NamedTuple):
+    """A rule for one label."""
+
     label: int
+    body: Body
     conditions: np.ndarray
     precision: float
     value: float
 
 
 class RuleSetSearch:
-    """Finds the bodies for the label that `problem` has been started on."""
+    """Finds the bodies for the label that `editor` has been started on, by what they are worth together."""
 
-    def __init__(self, problem: LabelProblem, m: float, tolerance: float) -> None:
-        self.problem, self.m, self.tolerance = problem, m, tolerance
+    def __init__(self, editor: BodyEditor, m: float, tolerance: float) -> None:
+        self.editor, self.m, self.tolerance = editor, m, tolerance
         self.bodies: list[Body] = []
 
     def run(self, rounds: int) -> Self:
@@ -94,30 +97,31 @@ class RuleSetSearch:
 
     def total_value(self) -> float:
         """Return what all bodies together are worth."""
-        left = (self.problem.uncovered(self.bodies[:position]) for position in range(len(self.bodies)))
-        return sum(map(self.problem.value, self.bodies, left))
+        left = (self.editor.uncovered(self.bodies[:position]) for position in range(len(self.bodies)))
+        return sum(map(self.editor.value, self.bodies, left))
 
     def mistakes(self) -> float:
         """Return the weight of the examples that the bodies get wrong."""
-        missed, rejected = self.problem.count((), self.problem.uncovered(self.bodies))
-        return missed + max(self.problem.count((), self.problem.everything)[1] - rejected, 0)
+        missed, rejected = self.editor.count((), self.editor.uncovered(self.bodies))
+        return missed + max(self.editor.count((), self.editor.everything)[1] - rejected, 0)
 
     def context(self, position: int) -> bytes:
         """Return the examples that no other rule covers."""
-        return self.problem.uncovered(self.bodies[:position] + self.bodies[position + 1 :])
+        return self.editor.uncovered(self.bodies[:position] + self.bodies[position + 1 :])
 
     def cover(self) -> None:
         """Cover with untrimmed rules, which leave the doubtful examples to later ones."""
         failures = 0
-        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies), self.m):
-            failures += self.problem.trim(body, examples)[0] <= self.tolerance
+        while body := self.editor.grow((), examples := self.editor.uncovered(self.bodies), self.m):
+            failures += self.editor.trim(body, examples)[0] <= self.tolerance
             if failures == PATIENCE:
                 return
             self.bodies.append(body)
 
     def append(self) -> None:
-        while body := self.problem.grow((), examples := self.problem.uncovered(self.bodies), self.m):
-            value, body = self.problem.trim(body, examples)
+        """Add trimmed rules for what is left, for as long as they are worth something."""
+        while body := self.editor.grow((), examples := self.editor.uncovered(self.bodies), self.m):
+            value, body = self.editor.trim(body, examples)
             if value <= self.tolerance:
                 return
             self.bodies.append(body)
@@ -126,10 +130,10 @@ class RuleSetSearch:
         """Grow each rule anew, from nothing and without each of its conditions, and keep strict gains."""
         for position, old in enumerate(self.bodies):
             examples = self.context(position)
-            best = self.problem.value(old, examples)
+            best = self.editor.value(old, examples)
             for start in dict.fromkeys([(), *(old[:i] + old[i + 1 :] for i in range(len(old)))]):
-                if body := self.problem.grow(start, examples, self.m):
-                    value, body = self.problem.trim(body, examples)
+                if body := self.editor.grow(start, examples, self.m):
+                    value, body = self.editor.trim(body, examples)
                     if value > best + self.tolerance:
                         best, self.bodies[position] = value, body
 
@@ -144,7 +148,7 @@ class RuleSetSearch:
             while queue:
                 position = heapq.heappop(queue)[1]
                 old, kept[position] = self.bodies[position], None
-                profit, new = self._best_change(old, self.problem.uncovered(filter(None, kept)))
+                profit, new = self._best_change(old, self.editor.uncovered(filter(None, kept)))
                 must_wait = bool(queue) and 0 < profit < -queue[0][0]
                 kept[position] = old if must_wait else new
                 if must_wait:
@@ -158,8 +162,9 @@ class RuleSetSearch:
                 yield -profit, position
 
     def _best_change(self, body: Body, examples: bytes) -> tuple[float, Body | None]:
-        value, trimmed = self.problem.trim(body, examples)
-        return max(value, 0) - self.problem.value(body, examples), trimmed if value > self.tolerance else None
+        """Return the profit, and the trimmed body or None to delete it."""
+        value, trimmed = self.editor.trim(body, examples)
+        return max(value, 0) - self.editor.value(body, examples), trimmed if value > self.tolerance else None
 
 
 def learn_by_recipe(
@@ -175,28 +180,28 @@ def learn_by_recipe(
     bins = settings.bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_workers = min(n_threads, n_labels) if data.X.size >= PARALLEL_WORK else 1
     labels = iter(range(n_labels))
-    problems: list[LabelProblem] = []
+    editors: list[BodyEditor] = []
     found: dict[int, list[Found]] = {}
 
     def work_through_labels(features: CodedFeatures) -> None:
-        problems.append(problem := _problem(settings, data, features))
+        editors.append(editor := _editor(settings, data, features))
         while not is_cancelled() and (label := next(labels, None)) is not None:
-            found[label] = _learn_label(problem, recipe, data, label, defaults[label])
+            found[label] = _learn_label(editor, recipe, data, label, defaults[label])
 
     def work() -> None:
         list(map_in_threads(work_through_labels, [features] * n_workers, n_threads=n_workers))
 
     def interrupt() -> None:
-        for problem in problems:
-            problem.interrupt()
+        for editor in editors:
+            editor.interrupt()
 
     features = code_features(data.X, nominal_flags(data), data.weights, bins=bins, n_threads=n_threads)
     supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
     return _merged([rule for label in sorted(found) for rule in found[label]], defaults, settings.n_rules)
 
 
-def _problem(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> LabelProblem:
-    return LabelProblem(
+def _editor(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> BodyEditor:
+    return BodyEditor(
         features,
         np.ascontiguousarray(data.weights, dtype=np.float64),
         max_conditions=settings.max_conditions or max(12, round(math.log2(data.weights.sum()))),
@@ -205,26 +210,26 @@ def _problem(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> 
     )
 
 
-def _learn_label(
-    problem: LabelProblem, recipe: Recipe, data: Dataset, label: int, default: int
-) -> list[Found]:
+def _learn_label(editor: BodyEditor, recipe: Recipe, data: Dataset, label: int, default: int) -> list[Found]:
     is_positive = data.Y[:, label] != default
     weight = float(data.weights[is_positive].sum())
     gain = 1 / recipe.gain if default else recipe.gain
-    if gain * weight <= recipe.cost(weight):
+    if gain * weight <= recipe.cost(weight):  # not even a perfect rule of one condition would pay
         return []
-    problem.start(is_positive, gain=gain, cost=recipe.cost(weight))
+    editor.start(is_positive, gain=gain, cost=recipe.cost(weight))
     tolerance = ROUNDING * weight
-    problem.cost = recipe.cost(RuleSetSearch(problem, recipe.m, tolerance).run(rounds=0).mistakes())
+    rough = RuleSetSearch(editor, recipe.m, tolerance).run(rounds=0)
+    editor.cost = recipe.cost(rough.mistakes())  # a label whose mistakes stay many is noisy
     starts = recipe.starts(data.weights.sum())
-    searches = [RuleSetSearch(problem, m, tolerance).run(recipe.rounds) for m in starts]
+    searches = [RuleSetSearch(editor, m, tolerance).run(recipe.rounds) for m in starts]
     totals = {search: search.total_value() for search in searches}
     search = next(search for search in searches if totals[search] >= max(totals.values()) - tolerance)
     rules = []
     for position, body in enumerate(search.bodies):
-        right, wrong = problem.count(body, problem.everything)
-        value = problem.value(body, search.context(position))
-        rules.append(Found(label, problem.spell_out(body), (right + 1) / (right + wrong + 2), value))
+        right, wrong = editor.count(body, editor.everything)
+        precision = (right + 1) / (right + wrong + 2)
+        value = editor.value(body, search.context(position))
+        rules.append(Found(label, body, editor.spell_out(body), precision, value))
     return sorted(rules, key=lambda rule: -rule.precision)  # the first rule that covers gives the probability
 
 
@@ -232,9 +237,9 @@ def _merged(
     rules: list[Found], defaults: np.ndarray, n_rules: int | None
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Join the rules that share a body, and keep the most valuable ones, with room for the default rule."""
-    by_body: dict[frozenset[tuple[int, int, int]], list[Found]] = {}
+    by_body: dict[frozenset[int], list[Found]] = {}
     for rule in rules:
-        by_body.setdefault(frozenset(test[3:] for test in rule.conditions.tolist()), []).append(rule)
+        by_body.setdefault(frozenset(rule.body), []).append(rule)
     groups = list(by_body.values())
     if n_rules is not None:
         ranking = np.argsort([-sum(rule.value for rule in group) for group in groups], kind="stable")

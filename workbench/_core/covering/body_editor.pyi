@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench._core.features.coded import CodedFeatures
 
-class LabelProblem:
+class BodyEditor:
     everything: bytes
     cost: float
     def __init__(
