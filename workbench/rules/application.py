@@ -36,14 +36,14 @@ def deciding_entries(rules: RuleArrays, X: Matrix) -> np.ndarray:
 def count_decisions(rules: RuleArrays, data: Dataset) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return each rule's coverage, and the weight that each entry of a head decides rightly and wrongly.
 
-    The list must end in a default rule.
+    The list must end in a default rule. A missing label is neither right nor wrong.
     """
     _, entries, coverage = _walk_list(rules, data.X)
     right, wrong = np.zeros((2, len(rules.scores)))
     for deciding, truth in zip(entries.T, data.Y.T, strict=True):
-        is_right = rules.scores[deciding] == truth
-        right += np.bincount(deciding, data.weights * is_right, len(right))
-        wrong += np.bincount(deciding, data.weights * ~is_right, len(wrong))
+        predicted = rules.scores[deciding]
+        right += np.bincount(deciding, data.weights * (truth == predicted), len(right))
+        wrong += np.bincount(deciding, data.weights * (truth == 1 - predicted), len(wrong))
     return coverage, right, wrong
 
 

@@ -48,8 +48,10 @@ cdef class SurrogateLoss:
         return mapped(self.loss.term, margins)
 
     def values(self, Y, scores):
-        """Return the loss of each example."""
-        return mapped(self.loss.outer, self.terms(np.where(Y, scores, -scores)).sum(axis=1))
+        """Return the loss of each example, over its known labels."""
+        terms = self.terms(np.where(Y, scores, -scores))
+        terms[np.isnan(Y)] = 0
+        return mapped(self.loss.outer, terms.sum(axis=1))
 
     def log_odds(self, scores):
         """Return the log-odds of relevance that the scores stand for."""
@@ -71,7 +73,7 @@ cdef mapped(double (*function)(double) noexcept nogil, values):
 
 
 cdef class Gradients:
-    """Starts at scores of zero. An example of weight zero is scored, but adds nothing to any sum.
+    """Starts at scores of zero. An example of weight zero, or a missing label, is scored but adds nothing to any sum.
 
     The derivatives of the whole table are kept summed in `total`, which each move corrects by the rows that it
     changes. So a rule costs time for the examples that it covers, and not for all.
@@ -86,6 +88,7 @@ cdef class Gradients:
         signs[:, : self.n_labels] = Y
         signs[:, : self.n_labels] *= 2
         signs[:, : self.n_labels] -= 1
+        signs[np.isnan(signs)] = 0
         self.memory = [aligned_zeros(self.n_rows, padded), aligned_zeros(self.n_rows, self.width),
                        aligned_zeros(self.n_rows), signs, np.array(weights, dtype=np.float32)]
         self.training = Training(address(self.memory[0]), address(self.memory[1]), address(self.memory[2]),
@@ -148,8 +151,8 @@ cdef class Gradients:
         for i in range(n):
             before, after, at = 0, 0, rows[i] * <size_t>self.training.padded
             for k in range(self.n_labels):
-                if step[k] != 0 or not self.surrogate.is_decomposable:
-                    sign = self.training.signs[at + k]
+                sign = self.training.signs[at + k]
+                if sign != 0 and (step[k] != 0 or not self.surrogate.is_decomposable):
                     before += loss.term(sign * self.training.scores[at + k])
                     after += loss.term(sign * (<double>self.training.scores[at + k] + step[k]))
             change += self.training.weights[rows[i]] * (loss.outer(after) - loss.outer(before))

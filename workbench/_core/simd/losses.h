@@ -7,7 +7,8 @@
 
 #include "simd.h"
 
-/* One example. Every array has `padded` floats, and a padding label has the sign 0. */
+/* One example. Every array has `padded` floats. A missing or padding label has the sign 0, which zeroes its
+ * derivatives; a sum over the labels must leave it out. */
 typedef struct {
     const float *scores, *signs;
     float *gradients, *hessians; /* to be written, times the weight; the Hessians are the diagonal */
