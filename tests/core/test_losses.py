@@ -28,8 +28,8 @@ def derivatives_at(name, y, scores, weight=1.0):
     features = code_features(np.zeros((1, 1)), np.array([False]), weights)
     search = Search(features, BoostingStatistics(gradients, Y, weights))
     Inducer(Grower(search, Sampler(features, len(y)))).add(np.empty(0, dtype=CONDITION), scores)
-    g, h, coupling = (array[0].astype(float) for array in gradients.derivatives())
-    hessian = -coupling * np.outer(g, g)
+    g, h, factor = (array[0].astype(float) for array in gradients.derivatives())
+    hessian = -factor * np.outer(g, g)
     np.fill_diagonal(hessian, h)
     return g, hessian
 

@@ -4,7 +4,7 @@ cdef extern from "losses.h" nogil:
     ctypedef struct Training:
         float* scores
         float* table
-        float* couplings
+        float* hessian_factors
         const float* signs
         const float* weights
         int padded

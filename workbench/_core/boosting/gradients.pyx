@@ -111,7 +111,7 @@ cdef class Gradients:
         return self.memory[0][:, : self.n_labels]
 
     def derivatives(self):
-        """Return the weighted gradients, the Hessians' diagonals, and each example's coupling."""
+        """Return the weighted gradients, the Hessians' diagonals, and each example's Hessian factor."""
         table, padded = self.memory[1], self.training.padded
         return table[:, : self.n_labels], table[:, padded : padded + self.n_labels], self.memory[2]
 
@@ -194,7 +194,7 @@ cdef void run_chunk(Gradients gradients, const Pass* work, int chunk, int n_chun
     while row < end:
         n = min(size, end - row)
         if work.task == MULTIPLY:
-            multiply_off_diagonal(block, work.vector, training.padded, training.table, training.couplings,
+            multiply_off_diagonal(block, work.vector, training.padded, training.table, training.hessian_factors,
                                   work.rows + row, n)
             for k in range(training.padded):
                 out[k] += block[k]

@@ -14,7 +14,7 @@ cdef int MAX_ITERATIONS = 25
 
 
 cdef class NewtonSolver:
-    """`iterative` solves coupled systems by conjugate gradients, in O(K) and not O(K^2) per example."""
+    """`iterative` solves example-wise systems by conjugate gradients, in O(K) and not O(K^2) per example."""
 
     def __init__(self, Gradients gradients, Objective objective, bint iterative):
         self.gradients, self.objective, self.iterative = gradients, objective, iterative
@@ -71,7 +71,7 @@ cdef void build_system(NewtonSolver solver, int m, const int32_t* rows, int n, c
     cdef const float* gradient
     cdef double* merged = &solver.residual[0] + 1  # labels of no group fall into merged[-1]
     cdef double* row
-    cdef double coupling, factor
+    cdef double hessian_factor, factor
     cdef int i, k, p, q
     for p in range(m + 1):
         memset(&solver.system[p, 0], 0, m * sizeof(double))
@@ -81,12 +81,12 @@ cdef void build_system(NewtonSolver solver, int m, const int32_t* rows, int n, c
             solver.system[m, group[k]] -= shrunk(solver.sums[k], objective.l1)
     for i in range(n if m > 1 else 0):
         gradient = solver.gradients.training.table + rows[i] * <size_t>solver.gradients.width
-        coupling = solver.gradients.training.couplings[rows[i]] * (counts[rows[i]] if counts else 1)
+        hessian_factor = solver.gradients.training.hessian_factors[rows[i]] * (counts[rows[i]] if counts else 1)
         memset(merged - 1, 0, (m + 1) * sizeof(double))
         for k in range(objective.n_labels):
             merged[group[k]] += gradient[k]
         for p in range(1, m):
-            row, factor = &solver.system[p, 0], coupling * merged[p]
+            row, factor = &solver.system[p, 0], hessian_factor * merged[p]
             for q in range(p):
                 row[q] -= factor * merged[q]
 

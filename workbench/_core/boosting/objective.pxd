@@ -17,12 +17,12 @@ cdef extern from "full_hessian.h" nogil:
 
     int whole_vectors(int n)
     size_t triangle_size(int n_labels)
-    size_t coupled_scratch_size(const Objective*)
+    size_t full_scratch_size(const Objective*)
     int most_unknowns(const Objective*)
     int group_labels(const Objective*, const float* sum, bint choose, int32_t* group, float* scratch)
-    void sum_coupled_groups(const Objective*, float* sums, int sum_width, const float* table,
-                            const float* couplings, const int32_t* rows, const int32_t* bounds, int n_groups)
+    void sum_full_hessians(const Objective*, float* sums, int sum_width, const float* table,
+                           const float* hessian_factors, const int32_t* rows, const int32_t* bounds, int n_groups)
     void multiply_off_diagonal(float* out, const float* direction, int padded, const float* table,
-                               const float* couplings, const int32_t* rows, int n)
-    void rate_coupled(const Objective*, const float* sums, int sum_width, int n, const float* total,
-                      float* inside, float* outside, int32_t* group, float* scratch)
+                               const float* hessian_factors, const int32_t* rows, int n)
+    void rate_by_full_hessian(const Objective*, const float* sums, int sum_width, int n, const float* total,
+                              float* inside, float* outside, int32_t* group, float* scratch)

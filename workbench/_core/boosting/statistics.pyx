@@ -9,7 +9,7 @@ from workbench._core.features.coded cimport Cover
 from workbench._core.boosting.gradients cimport Gradients
 from workbench._core.boosting.newton cimport NewtonSolver
 from workbench._core.boosting.objective cimport (
-    Objective, choose_labels, coupled_scratch_size, rate_by_diagonal, rate_coupled, sum_coupled_groups,
+    Objective, choose_labels, full_scratch_size, rate_by_diagonal, rate_by_full_hessian, sum_full_hessians,
     takes_all_labels, triangle_size, whole_vectors,
 )
 from workbench._core.induction.statistics cimport ModelStatistics, Scope
@@ -42,9 +42,9 @@ cdef class BoostingStatistics(ModelStatistics):
     cdef bint exact, damping
     cdef bint shows_plain_gradients  # whether the search sees all of `gradients`, as they are
     cdef float shrinkage
-    cdef const float* couplings
+    cdef const float* hessian_factors
     cdef int32_t[::1] labels  # the label in each column of the table
-    cdef float[::1] own_table, own_couplings  # for some of the labels, or for reweighted examples
+    cdef float[::1] own_table, own_factors  # for some of the labels, or for reweighted examples
     cdef float[::1] step
     cdef float[:, ::1] scratch
     cdef int32_t[:, ::1] groups  # per thread and label: its bin in a head, or -1 if it is left out
@@ -63,10 +63,10 @@ cdef class BoostingStatistics(ModelStatistics):
         self.max_sum_width = gradients.width + (triangle_size(self.n_labels) if self.exact else 0)
         self.labels = np.empty(self.n_labels, dtype=np.int32)
         n_own_rows = gradients.n_rows if reweighs or not takes_all_labels(&self.full) else 1
-        self.own_table, self.own_couplings = aligned_zeros(n_own_rows * gradients.width), aligned_zeros(n_own_rows)
+        self.own_table, self.own_factors = aligned_zeros(n_own_rows * gradients.width), aligned_zeros(n_own_rows)
         self.step = aligned_zeros(self.full.padded)
         self.scratch = aligned_zeros(
-            self.n_threads, whole_vectors(coupled_scratch_size(&self.full)) if self.exact else 2 * gradients.width)
+            self.n_threads, whole_vectors(full_scratch_size(&self.full)) if self.exact else 2 * gradients.width)
         self.groups = np.zeros((self.n_threads, self.full.padded + 16), dtype=np.int32)
 
     def default_head(self, Cover training):
@@ -103,10 +103,10 @@ cdef class BoostingStatistics(ModelStatistics):
         if is_fixed:
             self.objective.head_size, self.objective.head_threshold = n, 0
         self.width = 2 * self.objective.padded
-        self.table, self.couplings = self.gradients.training.table, self.gradients.training.couplings
+        self.table, self.hessian_factors = self.gradients.training.table, self.gradients.training.hessian_factors
         if is_narrow or scope.counts != NULL:
             self.copy_rows(cover.rows(), cover.size, scope.counts)
-            self.table, self.couplings = &self.own_table[0], &self.own_couplings[0]
+            self.table, self.hessian_factors = &self.own_table[0], &self.own_factors[0]
         # A head of one label needs only the diagonal.
         cdef bint needs_triangle = self.exact and (self.objective.head_size > 1 or self.objective.head_threshold > 0)
         self.shows_plain_gradients = not (is_narrow or scope.counts != NULL or is_fixed or needs_triangle)
@@ -123,15 +123,15 @@ cdef class BoostingStatistics(ModelStatistics):
 
     cdef void sum_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups) noexcept nogil:
         if sums.layout.width > self.width:
-            sum_coupled_groups(&self.objective, sums.floats, sums.layout.width, self.table, self.couplings, rows,
-                               bounds, n_groups)
+            sum_full_hessians(&self.objective, sums.floats, sums.layout.width, self.table, self.hessian_factors,
+                              rows, bounds, n_groups)
         else:
             ModelStatistics.sum_groups(self, sums, rows, bounds, n_groups)
 
     cdef void rate(self, Sum sums, int n, Sum total, float* inside, float* outside, int thread) noexcept nogil:
         if sums.layout.width > self.width:
-            rate_coupled(&self.objective, sums.floats, sums.layout.width, n, total.floats, inside, outside,
-                         &self.groups[thread, 0], &self.scratch[thread, 0])
+            rate_by_full_hessian(&self.objective, sums.floats, sums.layout.width, n, total.floats, inside, outside,
+                                 &self.groups[thread, 0], &self.scratch[thread, 0])
         else:
             rate_by_diagonal(&self.objective, sums.floats, self.width, n, total.floats, inside, outside,
                              &self.groups[thread, 0], &self.scratch[thread, 0])
@@ -170,7 +170,7 @@ cdef class BoostingStatistics(ModelStatistics):
                     target[k] = target[padded + k] = 0
             target[self.width - 1] = 1
             if self.exact:  # it multiplies two gradients, each of which now holds the count
-                self.own_couplings[rows[i]] = self.couplings[rows[i]] / count
+                self.own_factors[rows[i]] = self.hessian_factors[rows[i]] / count
 
     cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil:
         """Take the Newton step (6.13) for the head's labels, cut it to the limit, and shrink it."""
@@ -182,7 +182,7 @@ cdef class BoostingStatistics(ModelStatistics):
                 longest = fabs(head[k])
         for k in range(self.n_labels):
             if longest > limit and not self.gradients.surrogate.is_decomposable:
-                head[k] *= limit / longest  # coupled scores must keep their direction
+                head[k] *= limit / longest  # scores that were solved together must keep their direction
             elif fabs(head[k]) > limit:
                 head[k] = limit if head[k] > 0 else -limit
             head[k] *= self.shrinkage

@@ -34,38 +34,38 @@ INLINE void add_outer_products(float *triangle, const float *a, float a_factor, 
     }
 }
 
-/* As `sum_row_groups`, for full sums. */
-KERNEL void sum_coupled_groups(const Objective *o, float *sums, int sum_width, const float *table,
-                               const float *couplings, const int32_t *rows, const int32_t *bounds, int n_groups) {
+/* As `sum_row_groups`, for full sums. `factors` are the examples' Hessian factors; see `losses.h`. */
+KERNEL void sum_full_hessians(const Objective *o, float *sums, int sum_width, const float *table,
+                              const float *factors, const int32_t *rows, const int32_t *bounds, int n_groups) {
     const size_t width = 2 * o->padded;
     for (int g = 0; g < n_groups; g++, sums += sum_width) {
         int i = bounds[g], end = bounds[g + 1];
         sum_rows_of(sums, table, width, width & ~15, rows + i, end - i);
         if ((end - i) % 2) {
             const float *a = table + rows[i] * width;
-            add_outer_products(sums + width, a, couplings[rows[i++]], a, 0, o->n_labels, 0, 1);
+            add_outer_products(sums + width, a, factors[rows[i++]], a, 0, o->n_labels, 0, 1);
         } else {
             memset(sums + width, 0, (sum_width - width) * sizeof(float));
         }
         for (; i < end; i += 2)
-            add_outer_products(sums + width, table + rows[i] * width, couplings[rows[i]],
-                               table + rows[i + 1] * width, couplings[rows[i + 1]], o->n_labels, 1, 0);
+            add_outer_products(sums + width, table + rows[i] * width, factors[rows[i]],
+                               table + rows[i + 1] * width, factors[rows[i + 1]], o->n_labels, 1, 0);
     }
 }
 
 /* out = the given rows' Hessians without their diagonal, summed, times `direction`.
  * Each is a multiple of g g', so that takes one dot product per example, and no matrix. */
 KERNEL void multiply_off_diagonal(float *out, const float *direction, int padded, const float *table,
-                                  const float *couplings, const int32_t *rows, int n) {
+                                  const float *factors, const int32_t *rows, int n) {
     memset(out, 0, padded * sizeof(float));
     for (int i = 0; i < n; i++) {
         const float *g = table + (size_t)rows[i] * 2 * padded;
-        vec products = splat(0), coupling = splat(couplings[rows[i]]);
+        vec products = splat(0), factor = splat(factors[rows[i]]);
         for (int k = 0; k < padded; k += LANES) products = add(products, mul(load(g + k), load(direction + k)));
         vec dot = splat(sum_lanes(products));
         for (int k = 0; k < padded; k += LANES) {
             vec others = sub(mul(load(g + k), load(direction + k)), dot);
-            store(out + k, add(load(out + k), mul(mul(coupling, load(g + k)), others)));
+            store(out + k, add(load(out + k), mul(mul(factor, load(g + k)), others)));
         }
     }
 }
@@ -121,7 +121,7 @@ INLINE int most_unknowns(const Objective *o) {
  * coefficients, with the ordinates as one more row. */
 INLINE float *cell(float *systems, int i, int j) { return systems + ((size_t)i * (i + 1) / 2 + j) * LANES; }
 
-static size_t coupled_scratch_size(const Objective *o) {
+static size_t full_scratch_size(const Objective *o) {
     size_t m = most_unknowns(o) + 2;
     return m * (m + 3) / 2 * LANES + (m + 4) * o->padded + triangle_size(o->n_labels);
 }
@@ -213,9 +213,9 @@ INLINE vec solve_for_qualities(float *systems, int m, float *inverse_pivots) {
 }
 
 /* Algorithm 11 for n full sums and their complements: four of each fill the lanes, since one small system
- * has too little work for a vector. Scratch: `coupled_scratch_size` floats. */
-KERNEL void rate_coupled(const Objective *o, const float *sums, int sum_width, int n, const float *total,
-                         float *inside, float *outside, int32_t *group, float *scratch) {
+ * has too little work for a vector. Scratch: `full_scratch_size` floats. */
+KERNEL void rate_by_full_hessian(const Objective *o, const float *sums, int sum_width, int n, const float *total,
+                                 float *inside, float *outside, int32_t *group, float *scratch) {
     const int m = most_unknowns(o), is_whole = takes_all_labels(o) && o->l1 == 0;
     const int is_plain = is_whole && !o->positive_bins, has_two_bins = is_whole && o->positive_bins && m == 2;
     float *systems = scratch, *inverse_pivots = cell(systems, m + 1, 0);

@@ -1,7 +1,8 @@
 /* The surrogate losses (section 6.4). This is the only file that a new loss touches.
  *
  * A loss is outer(sum of term(margin) over the labels), where a margin is y * score with y = -1 or 1.
- * Its Hessian's entries off the diagonal must be -coupling * g_i * g_j, so none of them is ever stored. */
+ * Its Hessian's entries off the diagonal must be -f * g_i * g_j for one number f, the *Hessian factor*,
+ * so none of them is ever stored. */
 #ifndef WORKBENCH_LOSSES_H
 #define WORKBENCH_LOSSES_H
 
@@ -25,7 +26,7 @@ INLINE void store_derivatives(Example e, int k, vec slope, vec curvature) {
     store(e.hessians + k, mul(curvature, mul(sign, signed_weight)));
 }
 
-/* Each of these writes an example's derivatives and returns its coupling. */
+/* Each of these writes an example's derivatives and returns its Hessian factor. */
 
 INLINE float label_wise_logistic(Example e) { /* (6.17) to (6.22) */
     for (int k = 0; k < e.padded; k += LANES) {
@@ -76,13 +77,13 @@ INLINE float euclidean_norm(Example e, int hinge) {
         vec error = mul(mul(sub(margin, splat(1)), counts_as_error(margin, hinge)), load(e.signs + k));
         sum = add(sum, mul(error, error));
     }
-    float coupling = 1 / sqrtf(1 + sum_lanes(sum));
+    float inverse_norm = 1 / sqrtf(1 + sum_lanes(sum));
     for (int k = 0; k < e.padded; k += LANES) {
-        vec margin = margins(e, k), scale = mul(counts_as_error(margin, hinge), splat(coupling));
+        vec margin = margins(e, k), scale = mul(counts_as_error(margin, hinge), splat(inverse_norm));
         vec slope = mul(sub(margin, splat(1)), scale);
         store_derivatives(e, k, slope, mul(sub(splat(1), mul(slope, slope)), scale));
     }
-    return coupling;
+    return inverse_norm;
 }
 
 INLINE float label_wise_squared_hinge(Example e) { return sum_of_squares(e, 1); }
@@ -93,7 +94,7 @@ INLINE float example_wise_squared_error(Example e) { return euclidean_norm(e, 0)
 /* The per-example arrays of a model in training. `scores` and `signs` have rows of `padded` floats. A row of
  * `table` is `padded` gradients and `padded` Hessians, of which the last counts the example. */
 typedef struct {
-    float *scores, *table, *couplings;
+    float *scores, *table, *hessian_factors;
     const float *signs, *weights;
     int padded;
 } Training;
@@ -116,8 +117,8 @@ typedef void Update(const Training *, const float *step, int first, int end, con
             for (int k = first; k < end; k += LANES) store(scores + k, add(load(scores + k), load(step + k)));\
             Example e = {scores + first, t.signs + at + first, sums + first, sums + t.padded + first,        \
                          weight, end - first};                                                               \
-            float coupling = loss(e);                                                                        \
-            if (coupling > 0 && weight > 0) t.couplings[row] = coupling / weight;                            \
+            float factor = loss(e);                                                                          \
+            if (factor > 0 && weight > 0) t.hessian_factors[row] = factor / weight;                          \
             sums[2 * t.padded - 1] = weight > 0;                                                             \
         }                                                                                                    \
     }
