@@ -73,9 +73,10 @@ cdef class BoostingStatistics(ModelStatistics):
         """Return the scores of the rule that covers everything."""
         cdef float[::1] head = np.zeros(self.n_labels, dtype=np.float32)
         weights = self.weights * training.members()
-        relevant = np.einsum("n,nk->k", weights, self.Y)
+        relevant, missing = [np.einsum("n,nk->k", weights, flags) for flags in (self.Y == 1, np.isnan(self.Y))]
+        irrelevant = weights.sum() - missing - relevant
         prior = max(self.full.l2, 0.1) / 2  # keeps the odds of a constant label finite
-        start = self.gradients.surrogate.start(np.log((relevant + prior) / (weights.sum() - relevant + prior)))
+        start = self.gradients.surrogate.start(np.log((relevant + prior) / (irrelevant + prior)))
         if self.damping and start is not None:
             return start.astype(np.float32)
         with nogil:

@@ -18,6 +18,7 @@ MAX_PATTERN_CELLS = 2**29
 
 cdef enum:
     UNSET = 2  # the code of a label that no rule has predicted, which is missing to a condition
+    MISSING = 2  # in `truth`
 
 
 cdef inline int padded(int width) noexcept nogil:
@@ -27,7 +28,8 @@ cdef inline int padded(int width) noexcept nogil:
 cdef class CoveringStatistics(ModelStatistics):
     """Rates deterministic heads by a heuristic, on the labels that earlier rules have left open.
 
-    `head_options` go to the `HeadSearch`, which sees the labels in `flipped` inverted.
+    `head_options` go to the `HeadSearch`, which sees the labels in `flipped` inverted. A missing label
+    has no weight: rules predict it, and conditions may test that prediction, but it is never right or wrong.
     A covered label's weight is multiplied by `decay`; an example with `drop_at` covered labels has none left.
     With `label_features`, predictions are written to the last features of that matrix, for conditions to test.
     """
@@ -37,7 +39,7 @@ cdef class CoveringStatistics(ModelStatistics):
     cdef bint counts_fresh
     cdef double decay, tolerated
     cdef const double[::1] weights, training_weights
-    cdef const uint8_t[:, ::1] relevant
+    cdef const uint8_t[:, ::1] truth  # 0 or 1 after flipping, or MISSING
     cdef const uint8_t[::1] flipped, defaults
     cdef int32_t[:, ::1] times_covered  # per example and label
     cdef int32_t[::1] n_covered  # the labels of each example that some rule covers
@@ -57,7 +59,7 @@ cdef class CoveringStatistics(ModelStatistics):
         self.n_rows = len(Y)
         self.heads = HeadSearch(self.n_labels, n_threads, **head_options)
         self.flipped, self.defaults = np.array(flipped, dtype=np.uint8), np.array(defaults, dtype=np.uint8)
-        self.relevant = np.ascontiguousarray(Y != flipped).view(np.uint8)
+        self.truth = np.ascontiguousarray(np.where(np.isnan(Y), np.uint8(MISSING), Y != flipped))
         self.weights, self.training_weights = np.array(weights, dtype=float), np.where(training, weights, 0.0)
         self.decay, self.drop_at = decay, drop_at or self.n_labels + 1
         self.times_covered, self.n_covered = np.zeros(Y.shape, dtype=np.int32), np.zeros(len(Y), dtype=np.int32)
@@ -88,11 +90,13 @@ cdef class CoveringStatistics(ModelStatistics):
         self.heads.interrupted = True
 
     def loss(self, Cover examples):
-        """Return the Hamming loss of the list so far."""
+        """Return the Hamming loss of the list so far, over the known labels."""
         rows, predicted = examples.members(), np.asarray(self.predicted).T
         predictions = np.where(predicted[rows] == UNSET, self.defaults, predicted[rows])
-        truth = np.asarray(self.relevant)[rows] ^ np.asarray(self.flipped)
-        return float(np.average((predictions != truth).mean(axis=1), weights=np.asarray(self.weights)[rows]))
+        truth, weights = np.asarray(self.truth)[rows], np.asarray(self.weights)[rows]
+        is_wrong = truth == 1 - (predictions ^ np.asarray(self.flipped))
+        wrong, known = [np.average(flags.mean(axis=1), weights=weights) for flags in (is_wrong, truth != MISSING)]
+        return float(wrong / known) if known else 0.0
 
     def trace(self, covered, is_open):
         """Search the heads of one body, given which labels are open. Return those that were rated, with
@@ -155,8 +159,9 @@ cdef class CoveringStatistics(ModelStatistics):
         labels = np.asarray(self.labels)[: e.n_labels]
         e.n_words = (e.n_labels + 63) // 64
         flags = np.zeros((self.n_rows, 2, 64 * e.n_words), dtype=bool)
-        flags[:, 0, : e.n_labels] = is_open = np.asarray(self.times_covered)[:, labels] == 0
-        flags[:, 1, : e.n_labels] = is_open & np.asarray(self.relevant)[:, labels]
+        truth = np.asarray(self.truth)[:, labels]
+        flags[:, 0, : e.n_labels] = is_open = (np.asarray(self.times_covered)[:, labels] == 0) & (truth != MISSING)
+        flags[:, 1, : e.n_labels] = is_open & (truth == 1)
         packed = np.packbits(flags.reshape(self.n_rows, -1), axis=1, bitorder="little")
         distinct, numbers = np.unique(packed.view(f"V{16 * e.n_words}").ravel(), return_inverse=True)
         self.patterns, self.pattern_of = distinct.view(np.uint64).reshape(len(distinct), -1), numbers.astype(np.int32)
@@ -174,8 +179,10 @@ cdef class CoveringStatistics(ModelStatistics):
             return
         for k in range(e.n_labels):
             label = self.labels[k]
+            if self.truth[row, label] == MISSING:
+                continue
             times = self.times_covered[row, label]
-            right = k if self.relevant[row, label] else e.n_labels + k
+            right = k if self.truth[row, label] else e.n_labels + k
             if times == 0:
                 out[right] = weight
                 if e.fresh_at:
@@ -256,9 +263,11 @@ cdef class CoveringStatistics(ModelStatistics):
         """(5.1): the weight of the open labels that the default rule gets wrong."""
         cdef double total = 0
         cdef int row, k, n
+        cdef bint is_mistake
         for row in range(self.n_rows):
             n = 0
             for k in range(self.n_labels if self.n_covered[row] < self.drop_at else 0):
-                n += (self.times_covered[row, k] == 0) & (self.relevant[row, k] ^ self.flipped[k] ^ self.defaults[k])
+                is_mistake = self.truth[row, k] == (self.defaults[k] == self.flipped[k])
+                n += (self.times_covered[row, k] == 0) & is_mistake
             total += n * self.training_weights[row]
         return total

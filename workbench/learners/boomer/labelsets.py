@@ -9,12 +9,44 @@ from workbench._core.boosting.gradients import SurrogateLoss
 from workbench.data.splits import distinct_labelsets
 
 CHUNK_CELLS = 2**21  # bounds the memory for examples times labelsets
+MOST_ADOPTED = 256  # labelsets that incomplete rows are held against; each costs a pass over the rows
 
 
 def known_labelsets(Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the distinct rows of Y, the commonest first, so that it wins ties."""
     labelsets, which = distinct_labelsets(Y)
     return labelsets[np.argsort(-np.bincount(which, weights), kind="stable")]
+
+
+def completed(Y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Fill in the missing labels, so that every row is a labelset.
+
+    The signs of the scores alone would make up labelsets that never occur. So the labelsets of complete rows,
+    and then the commonest guesses, are adopted by all the rows whose known labels agree with them.
+    """
+    is_missing = np.isnan(Y)
+    guesses, which = distinct_labelsets(np.where(is_missing, scores > 0, Y))
+    # A row that shows no relevant label may only have lost them, so it waits for the others.
+    waits = ~(Y == 1).any(axis=1) & (not _has_empty_labelsets(Y))
+    rows = np.lexsort([-np.bincount(which)[which], waits, is_missing.any(axis=1)])
+    guess_bits, known_bits = np.packbits(guesses, axis=1), np.packbits(~is_missing, axis=1)
+    for _ in range(MOST_ADOPTED):
+        if not len(rows):
+            break
+        first = which[rows[0]]
+        differs = ((guess_bits[which[rows]] ^ guess_bits[first]) & known_bits[rows]).any(axis=1)
+        which[rows[~differs]], rows = first, rows[differs]
+    return guesses[which]
+
+
+def _has_empty_labelsets(Y: np.ndarray) -> bool:
+    """Whether more rows show no relevant label than labels that go missing at random explain."""
+    n_missing = np.isnan(Y).sum(axis=0)
+    odds = n_missing / np.maximum(len(Y) - n_missing, 1)
+    # A relevant label's factor is 1 if it is missing and -odds if not, which is 0 on average. So the mean of
+    # a row's product is 1 for the empty labelset, and 0 for any other.
+    products = np.where(Y == 1, -odds, 1).prod(axis=1)
+    return bool(products.sum() > 2 * np.linalg.norm(products))  # by two standard errors
 
 
 def in_chunks(
@@ -46,9 +78,8 @@ def labelset_sums(scores: np.ndarray, labelsets: np.ndarray) -> np.ndarray:
 
 
 def matches(labelsets: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """Return a flag per row of Y and labelset: whether they are the same."""
-    which = distinct_labelsets(np.vstack([labelsets, Y]))[1]
-    return which[len(labelsets) :, None] == which[: len(labelsets)]
+    """Return a flag per row of Y and labelset: whether they agree on all labels that the row knows."""
+    return labelset_sums(np.nan_to_num(2.0 * Y - 1), labelsets) == (Y == 1).sum(axis=1, keepdims=True)
 
 
 def marginals(probabilities: np.ndarray, labelsets: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ def head_lattice(
     Parameters
     ----------
     Y : Dataset, or array or DataFrame of 0 and 1
+        A missing label (NaN) counts for nothing.
     covered : array of bool
         The examples that the body covers.
     heuristic : str or Heuristic
@@ -57,7 +58,6 @@ def head_lattice(
         f"covered needs a flag for each of the {data.n_examples} examples": is_covered.shape
         != data.Y.shape[:1],
         f"open_labels needs the shape {data.Y.shape} of the labels": is_open.shape != data.Y.shape,
-        "no label may be missing": bool(np.isnan(data.Y).any()),
         'predicts must be "relevant" or "either"': predicts not in ("relevant", "either"),
     }
     refuse("head_lattice", conflicts)
