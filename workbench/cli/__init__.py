@@ -28,14 +28,16 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _show_warning(message: object, *_: object, **__: object) -> None:
+    complain(message, "warning")  # without the line of our source that raised it
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     spell_out_symbols()
     args = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: complain(
-                message, "warning"
-            )  # without our source
+            warnings.showwarning = _show_warning
             return args.run(args)
     except BrokenPipeError:  # as in `workbench predict ... | head`
         return 1

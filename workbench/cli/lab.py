@@ -46,7 +46,7 @@ def working_folder(chosen: Path | None) -> Path:
         is_script = file.suffix == ".py" and file.with_suffix(".ipynb").exists()
         is_litter = any(part.startswith((".", "__")) or part.endswith("-runs") for part in relative.parts)
         if file.is_file() and not (is_script or is_litter or os.path.lexists(folder / relative)):
-            with atomic_path(folder / relative) as scratch:
+            with atomic_path(folder / relative, replace=False) as scratch:
                 shutil.copyfile(file, scratch)
     return folder
 

@@ -27,6 +27,8 @@ class Source:
 
     @classmethod
     def make(cls, maker: str, argument: str, options: dict[str, Any]) -> "Source":
+        if not maker:
+            raise ValueError("it was handed in, and cannot be kept as ARFF.")
         quiet = {"progress": False} if maker == "wb.load" else {}
         return cls(_MAKERS[maker](argument, **options, **quiet), maker, argument, options)
 
@@ -46,7 +48,7 @@ class Source:
 
     def on_disk(self, folder: Path) -> "Source":
         """Write data that only this kernel has into the folder, so that a script can load it."""
-        if self.maker:
+        if self.maker or self.data.groups is not None:  # ARFF would lose the groups, and the folds would leak
             return self
         path = folder.resolve() / "data" / f"{data_digest(self.data)}.arff"
         if not path.exists():
