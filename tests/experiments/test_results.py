@@ -78,7 +78,7 @@ def test_results_combine_and_gaps_are_noticed(results):
 
 def test_only_the_same_folds_are_paired(data):
     def beside_ours(folds):
-        return (ours + wb.Results(replace(fold, learner="b") for fold in folds)).paired("data", "a", "b")
+        return wb.Results([*ours.folds(), *(replace(f, learner="b") for f in folds)]).paired("data", "a", "b")
 
     ours, others = (
         wb.compare({"a": DummyClassifier()}, data, 3, stratify=None, random_state=s) for s in (0, 1)

@@ -91,7 +91,7 @@ def test_ratio_curves(make_results, ax):
 
 
 def test_bars_span_the_groups(ax):
-    test = wb.friedman(pd.DataFrame([[1, 2, 3, 4]] * 12))
+    test = wb.friedman(pd.DataFrame([[1, 2, 3, 4]] * 12), True)
     bars = [tuple(line.get_xdata()) for line in test.plot(ax=ax).lines if line.get_gid() == "group"]
     assert bars == [(1, 2), (2, 3), (3, 4)]
 
@@ -159,7 +159,7 @@ def test_shortened_names_stay_apart():
 def test_tests_load_no_matplotlib_and_own_axes_need_no_pyplot():
     script = """
 import sys, workbench as wb
-test = wb.friedman([[1, 2], [2, 1]])
+test = wb.friedman([[1, 2], [2, 1]], True)
 assert "matplotlib" not in sys.modules
 from matplotlib.figure import Figure
 test.plot(ax=Figure().add_subplot())

@@ -21,7 +21,7 @@ def html_cells(html):
 
 
 def test_ranks_and_the_best_in_every_format():
-    table = ranked_table(SCORES, digits=1)
+    table = ranked_table(SCORES, True, digits=1)
     assert table.to_markdown().splitlines()[2:] == [
         "| x | **1.0** (1.5) | **1.0** (1.5) | 4.0 (3) |",
         "| y | 2.0 (2) | 3.0 (3) | **1.5** (1) |",
@@ -97,6 +97,6 @@ def test_latex_compiles_and_prints_the_names(make_results, hostile, tmp_path):
 
 
 def test_notebook_display_stays_short():
-    table = ranked_table(pd.DataFrame(np.random.default_rng(0).random((1000, 2))))
+    table = ranked_table(pd.DataFrame(np.random.default_rng(0).random((1000, 2))), True)
     assert table._repr_html_().count("<tr") < 70 < 1000 < table.to_html().count("<tr")
     assert "940 more" in table._repr_html_()

@@ -56,7 +56,7 @@ def test_the_smallest_test_set_explains_the_percentages(case):
 
 def test_printed_tables_give_the_summaries_printed_under_them():
     losses = printed("table-6.1", "measure", "dataset").loc["subset_01_loss"]
-    assert wb.friedman(losses).mean_ranks[losses.columns].tolist() == [
+    assert wb.friedman(losses, True).mean_ranks[losses.columns].tolist() == [
         5.3125,
         5.1875,
         3.375,

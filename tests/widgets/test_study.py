@@ -168,7 +168,7 @@ def test_labels_are_guessed_from_the_binary_columns_at_one_end(tmp_path):
 
 def test_the_offline_suite_is_large_enough_for_a_significant_result():
     table = pd.DataFrame([[1, 2, 3]] * len(offline_suite()), list(offline_suite()), list("abc"))
-    assert wb.friedman(table).nemenyi()["significant"].any()
+    assert wb.friedman(table, True).nemenyi()["significant"].any()
 
 
 def test_a_job_reports_any_failure_and_can_be_cancelled():

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import one_dataset
+from workbench.evaluation.fold_table import FoldTable, one_dataset
 from workbench.evaluation.significance import ranks
 from workbench.measures import Outcome, owa
 from workbench.measures.owa import On
@@ -65,7 +64,7 @@ def dependence_ranking(
 ) -> pd.DataFrame:
     """Return each learner's `rank` and `loss` at one value of alpha or k, the best first."""
     losses = dependence_curves(results, dataset, family, [at], on)
-    ranking = pd.DataFrame({"rank": ranks(losses).iloc[0], "loss": losses.iloc[0]})
+    ranking = pd.DataFrame({"rank": ranks(losses, lower_is_better=True).iloc[0], "loss": losses.iloc[0]})
     return ranking.sort_values("rank", kind="stable")
 
 

@@ -1,26 +1,24 @@
 """The folds of an experiment, and the numbers derived from them."""
 
 import difflib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from workbench import measures
 from workbench.common.listing import first_lines
+from workbench.evaluation import origin, protocols
 from workbench.evaluation.fold import COSTS, Fold
-from workbench.measures import Measure, Outcome
+from workbench.evaluation.fold_values import DESCRIPTIVE, as_measure, supplies, values_of
+from workbench.evaluation.quantities import Wanted, is_known, quantity
+from workbench.measures import Measure
 
 Pair = tuple[str, str]  # a dataset and a learner
 KEYS = ["dataset", "learner", "run", "fold"]
-
-# Partial results share their folds with the final ones, so nothing is measured twice.
-_MEASURED: WeakKeyDictionary[Fold, dict[str, float]] = WeakKeyDictionary()
-_BUILT_IN = {measure.name: measure for measure in measures.ALL}
-_DESCRIPTIVE = (*COSTS, "n_train", "n_test")
 
 
 class FoldTable:
@@ -46,8 +44,8 @@ class FoldTable:
     def scores(self) -> pd.DataFrame:
         """A row per fold: its keys, every measure, times and sizes. A failed fold has only its `error`."""
         folds = self._all()
-        names = [*self._measure_names(folds), *_DESCRIPTIVE]
-        rows = [[f.dataset, f.learner, f.run, f.fold, *_values(f, names), f.error] for f in folds]
+        names = [*self._measure_names(folds), *DESCRIPTIVE]
+        rows = [[f.dataset, f.learner, f.run, f.fold, *values_of(f, names), f.error] for f in folds]
         return pd.DataFrame(rows, columns=[*KEYS, *names, "error"])
 
     @property
@@ -61,7 +59,7 @@ class FoldTable:
     def measure_names(self) -> list[str]:
         """The measures that every finished fold can supply."""
         folds = self.folds()
-        return [name for name in self._measure_names(folds) if all(_supplies(f, name) for f in folds)]
+        return [name for name in self._measure_names(folds) if all(supplies(f, name) for f in folds)]
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -87,6 +85,8 @@ class FoldTable:
     def table(self, measure: str | Measure = "hamming_loss", strict: bool = True) -> pd.DataFrame:
         """Return the mean over folds, with a row per dataset and a column per learner.
 
+        The table knows whether lower is better, so `wb.friedman` and its like need not be told.
+
         Parameters
         ----------
         measure : str or Measure
@@ -95,10 +95,12 @@ class FoldTable:
             Refuse if a fold failed, is missing or lacks the measure. With False such a cell is NaN.
             A mean is never taken over fewer folds than were planned.
         """
-        return self._aggregate(measure, "mean", strict)
+        table = self._aggregate(measure, "mean", strict)
+        shown = quantity(measure) if isinstance(measure, Measure) or is_known(measure) else None
+        return origin.remember(table, shown, [self._source(dataset) for dataset in self.datasets])
 
     def deviations(self, measure: str | Measure = "hamming_loss", strict: bool = True) -> pd.DataFrame:
-        """Return the sample standard deviation over folds, laid out as `table`; NaN for a single fold."""
+        """Return the sample standard deviation over distinct splits, laid out as `table`; NaN for one."""
         return self._aggregate(measure, "std", strict)
 
     def paired(self, dataset: str, first: str, second: str) -> list[tuple[Fold, Fold]]:
@@ -110,7 +112,7 @@ class FoldTable:
                 "Bootstrap iterations are not folds, and a paired test over them, here or in Weka, would "
                 "be wrong. Tune with method='nested', or test over several datasets."
             )
-        if len(ours) != len(theirs) or not all(map(_same_rows, ours, theirs)):
+        if not protocols.same_folds(ours, theirs):
             raise ValueError(
                 f"The folds of {first!r} and {second!r} on {dataset!r} differ, or are not known to be the "
                 "same, so a paired test would be wrong. Run both on the same folds."
@@ -141,16 +143,63 @@ class FoldTable:
         ]
         return type(self)(folds, {new: self._planned[old] for old, new in renamed.items()})
 
+    def mix_protocols(self) -> Self:
+        """Give the protocols of a dataset, which `+` keeps apart, one name again, to rank them together."""
+        sources = {dataset: self._source(dataset) for dataset in self.datasets}
+        counts = Counter(sources.values())
+        return self._moved({d: (name, protocols.MIXED) for d, name in sources.items() if counts[name] > 1})
+
     def __add__(self, other: Self) -> Self:
-        """Combine the results of other learners or datasets with these."""
+        """Combine the results of other learners or datasets with these.
+
+        A dataset that was split in different ways gets a name for each, such as "flags (10 folds)".
+        """
         if not isinstance(other, FoldTable):
             return NotImplemented
-        for dataset, learner in self._cells.keys() & other._cells.keys():
-            if self._cells[dataset, learner] and other._cells[dataset, learner]:
+        ours, theirs = self._kept_apart(other)
+        for dataset, learner in ours._cells.keys() & theirs._cells.keys():
+            if ours._cells[dataset, learner] and theirs._cells[dataset, learner]:
                 raise ValueError(f"Both results hold {learner!r} on {dataset!r}: rename one of them first.")
-        cells = [*self._planned, *other._planned]
-        planned = {cell: max(self._planned.get(cell, 0), other._planned.get(cell, 0)) for cell in cells}
-        return type(self)([*self._all(), *other._all()], planned)
+        cells = [*ours._planned, *theirs._planned]
+        planned = {cell: max(ours._planned.get(cell, 0), theirs._planned.get(cell, 0)) for cell in cells}
+        return type(self)([*ours._all(), *theirs._all()], planned)
+
+    def _kept_apart(self, other: Self) -> tuple[Self, Self]:
+        """Rename both sides' datasets so that equal names mean the same data under the same protocol."""
+        our_moves: dict[str, tuple[str, str | None]] = {}
+        their_moves: dict[str, tuple[str, str | None]] = {}
+        for dataset in other.datasets:
+            source, theirs = other._source(dataset), other._example(dataset)
+            rivals = {name: self._example(name) for name in self.datasets if self._source(name) == source}
+            matches = [name for name, ours in rivals.items() if protocols.comparable(ours, theirs)]
+            if len(matches) == 1 and (dataset == source or dataset == matches[0]):
+                agreed = protocols.stated_protocol(rivals[matches[0]])
+                their_moves[dataset] = matches[0], agreed if protocols.stated_protocol(theirs) else None
+            elif rivals:
+                for moves, examples in ((our_moves, rivals), (their_moves, {dataset: theirs})):
+                    words = {name: protocols.protocol_in_words(folds) for name, folds in examples.items()}
+                    moves |= {name: (f"{source} ({own})", own) for name, own in words.items()}
+        return self._moved(our_moves), other._moved(their_moves)
+
+    def _moved(self, moves: Mapping[str, tuple[str, str | None]]) -> Self:
+        """Return these results with some datasets under a new name and, unless it is None, a new protocol."""
+        folds = []
+        for fold in self._all():
+            name, protocol = moves.get(fold.dataset, (fold.dataset, None))
+            is_same = name == fold.dataset and protocol in (None, fold.protocol)
+            folds.append(fold if is_same else replace(fold, dataset=name, protocol=protocol or fold.protocol))
+        planned: Counter[Pair] = Counter()
+        for (dataset, learner), count in self._planned.items():
+            planned[moves.get(dataset, (dataset,))[0], learner] += count
+        return type(self)(folds, planned)
+
+    def _example(self, dataset: str) -> list[Fold]:
+        """Return the folds of the learner that shows a dataset's protocol best."""
+        cells = (self._cells.get((dataset, learner), []) for learner in self.learners)
+        return max(cells, key=protocols.clarity)
+
+    def _source(self, dataset: str) -> str:
+        return protocols.source_of(dataset, self._example(dataset))
 
     def _all(self) -> list[Fold]:
         return [fold for cell in self._cells.values() for fold in cell]
@@ -167,21 +216,18 @@ class FoldTable:
     def _measure_names(folds: list[Fold]) -> list[str]:
         recorded = dict.fromkeys(name for fold in folds for name in fold.recorded)
         predicted = not recorded or any(fold.truth is not None for fold in folds)
-        names = [*(name for name in _BUILT_IN if predicted or name in recorded), *recorded]
+        names = [*(m.name for m in measures.ALL if predicted or m.name in recorded), *recorded]
         return [name for name in dict.fromkeys(names) if name not in COSTS]
 
     def _resolve(self, measure: str | Measure) -> str | Measure:
-        if isinstance(measure, Measure) or measure in (*_BUILT_IN, *COSTS):
+        if isinstance(measure, Measure) or is_known(measure):
             return measure
         known = [*self._measure_names(self._all()), *COSTS]
         if measure in known:
             return measure
-        try:
-            return measures.get(measure)
-        except ValueError:
-            close = difflib.get_close_matches(str(measure), known, n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
-            raise ValueError(f"There is no measure {measure!r} in these results. {hint}") from None
+        close = difflib.get_close_matches(str(measure), known, n=1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"Choose from {', '.join(known)}."
+        raise ValueError(f"There is no measure {measure!r} in these results. {hint}")
 
     def _problem(self, dataset: str, learner: str) -> str | None:
         own, planned = self._cells.get((dataset, learner), []), self._planned.get((dataset, learner), 0)
@@ -194,7 +240,11 @@ class FoldTable:
         return None
 
     def _cell_values(self, measure: str | Measure, dataset: str, learner: str) -> np.ndarray:
-        return np.array([_values(fold, [measure])[0] for fold in self._cells[dataset, learner]])
+        return np.array([values_of(fold, [measure])[0] for fold in self._cells[dataset, learner]])
+
+    def _split_values(self, measure: str | Measure, dataset: str, learner: str) -> np.ndarray:
+        values = self._cell_values(measure, dataset, learner)
+        return protocols.split_means(values, protocols.distinct_splits(self._cells[dataset, learner]))
 
     def _undefined(self, measure: str | Measure, dataset: str, learner: str) -> str | None:
         undefined = np.isnan(self._cell_values(measure, dataset, learner))
@@ -202,9 +252,9 @@ class FoldTable:
             return None
         name = measure if isinstance(measure, str) else measure.name
         fold = self._cells[dataset, learner][undefined.argmax()]
-        if _supplies(fold, measure):
+        if supplies(fold, measure):
             return f"{name} is undefined for {fold}."
-        needs = getattr(_as_measure(measure), "needs", None)
+        needs = getattr(as_measure(measure), "needs", None)
         return f"{learner!r} has no {name} on {dataset!r}" + (f": it needs {needs}." if needs else ".")
 
     def _aggregate(self, measure: str | Measure, statistic: str, strict: bool) -> pd.DataFrame:
@@ -217,29 +267,13 @@ class FoldTable:
                     problems.append(problem)
                 else:
                     # Sorted, the same values give the same mean to the last bit, and so stay a tie.
-                    values = np.sort(self._cell_values(measure, dataset, learner))
+                    values = np.sort(self._split_values(measure, dataset, learner))
                     table[row, column] = pd.Series(values).agg(statistic)
         if strict:
             _refuse(problems)
         return pd.DataFrame(
             table, pd.Index(self.datasets, name="dataset"), pd.Index(self.learners, name="learner")
         )
-
-
-def _same_rows(a: Fold, b: Fold) -> bool:
-    for sizes in ((a.n_train, b.n_train), (a.n_test, b.n_test)):
-        if None not in sizes and sizes[0] != sizes[1]:
-            return False
-    if a.test_rows is not None and b.test_rows is not None:
-        order_a, order_b = np.argsort(a.test_rows), np.argsort(b.test_rows)
-        return np.array_equal(a.test_rows[order_a], b.test_rows[order_b]) and (
-            a.truth is None
-            or b.truth is None
-            or np.array_equal(a.truth[order_a], b.truth[order_b], equal_nan=True)
-        )
-    if a.truth is not None and b.truth is not None:
-        return np.array_equal(a.truth, b.truth, equal_nan=True)
-    return a.split_id is not None and a.split_id == b.split_id
 
 
 def _refuse(problems: Sequence[str | None]) -> None:
@@ -251,46 +285,33 @@ def _refuse(problems: Sequence[str | None]) -> None:
 def _check_consistent(folds: list[Fold]) -> None:
     seen: set[tuple[str, str, int, int]] = set()
     data_ids: dict[str, str] = {}
+    stated: dict[str, str] = {}
     for fold in folds:
         if (key := (fold.dataset, fold.learner, fold.run, fold.fold)) in seen:
-            raise ValueError(f"There are two results for {fold}.")
+            raise ValueError(f"There are two results for {fold}: rename or leave out one of them.")
         seen.add(key)
         if fold.data_id and data_ids.setdefault(fold.dataset, fold.data_id) != fold.data_id:
             raise ValueError(f"Two different datasets are both named {fold.dataset!r}: rename one of them.")
+        if fold.protocol and stated.setdefault(fold.dataset, fold.protocol) != fold.protocol:
+            raise ValueError(
+                f"{fold.dataset!r} would hold two protocols, {stated[fold.dataset]} and {fold.protocol}. "
+                "Combine results with `+`, and call `mix_protocols()` to rank them together all the same."
+            )
 
 
-def _as_measure(measure: str | Measure) -> Measure | None:
-    return measure if isinstance(measure, Measure) else _BUILT_IN.get(measure)
+def chosen_measures(results: FoldTable, chosen: Wanted | Iterable[Wanted] | None) -> list[Wanted]:
+    """Return the user's measures as a list, or by default the main ones that these results have."""
+    if chosen is not None:
+        return [chosen] if isinstance(chosen, str | measures.Measure) else list(chosen)
+    available = [name for name in results.measure_names if is_known(name)]
+    main = [measure.name for measure in measures.MAIN]
+    return [*([name for name in main if name in available] or available[: len(main)] or main)]
 
 
-def _computable(fold: Fold, measure: Measure) -> bool:
-    if fold.truth is None or (measure.needs == "probabilities" and not fold.scores_are_probabilities):
-        return False
-    return (fold.predictions if measure.needs == "predictions" else fold.scores) is not None
-
-
-def _supplies(fold: Fold, wanted: str | Measure) -> bool:
-    measure = _as_measure(wanted)
-    return _computable(fold, measure) or measure.name in fold.recorded if measure else wanted in fold.recorded
-
-
-def _values(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
-    if fold.error is not None:
-        return [np.nan] * len(wanted)
-    remembered, outcome, values = _MEASURED.setdefault(fold, {}), None, []
-    for item in wanted:
-        measure = _as_measure(item)
-        name = measure.name if measure else str(item)
-        # A user's measure may be redefined under its old name, so only ours are remembered.
-        ours = measure is _BUILT_IN.get(name)
-        if ours and name in remembered:
-            value = remembered[name]
-        elif measure and _computable(fold, measure):
-            outcome = outcome or Outcome(fold.truth, fold.predictions, fold.scores)
-            value = measure.of(outcome) if outcome.has(measure.needs) else np.nan
-            if ours:
-                remembered[name] = value
-        else:
-            value = getattr(fold, name) if name in _DESCRIPTIVE else fold.recorded.get(name, np.nan)
-        values.append(np.nan if value is None else value)
-    return values
+def one_dataset(results: FoldTable, dataset: str | None) -> str:
+    """Return the named dataset, or the only one."""
+    if dataset is None and len(results.datasets) == 1:
+        return results.datasets[0]
+    if dataset is None or dataset not in results.datasets:
+        raise ValueError(f"Choose a dataset from {list(results.datasets)}; got dataset={dataset!r}.")
+    return dataset

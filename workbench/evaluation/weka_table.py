@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.evaluation.fold_table import FoldTable
+from workbench.evaluation.fold_table import KEYS, FoldTable
+from workbench.evaluation.protocols import distinct_splits, split_means
 
 # Weka takes higher for better, so each loss in [0, 1] gets its complement beside it.
 ACCURACIES = {
@@ -18,9 +19,9 @@ _SIZES = {"n_train": "Number_of_training_instances", "n_test": "Number_of_testin
 
 
 def experimenter_table(results: FoldTable) -> pd.DataFrame:
-    """Return a row per fold: six key columns, the two sizes, then measures, times and model sizes."""
+    """Return a row per split: six key columns, the two sizes, then measures, times and model sizes."""
     _check_testable(results)
-    scores = results.scores.drop(columns="error")
+    scores = _once_per_split(results)
     first = {learner: results.folds(learner=learner)[0] for learner in results.learners}
     options = {learner: _options(fold.parameters) for learner, fold in first.items()}
     ours = {name: fold.versions.get("workbench", "unknown") for name, fold in first.items()}
@@ -42,6 +43,18 @@ def experimenter_table(results: FoldTable) -> pd.DataFrame:
         if name in ACCURACIES:
             columns[ACCURACIES[str(name)]] = 1 - values
     return pd.DataFrame(columns)
+
+
+def _once_per_split(results: FoldTable) -> pd.DataFrame:
+    """Average the runs that repeat a split, because Weka's t-test would count each of them."""
+    rows = []
+    for (dataset, learner), scores in results.scores.drop(columns="error").groupby(KEYS[:2], sort=False):
+        splits = distinct_splits(results.folds(str(dataset), str(learner)))
+        means = {
+            name: split_means(scores[name].to_numpy(float), splits) for name in scores.columns.drop(KEYS)
+        }
+        rows.append(scores.iloc[[own[0] for own in splits]].assign(**means))
+    return pd.concat(rows, ignore_index=True)
 
 
 def _check_testable(results: FoldTable) -> None:

@@ -15,8 +15,8 @@ from workbench.common.listing import counted, first_lines
 from workbench.data import write_arff_table
 from workbench.evaluation import dependence, significance, tables
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import Wanted, chosen_measures, one_dataset, quantity
+from workbench.evaluation.fold_table import FoldTable, chosen_measures, one_dataset
+from workbench.evaluation.quantities import Wanted, quantity
 from workbench.evaluation.weka_table import experimenter_table
 
 if TYPE_CHECKING:
@@ -44,21 +44,25 @@ class Results(FoldTable):
     """
 
     def per_label(self, learner: str, dataset: str | None = None) -> pd.DataFrame:
-        """Return a row per label, measured on the pooled predictions of all folds and runs."""
+        """Return a row per label, from the pooled predictions of all folds and runs. AUROC is their mean."""
         dataset = one_dataset(self, dataset)
         self.select(dataset, learner).require_complete()
         folds = self.folds(dataset, learner)
-        truth, predictions, scores = (_pooled(folds, part) for part in ("truth", "predictions", "scores"))
+        truth, predictions = _pooled(folds, "truth"), _pooled(folds, "predictions")
         if truth is None or predictions is None:
             raise ValueError(f"{learner!r} came without predictions, so it has no measures per label.")
-        return measures.per_label(truth, predictions, scores, label_names=folds[0].label_names)
+        table = measures.per_label(truth, predictions, label_names=folds[0].label_names)
+        if all(fold.scores is not None for fold in folds):
+            # Each fold has a model of its own, whose scores cannot be ranked against another's.
+            areas = [measures.per_label(f.truth, f.predictions, f.scores)["auroc"] for f in folds]
+            table["auroc"] = pd.DataFrame(areas).mean().to_numpy()
+        return table
 
     def mean_ranks(
         self, measure: Wanted = "hamming_loss", *, lower_is_better: bool | None = None
     ) -> pd.Series:
         """Return each learner's mean rank over the datasets; 1 is best."""
-        table, shown = self.table(measure), quantity(measure, lower_is_better)
-        return significance.mean_ranks(table, shown.lower_is_better)
+        return significance.mean_ranks(self.table(measure), lower_is_better)
 
     def friedman(
         self, measure: Wanted = "hamming_loss", *, lower_is_better: bool | None = None, **options: Any
@@ -86,8 +90,7 @@ class Results(FoldTable):
         lower_is_better: bool | None = None,
     ) -> pd.DataFrame:
         """Count the datasets on which each learner, or only `control`, beats, ties and loses to another."""
-        table, shown = self.table(measure), quantity(measure, lower_is_better)
-        return significance.wins_ties_losses(table, shown.lower_is_better, control=control)
+        return significance.wins_ties_losses(self.table(measure), lower_is_better, control=control)
 
     def t_test(
         self,
@@ -142,10 +145,10 @@ class Results(FoldTable):
         return workbench.plots.plot_tradeoff(self, measure, dataset, **options)
 
     def plot_ranks(
-        self, measure: Wanted = "hamming_loss", alpha: float = 0.05, ax: "Axes | None" = None
+        self, measure: Wanted = "hamming_loss", alpha: float = 0.05, ax: "Axes | None" = None, **options: Any
     ) -> "Axes":
-        """Draw the critical-difference diagram."""
-        return self.friedman(measure).plot(alpha=alpha, ax=ax)
+        """Draw the critical-difference diagram. The options are those of `friedman`."""
+        return self.friedman(measure, **options).plot(alpha=alpha, ax=ax)
 
     def plot_dependence(
         self, dataset: str | None = None, family: dependence.Family = "polynomial", **options: Any
@@ -164,7 +167,7 @@ class Results(FoldTable):
         workbench.plots.write_report(self, path, **options)
 
     def to_arff(self, path: StrPath) -> None:
-        """Write a row per fold for Weka's Experimenter, refusing results that Weka would test wrongly."""
+        """Write a row per split for Weka's Experimenter, refusing results that Weka would test wrongly."""
         write_arff_table(experimenter_table(self), path, relation="results")
 
     def __repr__(self) -> str:
@@ -193,7 +196,8 @@ class Results(FoldTable):
             if len(self.datasets) == 1
             else shown.score_table(chosen_measures(shown, None)[:1])
         )
-        return heading, replace(table, notes=[]), notes
+        problems = set(shown.problems())  # the first of them are among the notes already
+        return heading, replace(table, notes=[note for note in table.notes if note not in problems]), notes
 
 
 def _pooled(folds: list[Fold], part: str) -> np.ndarray | None:

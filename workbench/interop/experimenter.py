@@ -132,6 +132,10 @@ def _values(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     correct = next((numbers for name, numbers in values.items() if name.lower() == "percent_correct"), None)
     if correct is not None:
         values.setdefault("subset_01_loss", 1 - correct / 100)
+    if "macro_f1" in values and "macro_f1_empty_0" not in values:
+        # Release 0.1.0 wrote this file, and under these names it counted an absent label 0.
+        older = ("macro_f1", "macro_precision", "macro_recall", "macro_jaccard")
+        values = {name + "_empty_0" * (name in older): numbers for name, numbers in values.items()}
     if not values:
         raise DataError("it has no numeric column to use as a measure.", path)
     return pd.DataFrame(values)

@@ -250,7 +250,9 @@ def _recorded(numbers: dict[str, float]) -> dict[str, float]:
     for ours, theirs in (("hamming_loss", "Hamming score"), ("subset_01_loss", "Exact match")):
         if theirs in numbers:
             recorded[ours] = round(1 - numbers[theirs], 3)
-    for ours, theirs in (("example_jaccard", "Accuracy"), ("micro_f1", "F1 (micro averaged)")):
-        if theirs in numbers:
-            recorded[ours] = numbers[theirs]
-    return recorded
+    alike = {
+        "example_jaccard": "Accuracy",
+        "micro_f1": "F1 (micro averaged)",
+        "macro_f1_empty_0": "F1 (macro averaged by label)",
+    }
+    return recorded | {ours: numbers[theirs] for ours, theirs in alike.items() if theirs in numbers}

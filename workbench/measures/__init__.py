@@ -5,7 +5,8 @@ Cells whose true label is missing (NaN) are left out.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 from workbench.measures import bipartition, ranking
 from workbench.measures.families import binomial, f_beta, jaccard, polynomial, precision, recall
 from workbench.measures.measure import Measure, scores_of
-from workbench.measures.outcome import Outcome
+from workbench.measures.outcome import Average, Outcome
 from workbench.measures.owa import binomial_loss, owa_loss, polynomial_loss
 
 hamming_loss = Measure("hamming_loss", "Hamming loss", True, bipartition.hamming_loss)
@@ -32,6 +33,7 @@ example_recall = recall("example")
 micro_jaccard = jaccard("micro")
 macro_jaccard = jaccard("macro")
 example_jaccard = jaccard("example")
+macro_f1_empty_0 = f_beta(1, "macro", empty=0)  # as in scikit-learn and MEKA
 
 ranking_loss = Measure("ranking_loss", "Ranking loss", True, ranking.ranking_loss, "scores")
 one_error = Measure("one_error", "One-error", True, ranking.one_error, "scores")
@@ -40,12 +42,18 @@ average_precision = Measure(
     "average_precision", "Average precision", False, ranking.average_precision, "scores"
 )
 micro_auroc = Measure("micro_auroc", "Micro AUROC", False, ranking.micro_auroc, "scores")
-macro_auroc = Measure("macro_auroc", "Label-wise AUROC", False, ranking.macro_auroc, "scores")
+macro_auroc = Measure("macro_auroc", "Macro AUROC", False, ranking.macro_auroc, "scores")
 log_loss = Measure("log_loss", "Log loss", True, ranking.log_loss, "probabilities", is_fraction=False)
 
 ALL: tuple[Measure, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Measure))
 MAIN: tuple[Measure, ...] = (hamming_loss, subset_01_loss, example_f1, micro_f1, macro_f1)
-_BY_NAME = {measure.name: measure for measure in ALL}
+_OTHER_CONVENTIONS = [
+    family(average, empty=empty)
+    for family in (partial(f_beta, 1), precision, recall, jaccard)
+    for average in get_args(Average)
+    for empty in (0, 1, np.nan)
+]
+BY_NAME = {measure.name: measure for measure in (*_OTHER_CONVENTIONS, *ALL)}
 
 __all__ = [
     "ALL",
@@ -66,16 +74,16 @@ __all__ = [
     "recall",
     "scores_of",
 ]
-__all__ += list(_BY_NAME)
+__all__ += [measure.name for measure in ALL]
 
 
 def get(measure: str | Measure) -> Measure:
     """Return the measure of that name. A `Measure` is returned as it is."""
     if isinstance(measure, Measure):
         return measure
-    if measure not in _BY_NAME:
-        raise ValueError(f"There is no measure {measure!r}. Choose from {', '.join(_BY_NAME)}.")
-    return _BY_NAME[measure]
+    if measure not in BY_NAME:
+        raise ValueError(f"There is no measure {measure!r}. Choose from {', '.join(m.name for m in ALL)}.")
+    return BY_NAME[measure]
 
 
 def evaluate(
@@ -102,7 +110,10 @@ def per_label(
     label_names: Sequence[str] | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> pd.DataFrame:
-    """Return a row per label: its confusion matrix and measures, with AUROC if there are scores."""
+    """Return a row per label: its confusion matrix and measures, with AUROC if there are scores.
+
+    A label that is neither relevant nor predicted has no precision, recall, F1 or Jaccard index.
+    """
     outcome = Outcome(Y, P, scores)
     weights = outcome.weights(sample_weight)
     counts, _ = outcome.counts("macro", weights)
@@ -116,7 +127,7 @@ def per_label(
         "jaccard": bipartition.jaccard,
     }
     for name, metric in metrics.items():
-        columns[name] = np.where(cells > 0, metric(counts), np.nan)
+        columns[name] = np.where(bipartition.is_empty(counts), np.nan, metric(counts))
     if scores is not None:
         columns["auroc"] = ranking.auroc_per_label(outcome, weights)
     own_names = getattr(Y, "label_names", getattr(Y, "columns", range(len(cells))))

@@ -43,7 +43,13 @@ def f_beta(counts: Counts, beta: float = 1.0) -> np.ndarray:
     return ratio(counts.tp, counts.tp + share * counts.fp + (1 - share) * counts.fn, 0.0)
 
 
+def is_empty(counts: Counts) -> np.ndarray:
+    """Tell where nothing is relevant and nothing is predicted."""
+    return counts.tp + counts.fp + counts.fn == 0
+
+
 def averaged(metric: Metric, average: Average, empty: float, outcome: Outcome, weights: np.ndarray) -> float:
     counts, weights = outcome.counts(average, weights)
-    is_empty = counts.tp + counts.fp + counts.fn == 0  # nothing is relevant and nothing predicted
-    return defined_mean(np.where(is_empty, empty, metric(counts)), weights)
+    mean = defined_mean(np.where(is_empty(counts), empty, metric(counts)), weights)
+    # If all are left out for being empty, then no prediction is wrong.
+    return 1.0 if np.isnan(mean) and weights.any() else mean

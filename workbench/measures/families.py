@@ -7,7 +7,10 @@ from workbench.measures.measure import Measure
 from workbench.measures.outcome import Average
 from workbench.measures.owa import On
 
-_AVERAGES = {"micro": "Micro", "macro": "Label-wise", "example": "Example-wise"}
+_AVERAGES = {"micro": "Micro", "macro": "Macro", "example": "Example-wise"}
+# Under each default a perfect prediction scores 1, and no absent label earns anything.
+_USUAL_EMPTY = {"micro": "1", "macro": "nan", "example": "1"}
+_UNITS = {"micro": "a test set", "macro": "a label", "example": "an example"}
 
 
 def precision(average: Average, *, empty: float | None = None) -> Measure:
@@ -36,8 +39,8 @@ def f_beta(beta: float, average: Average, *, empty: float | None = None) -> Meas
         Pool all cells, average over labels (so that rare ones count fully), or average over examples.
     empty : {1, 0, nan}, optional
         The value where nothing is relevant and nothing is predicted; NaN leaves such labels or examples out.
-        By default it is 1 for an example, as in the thesis, and 0 for a label, as in scikit-learn and MEKA.
-        Every other 0/0 is 0.
+        By default such a label is left out, and an example counts 1. Scikit-learn and MEKA count 0, and the
+        thesis 1. Every other 0/0 is 0.
     """
     if not beta >= 0:
         raise ValueError(f"beta must be at least 0, not {beta!r}.")
@@ -66,12 +69,15 @@ def _dependence_aware(family: str, symbol: str, value: float, on: On, formula: p
 def _averaged(metric: bipartition.Metric, title: str, average: Average, empty: float | None) -> Measure:
     if average not in _AVERAGES:
         raise ValueError(f"average must be one of {list(_AVERAGES)}, not {average!r}.")
-    # A label that is absent from a test fold earns nothing, or predicting no label at all would score well.
-    usual = 1.0 if average == "example" else 0.0
-    empty = usual if empty is None else empty
+    empty = float(_USUAL_EMPTY[average]) if empty is None else empty
     if empty < 0 or empty > 1:
         raise ValueError(f"empty must be 1, 0 or NaN, not {empty!r}.")
-    name, title = f"{average}_{title.lower()}", f"{_AVERAGES[average]} {title}"
-    if empty != usual:
-        name, title = f"{name}_empty_{empty:g}", f"{title} (empty = {empty:g})"
-    return Measure(name, title, False, partial(bipartition.averaged, metric, average, empty))
+    name, title, value = f"{average}_{title.lower()}", f"{_AVERAGES[average]} {title}", f"{empty:g}"
+    is_usual = value == _USUAL_EMPTY[average]
+    if not is_usual:
+        name, title = f"{name}_empty_{value}", f"{title} (empty = {value})"
+    treatment = "leaves out" if value == "nan" else f"counts {value} for"
+    whose = {"0": ", as scikit-learn and MEKA do", "1": ", as the thesis does"}.get(value, "")
+    convention = f"{title} {treatment} {_UNITS[average]} with nothing relevant and nothing predicted{whose}."
+    formula = partial(bipartition.averaged, metric, average, empty)
+    return Measure(name, title, False, formula, convention=convention * (average == "macro" or not is_usual))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from workbench.measures.outcome import Outcome
+from workbench.measures.outcome import Outcome, label_names_of, label_order
 
 Needs = Literal["predictions", "scores", "probabilities"]
 
@@ -30,6 +30,8 @@ class Measure:
         What `P` is.
     is_fraction : bool
         Whether values lie in [0, 1] and are customarily shown in percent.
+    convention : str
+        A sentence for the foot of a table, where programs disagree on the definition.
     """
 
     name: str
@@ -38,6 +40,7 @@ class Measure:
     formula: Callable[[Outcome, np.ndarray], float] = field(compare=False)
     needs: Needs = "predictions"
     is_fraction: bool = True
+    convention: str = ""
 
     def __call__(self, *arguments: Any, sample_weight: ArrayLike | None = None) -> float:
         """Evaluate `(Y, P)`. Scikit-learn's call, `(estimator, X, Y)`, goes to `scorer`."""
@@ -67,7 +70,11 @@ class Measure:
             raise ValueError(
                 f"{self.name} needs {self.needs}, which {type(estimator).__name__} does not give."
             )
-        value = self(X if Y is None else Y, said, sample_weight=sample_weight)
+        truth = X if Y is None else Y
+        order = label_order(_learned_labels(estimator), label_names_of(truth))
+        if order is not None:
+            said = (said.toarray() if sparse.issparse(said) else np.asarray(said))[:, order]
+        value = self(truth, said, sample_weight=sample_weight)
         return -value if self.lower_is_better else value
 
     def _accept_sample_weight(self) -> bool:  # a weighted search asks this of each scorer in a dict
@@ -79,6 +86,15 @@ class Measure:
 
     def __repr__(self) -> str:
         return f"<measure {self.name}: {'lower' if self.lower_is_better else 'higher'} is better>"
+
+
+def _learned_labels(estimator: Any) -> list[str] | None:
+    """Return the names of the columns that one of our models predicts, also inside a search or Pipeline."""
+    if hasattr(estimator, "schema_"):
+        return list(estimator.schema_.label_names)
+    if hasattr(estimator, "steps"):
+        return _learned_labels(estimator.steps[-1][1])
+    return _learned_labels(estimator.best_estimator_) if hasattr(estimator, "best_estimator_") else None
 
 
 def scores_of(estimator: Any, X: Any) -> np.ndarray | None:

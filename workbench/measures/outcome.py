@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from workbench.common.listing import listing
+
 Average = Literal["micro", "macro", "example"]
 
 
@@ -23,7 +25,7 @@ class Outcome:
     """What a learner said about some examples, and the truth.
 
     Build one to evaluate many measures, or one measure under many weightings such as bootstrap counts:
-    the checks and the counting are then done once.
+    the checks and the counting are then done once. Labels that are named on both sides are matched by name.
 
     Parameters
     ----------
@@ -36,7 +38,7 @@ class Outcome:
     """
 
     def __init__(self, truth: Any, predictions: Any = None, scores: Any = None) -> None:
-        labels = _matrix(truth.Y if hasattr(truth, "label_names") else truth, "true labels")
+        labels = _matrix(truth, "true labels")
         self.relevant, self.irrelevant = labels == 1, labels == 0
         self.known = self.relevant | self.irrelevant
         if not np.isnan(labels[~self.known]).all():
@@ -47,7 +49,9 @@ class Outcome:
     def _beside_truth(self, values: Any, what: str, truth: Any) -> np.ndarray | None:
         if values is None:
             return None
-        matrix = _matrix(_in_order_of(truth, values), what)
+        matrix = _matrix(values, what)
+        if (order := label_order(label_names_of(values), label_names_of(truth))) is not None:
+            matrix = matrix[:, order]
         if matrix.shape != self.known.shape:
             raise ValueError(f"The {what} have shape {matrix.shape}, but the true labels {self.known.shape}.")
         if np.isnan(matrix).any(where=self.known):
@@ -135,15 +139,34 @@ def ratio(numerator: np.ndarray, denominator: np.ndarray, otherwise: float = np.
     return np.divide(numerator, denominator, out=np.full(numerator.shape, otherwise), where=denominator > 0)
 
 
-def _in_order_of(truth: Any, values: Any) -> Any:
-    """Match the columns of two DataFrames by name, where they have the same names."""
-    names, columns = getattr(truth, "columns", None), getattr(values, "columns", None)
-    if names is not None and columns is not None and names.is_unique and set(names) == set(columns):
-        return values[names]
-    return values
+def label_names_of(values: Any) -> list[str] | None:
+    """Return the label names of a Dataset or DataFrame, and None for an array."""
+    names = getattr(values, "label_names", getattr(values, "columns", None))
+    return None if names is None else list(map(str, names))
+
+
+def label_order(given: list[str] | None, wanted: list[str] | None) -> list[int] | None:
+    """Return where each wanted label is among the given ones, or None if only positions can match them."""
+    if given is None or wanted is None or given == wanted:
+        return None
+    position = {name: index for index, name in enumerate(given)}
+    if len(position) == len(given) == len(wanted) and position.keys() == set(wanted):
+        return [position[name] for name in wanted]
+    if position.keys().isdisjoint(wanted) or _are_numbered(given) or _are_numbered(wanted):
+        return None
+    unmatched = sorted(position.keys() ^ set(wanted)) or [name for name in position if given.count(name) > 1]
+    raise ValueError(
+        f"The true and the predicted labels do not match by name: {listing(map(repr, unmatched))}."
+    )
+
+
+def _are_numbered(names: list[str]) -> bool:
+    """Tell whether these are the names that pandas or a model makes up for unnamed columns."""
+    return [name.removeprefix("y") for name in names] == list(map(str, range(len(names))))
 
 
 def _matrix(values: Any, what: str) -> np.ndarray:
+    values = values.Y if hasattr(values, "label_names") and hasattr(values, "Y") else values
     try:
         if sparse.issparse(values):
             values = values.toarray()

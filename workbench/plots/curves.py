@@ -13,8 +13,8 @@ from workbench.evaluation.dependence import (
     learners_with_curves,
     loss_ratios,
 )
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import Wanted, one_dataset, quantity
+from workbench.evaluation.fold_table import FoldTable, one_dataset
+from workbench.evaluation.quantities import Wanted, quantity
 from workbench.measures.owa import On
 from workbench.plots import style
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from io import BytesIO
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from workbench.common.files import StrPath, write_text
@@ -12,8 +13,9 @@ from workbench.common.html import Html, tag
 from workbench.common.listing import listing
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold import Fold
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import Wanted, chosen_measures, quantity
+from workbench.evaluation.fold_table import FoldTable, chosen_measures
+from workbench.evaluation.origin import repeated_data
+from workbench.evaluation.quantities import Wanted, quantity
 from workbench.evaluation.significance import friedman, wilcoxon
 from workbench.evaluation.significance.statements import check_alpha
 from workbench.evaluation.tables import score_table, summary_table
@@ -62,12 +64,14 @@ def report_html(
     if not results.datasets:
         raise ValueError("There are no results to report.")
     wanted = None if measures is None else chosen_measures(results, measures)
-    sections = {
+    sections: dict[str, Iterable[str]] = {
         "Scores": _scores(results, wanted),
+        "Data": ["<dl>", *facts, "</dl>"] if (facts := list(_data_quality(results))) else [],
         "Significance": _significance(results, chosen_measures(results, wanted), alpha),
         "Dependence": _dependence(results),
         "Set-up": _set_up(results),
     }
+    sections = {name: content for name, content in sections.items() if content}
     parts = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -101,7 +105,8 @@ def _scores(results: FoldTable, wanted: list[Wanted] | None) -> Iterator[str]:
     plot_overview(results, wanted, figure := Figure())
     yield _image(figure, "The scores of each learner")
     measure = chosen_measures(results, wanted)[0]
-    if set(_complete(results, measure)) & set(_complete(results, "fit_time")):
+    timed = set(_complete(results, measure)) & set(_complete(results, "fit_time"))
+    if len(timed) > 1 and not repeated_data(results.table(measure, strict=False)):
         figure = _figure(5.5 + style.legend_width(style.plain_names(results.learners)), 4)
         plot_tradeoff(results, measure, ax=figure.add_subplot())
         yield "<h3>Accuracy against fit time</h3>"
@@ -115,6 +120,9 @@ def _significance(results: FoldTable, wanted: list[Wanted], alpha: float) -> Ite
             "One dataset is too few for the Friedman and Wilcoxon tests, which rank learners over datasets. "
             "To compare two learners on it, use the corrected resampled t-test, results.t_test."
         )
+        return
+    if problem := repeated_data(results.table(wanted[0], strict=False)):
+        yield _note(problem)
         return
     for measure in wanted:
         shown, learners = quantity(measure), _complete(results, measure)
@@ -157,7 +165,8 @@ def _set_up(results: FoldTable) -> Iterator[str]:
     yield "<dl>"
     for dataset in results.datasets:
         complete = (results.select(dataset, learner) for learner in results.learners)
-        yield _entry(dataset, [_protocol(own.folds()) for own in complete if not own.problems()])
+        lines = [_protocol(own.folds()) for own in complete if not own.problems()]
+        yield _entry(dataset, lines)
     for learner in results.learners:
         settings = (fold.parameters.items() for fold in results.folds(learner=learner))
         lines = [", ".join(f"{key}={value}" for key, value in items) for items in settings]
@@ -170,6 +179,7 @@ def _set_up(results: FoldTable) -> Iterator[str]:
 def _protocol(folds: list[Fold]) -> str:
     first, n_runs = folds[0], len({fold.run for fold in folds})
     facts = {
+        "protocol": first.protocol,
         "labels": None if first.truth is None else first.truth.shape[1],
         "runs": n_runs,
         "bootstrap iterations per run"
@@ -177,6 +187,25 @@ def _protocol(folds: list[Fold]) -> str:
         else "test sets per run": f"{len(folds) / n_runs:g}",
     }
     return ", ".join(f"{name}: {value}" for name, value in facts.items() if value is not None)
+
+
+def _data_quality(results: FoldTable) -> Iterator[str]:
+    """State what makes scores look better or worse than they would on new, fully labelled examples."""
+    for dataset in results.datasets:
+        known = [f for f in results.folds(dataset) if f.duplicate_share is not None and not f.bootstrap]
+        facts = []
+        if known:
+            share = np.average([f.duplicate_share for f in known], weights=[f.n_test or 1 for f in known])
+            amount = "None" if share == 0 else "Under 0.1%" if share < 0.001 else f"{share:.1%}"
+            facts.append(f"{amount} of the test rows also occur in training.")
+        if any(f.truth is not None and np.isnan(f.truth).any() for f in results.folds(dataset)):
+            facts.append("Missing test labels are left out of every measure.")
+        for learner in results.learners:
+            handled = dict.fromkeys(fold.missing_labels for fold in results.folds(dataset, learner))
+            if ways := listing(filter(None, handled), 2):
+                facts.append(f"Where training labels were missing, {learner} {ways}.")
+        if facts:
+            yield tag("dt", dataset) + "".join(tag("dd", fact, class_="prose") for fact in facts)
 
 
 def _complete(results: FoldTable, measure: Wanted) -> list[str]:

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
+from workbench.evaluation.fold_table import FoldTable, chosen_measures, one_dataset
+from workbench.evaluation.quantities import Quantity, Wanted, quantity
 from workbench.evaluation.significance import FriedmanTest, mean_ranks
 from workbench.plots import style
 

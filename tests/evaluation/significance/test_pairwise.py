@@ -16,7 +16,7 @@ from workbench.experiments.results import Results
 @pytest.mark.parametrize(("n_datasets", "method"), [(6, "exact"), (29, "exact"), (120, "asymptotic")])
 def test_wilcoxon_matches_scipy_without_ties(n_datasets, method):
     table = pd.DataFrame(np.random.default_rng(0).random((n_datasets, 3)))
-    for pair in wilcoxon(table).pairs.itertuples():
+    for pair in wilcoxon(table, True).pairs.itertuples():
         expected = stats.wilcoxon(table[pair.first], table[pair.second], method=method)
         assert pair.p_value == pytest.approx(expected.pvalue)
         assert min(pair.rank_sum_first, pair.rank_sum_second) == expected.statistic
@@ -25,7 +25,7 @@ def test_wilcoxon_matches_scipy_without_ties(n_datasets, method):
 @given(st.lists(st.integers(-3, 3), min_size=2, max_size=9))
 def test_wilcoxon_with_ties_counts_every_choice_of_signs(leads):
     base = np.linspace(0.3, 0.7, len(leads))
-    test = wilcoxon(pd.DataFrame({"a": base, "b": base + np.array(leads) / 10}))
+    test = wilcoxon(pd.DataFrame({"a": base, "b": base + np.array(leads) / 10}), True)
     leads = np.array([lead for lead in leads if lead])
     ranked = stats.rankdata(abs(leads))
     sums = [abs(np.dot(signs, ranked)) for signs in product([-1, 1], repeat=len(leads))]
@@ -39,29 +39,30 @@ def test_holm():
 
 def test_direction_control_and_too_few_datasets():
     table = pd.DataFrame(np.random.default_rng(0).random((7, 4)) + np.arange(4), columns=list("abcd"))
-    assert "7 datasets are too few" in wilcoxon(table).verdict()
-    assert "it takes 8" in wilcoxon(table).verdict()
-    assert wilcoxon(table, control="b").significant() == [("a", "b"), ("b", "c"), ("b", "d")]
+    assert "7 datasets are too few" in wilcoxon(table, True).verdict()
+    assert "it takes 8" in wilcoxon(table, True).verdict()
+    assert wilcoxon(table, True, control="b").significant() == [("a", "b"), ("b", "c"), ("b", "d")]
     assert (
         wilcoxon(table, False, control="b").verdict().startswith("b beats a, c beats b and d beats b over 7")
     )
     with pytest.raises(ValueError, match="not among the learners"):
-        wilcoxon(table, control="e")
+        wilcoxon(table, True, control="e")
 
 
 def test_wins_ties_losses():
     table = pd.DataFrame({"a": [1, 1, 1, 5], "b": [2, 2, 1, 4]})
-    assert wins_ties_losses(table).iloc[0].tolist() == ["a", "b", 2, 1, 1]
+    assert wins_ties_losses(table, True).iloc[0].tolist() == ["a", "b", 2, 1, 1]
     assert wins_ties_losses(table, lower_is_better=False).iloc[0].tolist() == ["a", "b", 1, 1, 2]
 
 
 def test_correction_shrinks_the_paired_t_statistic():
     a, b = np.random.default_rng(0).random((2, 30)) + np.array([[0], [0.4]])
-    test = corrected_t_test(a, b, 1 / 9, names=("A", "<B>"))
+    test = corrected_t_test(a, b, 1 / 9, True, names=("A", "<B>"))
     expected = stats.ttest_rel(a, b).statistic / np.sqrt(1 + 30 / 9)
     assert (test.statistic, test.p_value) == pytest.approx((expected, 2 * stats.t.sf(abs(expected), 29)))
     assert test.interval(test.p_value)[1] == pytest.approx(0, abs=1e-9)
     assert "A beats &lt;B&gt;" in test._repr_html_()
+    assert "A has lower values than B" in corrected_t_test(a, b, 1 / 9, names=("A", "B")).verdict()
     assert "<B> beats A" in corrected_t_test(a, b, 1 / 9, False, names=("A", "<B>")).verdict()
 
 

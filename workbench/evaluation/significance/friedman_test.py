@@ -9,7 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from workbench.evaluation.significance.null_distribution import N_SHUFFLES, counted_p_value, smallest_p_value
+from workbench.evaluation.origin import described
+from workbench.evaluation.significance.null_distribution import (
+    N_SHUFFLES,
+    chance_of_agreement,
+    counted_p_value,
+)
 from workbench.evaluation.significance.ranking import ranks, testable
 from workbench.evaluation.significance.statements import (
     Verdict,
@@ -23,6 +28,7 @@ from workbench.evaluation.significance.statements import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_MANY_TIES = 0.75  # the share of the ranks' variance that ties have left
 _SOURCES = {
     "exact": "exact",
     "permutation": f"from {N_SHUFFLES:,} random permutations",
@@ -32,9 +38,10 @@ _SOURCES = {
 
 def friedman(
     table: pd.DataFrame,
-    lower_is_better: bool = True,
+    lower_is_better: bool | None = None,
     *,
     method: Literal["auto", "iman-davenport", "permutation"] = "auto",
+    correct_ties: bool = True,
     title: str = "",
 ) -> "FriedmanTest":
     """Test whether several learners differ over several datasets.
@@ -43,34 +50,43 @@ def friedman(
     ----------
     table : DataFrame
         A row per dataset and a column per learner, as from `results.table(measure)`.
-    lower_is_better : bool, default=True
-        True for a loss, False for a score such as F1.
+    lower_is_better : bool, optional
+        True for a loss, False for a score such as F1. Only a table from `results.table` knows it itself.
     method : {"auto", "iman-davenport", "permutation"}, default="auto"
         Where the p-value comes from. "permutation" counts all rankings, or a seeded sample when there are
-        too many. "auto" does that for fewer than 8 datasets, and for up to 5 learners on up to 50 datasets,
-        where the F approximation is poor. Choose "iman-davenport" to match a paper that always used it.
+        too many. "auto" does that where the F approximation is poor: for fewer than 8 datasets, and on up to
+        50 for up to 5 learners or many ties. Choose "iman-davenport" to match a paper that always used it.
+    correct_ties : bool, default=True
+        False gives (3.21) as the thesis prints it, which understates the evidence when ranks are tied.
     title : str, optional
         The measure's name, for the verdict and the diagram.
     """
     if method not in ("auto", "iman-davenport", "permutation"):
         raise ValueError(f"method must be 'auto', 'iman-davenport' or 'permutation', not {method!r}.")
-    ranked = ranks(testable(table), lower_is_better)
+    table = testable(table)
+    shown = described(table, lower_is_better, title)
+    ranked = ranks(table, shown.lower_is_better)
     n_datasets, n_learners = ranked.shape
     # (3.21) is the share of the ranks' variance that lies between learners, which is 1 if all datasets agree.
-    between = float(np.square(ranked.mean() - (n_learners + 1) / 2).sum())
-    agreement = 12 * between / (n_learners**3 - n_learners)
+    # Tied ranks vary less than 1, 2, ..., I do, and the correction divides by the variance that there is.
+    centred = ranked.to_numpy() - (n_learners + 1) / 2
+    untied = (n_learners**3 - n_learners) / 12
+    variance = float(np.square(centred).sum()) / n_datasets if correct_ties else untied
+    agreement = float(np.square(centred.mean(axis=0)).sum()) / variance if variance else 0.0
     f_statistic = (n_datasets - 1) * agreement / (1 - agreement) if agreement < 1 else np.inf
     degrees = (n_learners - 1, (n_learners - 1) * (n_datasets - 1))
 
-    few = n_datasets < 8 or (n_learners <= 5 and n_datasets <= 50)
+    n_telling = centred.any(axis=1).sum()  # a dataset on which all learners tie tells nothing
+    is_coarse = n_learners <= 5 or variance < _MANY_TIES * untied
+    few = n_telling < 8 or (is_coarse and n_telling <= 50)
     if agreement == 1 and method != "iman-davenport":
-        p_value, source = smallest_p_value(n_datasets, n_learners), "exact"
+        p_value, source = chance_of_agreement(n_datasets, centred[0]), "exact"
     elif method == "permutation" or (method == "auto" and few):
         p_value, source = counted_p_value(ranked.to_numpy())
     else:
         p_value, source = float(stats.f.sf(f_statistic, *degrees)), "iman-davenport"
     chi2 = n_datasets * (n_learners - 1) * agreement
-    return FriedmanTest(ranked, chi2, f_statistic, degrees, p_value, source, title)
+    return FriedmanTest(ranked, chi2, f_statistic, degrees, p_value, source, shown.title, correct_ties)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,7 +98,7 @@ class FriedmanTest(Verdict):
     ranks : DataFrame
         Each learner's rank on each dataset.
     chi2, f_statistic : float
-        Friedman's statistic (3.21) without a correction for ties, and Iman and Davenport's (3.22).
+        Friedman's statistic (3.21) and Iman and Davenport's (3.22), corrected for ties if `correct_ties`.
     degrees_of_freedom : tuple of int
         Those of `f_statistic`.
     p_value : float
@@ -97,6 +113,7 @@ class FriedmanTest(Verdict):
     p_value: float
     method: str
     title: str = ""
+    correct_ties: bool = True
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -151,7 +168,7 @@ class FriedmanTest(Verdict):
         where = f"{regarding(self.title)} over {n_datasets} datasets at α = {alpha:g}"
         if self.is_significant(alpha):
             return f"The {n_learners} learners differ{where} {test}. {self._post_hoc(alpha)}"
-        if smallest_p_value(n_datasets, n_learners) >= alpha:
+        if chance_of_agreement(n_datasets, np.arange(n_learners)) >= alpha:
             return (
                 f"{n_datasets} datasets are too few to tell {n_learners} learners apart at α = {alpha:g}, "
                 f"whatever their scores {test}."
@@ -177,7 +194,8 @@ class FriedmanTest(Verdict):
             "Significantly ahead of": [beaten.get(name, "–") for name in order.index],
         }
         note = (
-            f"χ² = {self.chi2:.3f}; F{self.degrees_of_freedom} = {self.f_statistic:.3f}; "
+            f"χ² = {self.chi2:.3f}; F{self.degrees_of_freedom} = {self.f_statistic:.3f}, "
+            f"{'corrected' if self.correct_ties else 'not corrected'} for ties; "
             f"critical distance {self.critical_distance(alpha):.3f}."
         )
         return pd.DataFrame(columns), note

@@ -15,14 +15,19 @@ Rows = tuple[tuple[int, ...], ...]
 def counted_p_value(ranks: np.ndarray) -> tuple[float, str]:
     """Return the chance of rank sums at least as uneven as these, and "exact" or "permutation"."""
     doubled = np.rint(2 * ranks).astype(np.int64)  # tied ranks are multiples of a half
+    doubled = doubled[np.ptp(doubled, axis=1) > 0]  # shuffling a dataset on which all tie changes nothing
+    if not len(doubled):
+        return 1.0, "exact"
     # Sorted, so that the result does not depend on the order of datasets or learners.
     rows = tuple(sorted(map(tuple, np.sort(doubled).tolist())))
     return _p_value(rows, int(_unevenness(doubled.sum(axis=0))))
 
 
-def smallest_p_value(n_datasets: int, n_learners: int) -> float:
-    """Return the chance that all datasets agree on one strict order."""
-    return math.exp(-(n_datasets - 1) * math.lgamma(n_learners + 1))
+def chance_of_agreement(n_datasets: int, ranks: np.ndarray) -> float:
+    """Return the chance that all datasets arrange these ranks in the same way."""
+    _, tied = np.unique(ranks, return_counts=True)
+    log_arrangements = math.lgamma(len(ranks) + 1) - sum(math.lgamma(count + 1) for count in tied)
+    return math.exp(-(n_datasets - 1) * log_arrangements)
 
 
 @lru_cache(maxsize=256)

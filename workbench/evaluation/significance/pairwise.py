@@ -8,20 +8,21 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from workbench.evaluation.significance.ranking import TIE_TOLERANCE, ranks, testable, tied_ranks
+from workbench.evaluation.origin import described
+from workbench.evaluation.significance.ranking import TIE_TOLERANCE, independent, ranks, testable, tied_ranks
 from workbench.evaluation.significance.statements import Verdict, check_alpha, in_words, p_text, regarding
 
 _MAX_EXACT = 100  # datasets
 
 
 def wins_ties_losses(
-    table: pd.DataFrame, lower_is_better: bool = True, *, control: str | None = None
+    table: pd.DataFrame, lower_is_better: bool | None = None, *, control: str | None = None
 ) -> pd.DataFrame:
     """Count the datasets on which `first` beats, ties with and loses to `second`, for each pair.
 
     With a `control`, only that learner is held against each of the others.
     """
-    ranked = ranks(table, lower_is_better)
+    ranked = ranks(independent(table), lower_is_better)
     rows = []
     for first, second in _pairs(ranked.columns, control):
         lead = ranked[second].to_numpy() - ranked[first].to_numpy()
@@ -30,7 +31,7 @@ def wins_ties_losses(
 
 
 def wilcoxon(
-    table: pd.DataFrame, lower_is_better: bool = True, *, control: str | None = None, title: str = ""
+    table: pd.DataFrame, lower_is_better: bool | None = None, *, control: str | None = None, title: str = ""
 ) -> "WilcoxonTest":
     """Run the two-sided signed-rank test on pairs of learners, with Holm's correction.
 
@@ -40,23 +41,25 @@ def wilcoxon(
     ----------
     table : DataFrame
         A row per dataset and a column per learner, as from `results.table(measure)`.
-    lower_is_better : bool, default=True
-        True for a loss, False for a score such as F1.
+    lower_is_better : bool, optional
+        True for a loss, False for a score such as F1. Only a table from `results.table` knows it itself.
     control : str, optional
         Test only this learner against each of the others. Fewer tests need less correction, but the
         control must be chosen before seeing the scores.
     title : str, optional
         The measure's name, for the verdict.
     """
-    losses = testable(table) * (1 if lower_is_better else -1)
-    pairs = wins_ties_losses(losses, control=control)
+    table = testable(table)
+    shown = described(table, lower_is_better, title)
+    losses = table * (1 if shown.lower_is_better else -1)
+    pairs = wins_ties_losses(losses, True, control=control)
     outcomes = [
         _signed_rank_test(losses[first].to_numpy(), losses[second].to_numpy())
         for first, second in zip(pairs["first"], pairs["second"], strict=True)
     ]
     pairs[["rank_sum_first", "rank_sum_second", "p_value"]] = outcomes
     pairs["p_holm"] = holm(pairs["p_value"])
-    return WilcoxonTest(pairs, len(losses), "exact" if len(losses) <= _MAX_EXACT else "normal", title)
+    return WilcoxonTest(pairs, len(losses), "exact" if len(losses) <= _MAX_EXACT else "normal", shown.title)
 
 
 def holm(p_values: ArrayLike) -> np.ndarray:

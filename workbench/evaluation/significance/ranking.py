@@ -4,21 +4,23 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from workbench.evaluation.origin import described, repeated_data
+
 # Means of equal scores differ in their last bits when summed in another order. They are still ties.
 TIE_TOLERANCE = 1e-12
 
 
-def ranks(table: pd.DataFrame, lower_is_better: bool = True) -> pd.DataFrame:
+def ranks(table: pd.DataFrame, lower_is_better: bool | None = None) -> pd.DataFrame:
     """Rank the learners (columns) on each dataset (row). The best is 1; ties share their mean rank."""
     table = checked(table)
-    signed = table.to_numpy() * (1 if lower_is_better else -1)
+    signed = table.to_numpy() * (1 if described(table, lower_is_better).lower_is_better else -1)
     rows = [tied_ranks(row, TIE_TOLERANCE * np.abs(row)) for row in signed]
     return pd.DataFrame(rows, index=table.index, columns=table.columns)
 
 
-def mean_ranks(table: pd.DataFrame, lower_is_better: bool = True) -> pd.Series:
+def mean_ranks(table: pd.DataFrame, lower_is_better: bool | None = None) -> pd.Series:
     """Return each learner's mean rank, from a table with a row per dataset and a column per learner."""
-    return ranks(table, lower_is_better).mean().rename("mean_rank")
+    return ranks(independent(table), lower_is_better).mean().rename("mean_rank")
 
 
 def tied_ranks(values: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
@@ -31,7 +33,7 @@ def tied_ranks(values: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
 
 def checked(table: pd.DataFrame) -> pd.DataFrame:
     """Return the table as floats, refusing one whose ranks would mislead."""
-    table = pd.DataFrame(table)
+    table = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     if table.empty:
         raise ValueError("The table is empty: it needs a row per dataset and a column per learner.")
     if {"fold", "run"} & {*table.index.names} or "fold" in table.columns or not table.index.is_unique:
@@ -53,8 +55,15 @@ def checked(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def testable(table: pd.DataFrame) -> pd.DataFrame:
+def independent(table: pd.DataFrame) -> pd.DataFrame:
     table = checked(table)
+    if problem := repeated_data(table):
+        raise ValueError(problem)
+    return table
+
+
+def testable(table: pd.DataFrame) -> pd.DataFrame:
+    table = independent(table)
     if table.shape[1] < 2:
         raise ValueError("One learner is too few for any test: compare at least two.")
     if len(table) < 2:

@@ -7,8 +7,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import one_dataset, quantity
+from workbench.evaluation.fold_table import FoldTable, one_dataset
+from workbench.evaluation.protocols import distinct_splits, split_means
+from workbench.evaluation.quantities import quantity
 from workbench.evaluation.significance.ranking import TIE_TOLERANCE
 from workbench.evaluation.significance.statements import Verdict, check_alpha, p_text, regarding
 from workbench.measures import Measure
@@ -25,6 +26,8 @@ def t_test(
 ) -> "ResampledTTest":
     """Run `corrected_t_test` on two learners' folds, which must be the same folds.
 
+    A split counts once: the runs that repeat it, perhaps with other seeds, are averaged.
+
     `dataset` is needed if the results hold several, and `lower_is_better` only for a measure that another
     program recorded under a name of its own.
     """
@@ -39,21 +42,32 @@ def t_test(
             "The sizes of the training and test sets are not recorded. "
             "Pass the folds' values and `test_to_train` to `corrected_t_test`."
         )
+    splits = min((distinct_splits(folds) for folds in zip(*pairs, strict=True)), key=len)
+    if all(fold.test_rows is None for fold in pairs[0]):
+        splits = min(splits, _splits_by_scores([fold.run for fold, _ in pairs], values), key=len)
     return corrected_t_test(
-        values[0],
-        values[1],
-        float(n_test.mean() / n_train.mean()),
+        split_means(values[0], splits),
+        split_means(values[1], splits),
+        float(split_means(n_test, splits).mean() / split_means(n_train, splits).mean()),
         shown.lower_is_better,
         names=(first, second),
         title=f"{shown.title} on {dataset}",
     )
 
 
+def _splits_by_scores(runs: list[int], values: list[np.ndarray]) -> list[list[int]]:
+    """Another program's file names no rows. If all runs gave the same scores, they were the same splits."""
+    positions = [np.flatnonzero(np.equal(runs, run)).tolist() for run in dict.fromkeys(runs)]
+    if all(np.array_equal(own[run], own[positions[0]]) for own in values for run in positions):
+        return list(map(list, zip(*positions, strict=True)))
+    return [[position] for position in range(len(runs))]
+
+
 def corrected_t_test(
     first: ArrayLike,
     second: ArrayLike,
     test_to_train: float,
-    lower_is_better: bool = True,
+    lower_is_better: bool | None = None,
     *,
     names: tuple[str, str] = ("the first learner", "the second learner"),
     title: str = "",
@@ -63,10 +77,11 @@ def corrected_t_test(
     Parameters
     ----------
     first, second : array-like of shape (n_folds,)
-        Each learner's score on the same folds, of all runs.
+        Each learner's score on the same folds, of all runs. Give a split that was repeated only once.
     test_to_train : float
         The size of a test set over that of a training set: 1/9 for 10-fold cross-validation.
-    lower_is_better : bool, default=True
+    lower_is_better : bool, optional
+        True for a loss, False for a score such as F1. Without it, the verdict names no winner.
     names, title : optional
         The names of the learners and of the measure, for the verdict.
     """
@@ -74,7 +89,7 @@ def corrected_t_test(
     if a.ndim != 1 or a.shape != b.shape or not np.isfinite(a + b).all():
         raise ValueError("Both learners need one finite score on each of the same folds.")
     if len(a) < 2:
-        raise ValueError("One split is too few for any test: use cross-validation or repeated runs.")
+        raise ValueError("One split is too few for any test, however often it is repeated: cross-validate.")
     if not 0 < test_to_train < np.inf:
         raise ValueError(f"test_to_train must be positive, not {test_to_train!r}.")
     noise = TIE_TOLERANCE * np.abs([a, b]).max()
@@ -97,7 +112,7 @@ class ResampledTTest(Verdict):
     statistic: float
     degrees_of_freedom: int
     p_value: float
-    lower_is_better: bool
+    lower_is_better: bool | None
     names: tuple[str, str]
     title: str = ""
 
@@ -119,6 +134,9 @@ class ResampledTTest(Verdict):
         where = f"{regarding(self.title)} at α = {alpha:g} ({test})."
         if not self.is_significant(alpha):
             return f"There is no significant difference between {' and '.join(self.names)}{where}"
+        if self.lower_is_better is None:
+            low, high = self.names if self.difference < 0 else self.names[::-1]
+            return f"The difference is significant: {low} has lower values than {high}{where}"
         better, worse = self.names if (self.difference < 0) == self.lower_is_better else self.names[::-1]
         return f"The difference is significant: {better} beats {worse}{where}"
 

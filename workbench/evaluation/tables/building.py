@@ -5,11 +5,13 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from workbench.evaluation.fold_table import FoldTable
-from workbench.evaluation.quantities import Quantity, Wanted, chosen_measures, one_dataset, quantity
+from workbench.evaluation.fold_table import FoldTable, chosen_measures, one_dataset
+from workbench.evaluation.origin import described, repeated_data
+from workbench.evaluation.quantities import Quantity, Wanted, quantity
 from workbench.evaluation.significance.ranking import checked, ranks
 from workbench.evaluation.significance.statements import rank_text
 from workbench.evaluation.tables.formatted import Cell, FormattedTable, Row, Section
+from workbench.evaluation.tables.notes import table_notes
 
 _GAP = Cell("–")
 
@@ -35,8 +37,8 @@ def score_table(
     digits : int, optional
         Decimal places. Ranks always follow the unrounded values.
     """
-    parts = []
-    for measure in chosen_measures(results, measures):
+    parts, wanted = [], chosen_measures(results, measures)
+    for measure in wanted:
         means = results.table(measure, strict=False)
         spread = results.deviations(measure, strict=False) if deviations else None
         parts.append(_section(means, spread, quantity(measure), digits))
@@ -44,18 +46,24 @@ def score_table(
     notes = results.problems()
     if any(_GAP in row.cells for section in sections for row in section.rows):
         notes.append("A dash marks a value that is missing on some fold. A row with a dash is not ranked.")
+    notes += [*filter(None, [repeated_data(means)]), *table_notes(results, wanted)]
     return FormattedTable(
         ["Dataset", *results.learners], list(sections), pd.concat(frames, ignore_index=True), notes
     )
 
 
 def ranked_table(
-    table: pd.DataFrame, lower_is_better: bool = True, *, title: str = "", digits: int = 2
+    table: pd.DataFrame, lower_is_better: bool | None = None, *, title: str = "", digits: int = 2
 ) -> FormattedTable:
-    """Lay out any scores as `score_table` does, from a row per dataset and a column per learner."""
+    """Lay out any scores as `score_table` does, from a row per dataset and a column per learner.
+
+    Only a table from `results.table` knows whether lower is better; any other must be told.
+    """
     table = checked(table)
-    section, frame = _section(table, None, Quantity(title, title, lower_is_better), digits)
-    return FormattedTable(["Dataset", *map(str, table.columns)], [section], frame, [])
+    shown = described(table, lower_is_better, title)
+    section, frame = _section(table, None, shown, digits)
+    notes = [note for note in (repeated_data(table), shown.convention) if note]
+    return FormattedTable(["Dataset", *map(str, table.columns)], [section], frame, notes)
 
 
 def summary_table(
@@ -88,7 +96,9 @@ def summary_table(
         header.append(shown.heading)
         columns.append([cell._replace(rank="") for cell in cells])
     rows = [Row(name, cells) for name, *cells in zip(results.learners, *columns, strict=True)]
-    return FormattedTable(header, [Section("", rows)], frame, results.problems())
+    return FormattedTable(
+        header, [Section("", rows)], frame, [*results.problems(), *table_notes(results, wanted)]
+    )
 
 
 def _any_value(results: FoldTable, cost: str) -> bool:
@@ -97,15 +107,15 @@ def _any_value(results: FoldTable, cost: str) -> bool:
 
 def _ranks_among_known(means: pd.Series, shown: Quantity) -> pd.Series:
     known = means.dropna()
-    if known.empty:
-        return means
+    if len(known) < 2:  # without a rival, nobody is the best
+        return means * np.nan
     return ranks(known.to_frame().T, shown.lower_is_better).iloc[0].reindex(means.index)
 
 
 def _section(
     means: pd.DataFrame, spread: pd.DataFrame | None, shown: Quantity, digits: int | None
 ) -> tuple[Section, pd.DataFrame]:
-    complete = means.dropna()
+    complete = means.dropna() if means.shape[1] > 1 else means.iloc[:0]
     ranked = (complete if complete.empty else ranks(complete, shown.lower_is_better)).reindex(means.index)
     rows = [
         Row(
@@ -114,7 +124,7 @@ def _section(
         )
         for name, values in means.iterrows()
     ]
-    if len(means) > 1:
+    if min(means.shape) > 1 and not repeated_data(means):
         overall = ranked.mean(skipna=False)
         cells = [_GAP if np.isnan(r) else Cell(rank_text(r), best=r == overall.min()) for r in overall]
         rows.append(Row("Mean rank", cells, is_summary=True))

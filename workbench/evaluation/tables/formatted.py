@@ -46,7 +46,7 @@ class FormattedTable:
     frame : DataFrame
         The unrounded numbers, as `to_csv` writes them. They are fractions, not percentages.
     notes : list of str
-        Why cells are empty. Every form but CSV prints them below the table.
+        Why cells are empty, and which conventions hold. Every form but CSV prints them below the table.
     """
 
     header: list[str]
@@ -118,7 +118,7 @@ class FormattedTable:
             blocks.append(
                 "\n".join([escaping.one_line(section.title), *_aligned([self.header, *rows])]).strip()
             )
-        return "\n\n".join([*blocks, *self.notes])
+        return "\n\n".join([*blocks, "\n".join(self.notes)]).strip()
 
     def _repr_html_(self) -> str:
         return self._html(max(_MAX_DISPLAYED_ROWS // max(len(self.sections), 1), 10))

@@ -9,7 +9,8 @@ from sklearn.base import clone
 from workbench.data import Dataset
 from workbench.measures import evaluate
 
-MEASURES = ("micro_f1", "macro_f1", "example_f1", "hamming_loss", "subset_01_loss")
+# The thesis counts 0/0 as 1, so a label that is neither relevant nor predicted has a perfect F1.
+MEASURES = ("micro_f1", "macro_f1_empty_1", "example_f1", "hamming_loss", "subset_01_loss")
 PREDICTS = {"+": "relevant", "±": "either"}
 
 
@@ -19,6 +20,7 @@ def describe_fit(learner: Any, train: Dataset, test: Dataset) -> pd.DataFrame:
     model = clone(learner).fit(train)
     row: dict[str, Any] = {"seconds": process_time() - start}
     row |= evaluate(test.Y, model.predict(test), measures=MEASURES)
+    row["macro_f1"] = row.pop("macro_f1_empty_1")  # its name in the printed tables
     if hasattr(model, "characteristics"):
         rules = model.rules_[:-1]
         row |= model.characteristics().to_dict()

@@ -110,7 +110,7 @@ class Benchmarks(Reproduction):
     @cached_property
     def tests(self) -> dict[str, FriedmanTest]:
         """The Friedman test of each measure, over the thesis's learners."""
-        return {measure: self._compared().friedman(measure) for measure in MEASURES}
+        return {measure: self._compared().friedman(measure, correct_ties=False) for measure in MEASURES}
 
     def table_6_1(self) -> FormattedTable:
         return self._compared().score_table(list(MEASURES))

@@ -78,6 +78,7 @@ class MultiLabelHeads(Reproduction):
         "The thesis gives neither its grid of lifts nor the measure that chose among them. We tune for the "
         "measure that the heuristic stands for.",
         "The thesis drops an example once enough of its labels are covered, but gives no share. We keep all.",
+        "Macro F1 counts 1 for a label that is neither relevant nor predicted, as in Table 6.1's code.",
         "Figure 5.5's labels are chosen to give the qualities of the thesis's worked example.",
         "Figure 5.8 is in processor time, without the tuning.",
     )

@@ -155,7 +155,7 @@ class LabelBinning(Reproduction):
         ):
             statement = f"{text}, Friedman's test finds {'a' if differs else 'no'} difference at {alpha}."
             table = part[[PLAIN, *BINNED]].apply(lambda column, part=part: column.fillna(part["2 bins"]))
-            p = wb.friedman(table).p_value if complete else None
+            p = wb.friedman(table, lower_is_better=True, correct_ties=False).p_value if complete else None
             evidence = "it needs all fifteen datasets" if p is None else f"p = {p:.4f}"
             yield Claim(statement, None if p is None else bool(p < alpha) == differs, evidence)
         yield self._claim_on_damping(poor.assign(binned=_at_4_percent(poor)))

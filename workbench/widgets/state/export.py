@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from workbench import plots
 from workbench.common.files import StrPath, numbered, write_text, writing
 from workbench.evaluation.dependence import learners_with_curves
-from workbench.evaluation.quantities import Wanted, chosen_measures
+from workbench.evaluation.fold_table import chosen_measures
+from workbench.evaluation.quantities import Wanted
 from workbench.evaluation.tables import FormattedTable, escaping
 from workbench.experiments.results import Results
 from workbench.plots.ranks import diagram_size
