@@ -13,6 +13,11 @@ from workbench.learners.base import nominal_flags
 WEIGHTS = st.sampled_from([None, "whole", "real"])
 
 
+def satisfying(condition, data):
+    x, value = data.X[:, condition["feature"]], condition["value"]
+    return [x <= value, x > value, x == value, (x != value) & ~np.isnan(x)][condition["comparison"]]
+
+
 @given(st.integers(0, 10**6), st.sampled_from([20, 64, 65, 200]), WEIGHTS, st.sampled_from([1, 5]))
 @settings(derandomize=True, max_examples=40, deadline=None)
 def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weights, min_coverage):
@@ -33,11 +38,24 @@ def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weigh
             splits = [split for split in reference.all_splits(data, examples) if split.sum() >= min_coverage]
             best = max(map(quality, [examples, *splits]))
             if condition is not None:
-                x, value = data.X[:, condition["feature"]], condition["value"]
-                examples &= [x <= value, x > value, x == value, (x != value) & ~np.isnan(x)][
-                    condition["comparison"]
-                ]
+                examples &= satisfying(condition, data)
             assert quality(examples) == pytest.approx(best, 1e-4)
+
+
+@pytest.mark.parametrize("most_bytes", [2**27, 64])  # the latter holds two conditions
+def test_a_given_body_is_continued_as_if_it_had_been_found(reference, monkeypatch, most_bytes):
+    monkeypatch.setattr("workbench._core.features.bitsets.MOST_BYTES", most_bytes)
+    data = reference.make_data(3, 250, weights="real")
+    features = code_features(data.X, nominal_flags(data), data.weights)
+    editor = BodyEditor(features, data.weights, max_conditions=12)
+    editor.start(data.Y[:, 2] == 1, gain=1, cost=1)
+    body = editor.grow((), editor.everything, 64)
+    assert len(body) > 2
+    for length in range(1, len(body) + 1):
+        assert editor.grow(body[:length], editor.everything, 64) == body
+    covered = np.logical_and.reduce([satisfying(condition, data) for condition in editor.spell_out(body)])
+    expected = [data.weights[covered & (data.Y[:, 2] == value)].sum() for value in (1, 0)]
+    assert editor.count(body, editor.everything) == pytest.approx(expected)
 
 
 @given(st.integers(0, 10**6), WEIGHTS, st.sampled_from([1, 3]))

@@ -8,23 +8,26 @@ from workbench._core.features.bits cimport count_differences, list_members
 from workbench._core.features.coded cimport CodedFeatures
 
 cdef extern from "indicators.h" nogil:
-    int pack_splits(float* packed, int32_t* indicators, const double* sums, int n, int width, int size)
+    enum: INDICATOR_WIDTH
+    int pack_splits(float* packed, int32_t* indicators, const double* sums, int n, int size)
 
 
 cdef class IndicatorSums:
     """Visits only the examples in which two covers differ, where a search by feature reads every entry.
 
-    The sums are float64, so that errors do not pile up. They suit statistics that no focus changes.
+    The sums are float64, so that errors do not pile up. They suit narrow statistics that no focus changes.
     """
 
     def __init__(self, CodedFeatures features, Statistics statistics, indicators):
+        if statistics.max_sum_width != INDICATOR_WIDTH:
+            raise ValueError(f"Indicators take only sums of {INDICATOR_WIDTH} floats.")
         self.statistics, self.n = statistics, len(indicators.features)
         self.features, self.lowers = indicators.features, indicators.lowers
         self.starts, self.entries = indicators.starts, indicators.entries
         self.everything = Cover(features)
         self.rows = np.empty(features.n_rows, dtype=np.int32)
         self.summed = np.empty(self.everything.n_words, dtype=np.uint64)
-        self.sums, self.of_all, self.of_all_at_first = np.zeros((3, self.n * <size_t>statistics.max_sum_width))
+        self.sums, self.of_all, self.of_all_at_first = np.zeros((3, self.n * <size_t>INDICATOR_WIDTH))
         add(self, &self.of_all_at_first[0], 1, self.everything.bits(), NULL)
         self.revert()
 
@@ -41,7 +44,7 @@ cdef class IndicatorSums:
         add(self, &self.sums[0], 1, covered, &self.summed[0])
         add(self, &self.sums[0], -1, &self.summed[0], covered)
         memcpy(&self.summed[0], covered, cover.n_words * sizeof(uint64_t))
-        return pack_splits(sums.floats, indicators, &self.sums[0], self.n, sums.layout.width, cover.size)
+        return pack_splits(sums.floats, indicators, &self.sums[0], self.n, cover.size)
 
     cdef void revert(self) noexcept nogil:
         memcpy(&self.of_all[0], &self.of_all_at_first[0], self.sums.shape[0] * sizeof(double))

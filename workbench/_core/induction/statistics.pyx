@@ -3,7 +3,7 @@
 from workbench._core.induction.sums cimport cumulate, cumulate_row_groups, fill_histograms, sum_row_groups
 
 cdef extern from "indicators.h" nogil:
-    void add_to_indicators(double* sums, const float* table, int width, double sign, const int64_t* starts,
+    void add_to_indicators(double* sums, const float* table, double sign, const int64_t* starts,
                            const int32_t* indicators, const int32_t* rows, int n)
 
 
@@ -49,7 +49,7 @@ cdef class Statistics:
 
     cdef void add_to_indicators(self, double* sums, double sign, const int64_t* starts, const int32_t* indicators,
                                 const int32_t* rows, int n) noexcept nogil:
-        add_to_indicators(sums, self.table, self.width, sign, starts, indicators, rows, n)
+        add_to_indicators(sums, self.table, sign, starts, indicators, rows, n)
 
 
 cdef class ModelStatistics(Statistics):
