@@ -35,14 +35,15 @@ def derivatives_at(name, y, scores, weight=1.0):
 
 
 @pytest.mark.parametrize("name", LOSS_NAMES)
-@pytest.mark.parametrize("n_labels", [1, 7, 8, 17])
-def test_values_and_derivatives_match_the_formula(name, n_labels):
+@pytest.mark.parametrize(("n_labels", "missing"), [(1, []), (7, []), (8, []), (17, []), (9, [0, 3, 8])])
+def test_values_and_derivatives_match_the_formula(name, n_labels, missing):
     rng = np.random.default_rng(n_labels)
-    y, scores = rng.integers(2, size=n_labels), rng.normal(0, 2, n_labels)
+    y, scores = rng.integers(2, size=n_labels) * 1.0, rng.normal(0, 2, n_labels)
+    y[missing] = np.nan
     steps = 1e-4 * np.eye(n_labels)
 
     def loss(at):
-        return FORMULAS[name]((2 * y - 1) * at)
+        return FORMULAS[name](np.delete((2 * y - 1) * at, missing))
 
     def slope(at):
         return np.array([loss(at + step) - loss(at - step) for step in steps]) / 2e-4

@@ -49,8 +49,7 @@ cdef class SurrogateLoss:
 
     def values(self, Y, scores):
         """Return the loss of each example, over its known labels."""
-        terms = self.terms(np.where(Y, scores, -scores))
-        terms[np.isnan(Y)] = 0
+        terms = np.where(np.isnan(Y), 0, self.terms(np.where(Y, scores, -scores)))
         return mapped(self.loss.outer, terms.sum(axis=1))
 
     def log_odds(self, scores):
