@@ -16,13 +16,16 @@ cpdef enum Binning:
     EQUAL_FREQUENCY
     EQUAL_WIDTH
 
-# The share of the examples from which the commonest code is better left out than stored.
-cdef double SPARSE_COLUMN = 0.6
-cdef double SPARSE_RANKS = 0.1
+# Shares of the examples that have a feature's commonest code.
+cdef double SPARSE_COLUMN = 0.6  # from here on, entries for the others are faster than a column
+cdef double SPARSE_ENTRIES = 0.1  # and from here on, that code is worth leaving out of the entries
 
 
 cdef class Coder:
-    """Codes the features of one chunk after another; see `coding.code_features` for the arguments."""
+    """Codes one feature after another; see `coding.code_features` for the arguments.
+
+    It bins a feature's distinct values and not its entries, so the zeros of a sparse matrix cost nothing.
+    """
 
     cdef int n_rows
     cdef const int64_t[::1] weights
@@ -34,8 +37,10 @@ cdef class Coder:
     cdef double[::1] value
     cdef int64_t[::1] weight
     cdef int32_t[::1] count, code_of_value
-    cdef int n_values, n_missing, zero
-    cdef int32_t[::1] entry_code, row_code, code_count
+    cdef int n_values, n_missing
+    cdef int zero  # the position among them of the zeros that are not stored, or -1
+    cdef int32_t[::1] entry_code, row_code  # the code of each stored value, and of each example
+    cdef int32_t[::1] code_count  # examples per code
 
     def __init__(self, weights, Binning binning, double n_bins, bint bins_are_share, bint allow_columns):
         self.n_rows = len(weights)
@@ -51,10 +56,7 @@ cdef class Coder:
     def code(self, const double[::1] values, const int32_t[::1] rows, const int64_t[::1] starts,
              const int64_t[::1] order, const uint8_t[::1] nominal, const double[::1] cuts,
              const int64_t[::1] cut_starts):
-        """Code a chunk in CSC form, where `rows` is None if it is dense and `order` sorts each column.
-
-        Returns the arguments of `CodedFeatures`, with offsets that count from this chunk.
-        """
+        """Code a `coding.Chunk`. Return the arguments of `CodedFeatures`, with offsets that count from it."""
         cdef Py_ssize_t n_features = len(nominal), size = len(values), f, first
         cdef Py_ssize_t n_codes = 0, n_cells = 0, n_entries = 0
         cdef const int32_t* column_rows = NULL
@@ -81,7 +83,8 @@ cdef class Coder:
                 feature.n_codes = self.number_bins(cuts, cut_starts[f], cut_starts[f + 1],
                                                    &low[n_codes], &high[n_codes])
                 n_codes += feature.n_codes
-                self.choose_layout(feature, n)
+                self.code_entries(n, feature.n_codes)
+                self.choose_layout(feature)
                 if feature.is_column:
                     feature.first_item, feature.n_items = n_cells, self.n_rows
                     self.write_column(&cells[n_cells], column_rows, n)
@@ -108,12 +111,12 @@ cdef class Coder:
                 self.entry_code[entry] = -1
                 self.n_missing += 1
                 continue
-            if n < self.n_rows and self.zero < 0 and value > 0:
+            if n < self.n_rows and self.zero < 0 and value > 0:  # the unstored zeros come just before
                 last += 1
                 self.zero, self.value[last] = last, 0
             if last < 0 or value != self.value[last]:
                 last += 1
-                self.value[last], self.weight[last], self.count[last] = value + 0.0, 0, 0
+                self.value[last], self.weight[last], self.count[last] = value + 0.0, 0, 0  # -0.0 becomes 0.0
             self.weight[last] += weight
             self.count[last] += 1
             self.entry_code[entry] = last
@@ -150,7 +153,7 @@ cdef class Coder:
         """Equal-frequency bins in which a very common value, such as zero, takes up one bin and no more."""
         cdef int v, _pass, n_heavy, number = 0
         cdef double light, limit = 1e300, filled = 0
-        for _pass in range(3):
+        for _pass in range(3):  # setting heavy values aside lowers the limit, which can make others heavy
             light, n_heavy = 0, 0
             for v in range(self.n_values):
                 if self.weight[v] > limit:
@@ -161,6 +164,7 @@ cdef class Coder:
         for v in range(self.n_values):
             if filled > 0 and (filled >= limit or self.weight[v] > limit):
                 number += 1
+                # What overflowed one bin counts towards the next, so that the bins do not drift.
                 filled = 0 if filled < limit or self.weight[v - 1] > limit else filled - limit
             self.code_of_value[v] = number
             filled += self.weight[v]
@@ -183,18 +187,21 @@ cdef class Coder:
         self.code_count[code + 1] = self.n_missing
         return code + 1
 
-    cdef void choose_layout(self, Feature* feature, int n) noexcept nogil:
+    cdef void code_entries(self, int n, int missing) noexcept nogil:
+        """Replace the position of each entry's value by its code."""
+        cdef int i
+        for i in range(n):
+            self.entry_code[i] = missing if self.entry_code[i] < 0 else self.code_of_value[self.entry_code[i]]
+
+    cdef void choose_layout(self, Feature* feature) noexcept nogil:
         """Choose by the values alone, so that dense and sparse input are summed in the same order."""
         cdef int i, commonest = 0
-        for i in range(n):
-            self.entry_code[i] = (
-                feature.n_codes if self.entry_code[i] < 0 else self.code_of_value[self.entry_code[i]])
         for i in range(feature.n_codes):
             if self.code_count[i] > self.code_count[commonest]:
                 commonest = i
         cdef double share = self.code_count[commonest] / <double>self.n_rows if feature.n_codes else 0
         feature.is_column = self.allow_columns and feature.n_codes <= 255 and share < SPARSE_COLUMN
-        feature.default_code = commonest if not feature.is_column and share >= SPARSE_RANKS else -1
+        feature.default_code = commonest if not feature.is_column and share >= SPARSE_ENTRIES else -1
         feature.can_split = feature.n_codes > 1 or (feature.nominal and 0 < self.n_missing < self.n_rows)
 
     cdef void write_column(self, uint8_t* cells, const int32_t* rows, int n) noexcept nogil:
@@ -209,13 +216,13 @@ cdef class Coder:
         """Sort the rows by code, by counting, and leave out those with the default code."""
         cdef int i, size, position = 0
         cdef const int32_t* codes = &self.entry_code[0]
-        if self.zero >= 0 and self.code_of_value[self.zero] != feature.default_code:
+        if self.zero >= 0 and self.code_of_value[self.zero] != feature.default_code:  # zeros need entries
             for i in range(self.n_rows):
                 self.row_code[i] = self.code_of_value[self.zero]
             for i in range(n):
                 self.row_code[rows[i]] = codes[i]
             codes, rows, n = &self.row_code[0], NULL, self.n_rows
-        for i in range(feature.n_codes + 1):
+        for i in range(feature.n_codes + 1):  # each count becomes the place of its code's next entry
             size, self.code_count[i] = self.code_count[i], position
             if i != feature.default_code:
                 position += size

@@ -1,7 +1,7 @@
 """Codes a feature matrix once, a few columns at a time, for the search."""
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -16,9 +16,16 @@ BINNINGS = {
     "equal-width": Binning.EQUAL_WIDTH,
 }
 MAX_EXAMPLES = 2**24  # float32 counts examples exactly up to here
-CHUNK_VALUES = 2**21
+CHUNK_VALUES = 2**21  # that a thread holds as float64 at once
 
-Chunk = tuple[slice, np.ndarray, np.ndarray | None, np.ndarray, np.ndarray]
+
+class Chunk(NamedTuple):
+    """Some columns in CSC form."""
+
+    values: np.ndarray
+    rows: np.ndarray | None  # None if every row has a value
+    starts: np.ndarray
+    order: np.ndarray  # for each column, the positions within it that sort it
 
 
 def code_features(
@@ -57,46 +64,40 @@ def code_features(
     settings = whole_weights, method, min(bins or 0, MAX_EXAMPLES), isinstance(bins, float), allow_columns
     cut_features, cut_values = cuts or (np.empty(0, dtype=int), np.empty(0))
     by_feature = np.lexsort((cut_values, cut_features))
-    cut_values, cut_starts = (
-        cut_values[by_feature],
-        np.searchsorted(cut_features[by_feature], range(n_features + 1)),
-    )
-    flags = np.asarray(nominal, dtype=np.uint8)
+    cut_starts = np.searchsorted(cut_features[by_feature], range(n_features + 1))
+    cut_values, flags = cut_values[by_feature], np.asarray(nominal, dtype=np.uint8)
+    if sparse.issparse(X):
+        X = sparse.csc_array(X, copy=True)
+        X.eliminate_zeros()
 
-    def code(read: Callable[[], Chunk]) -> tuple[np.ndarray, ...]:
-        span, values, rows, starts, order = read()
-        coder = Coder(*settings)
-        return coder.code(values, rows, starts, order, flags[span], cut_values, cut_starts[span.start :])
+    def code(span: slice) -> tuple[np.ndarray, ...]:
+        chunk = _dense_chunk(X, span) if isinstance(X, np.ndarray) else _sparse_chunk(X, span)
+        return Coder(*settings).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
 
-    readers = (_sparse_readers if sparse.issparse(X) else _dense_readers)(X)
-    parts = list(map_in_threads(code, readers, n_threads=n_threads))
+    parts = list(map_in_threads(code, _spans(X), n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))
     return CodedFeatures(n_rows, bins is not None, *_joined(parts))
 
 
-def _dense_readers(X: np.ndarray) -> Iterator[Callable[[], Chunk]]:
-    step = max(1, CHUNK_VALUES // len(X))
-    return (partial(_dense_chunk, X, slice(first, first + step)) for first in range(0, X.shape[1], step))
+def _spans(X: np.ndarray | sparse.csc_array) -> Iterator[slice]:
+    """Cut the columns into runs of at most `CHUNK_VALUES` stored values, or of one column."""
+    n_rows, n_features = X.shape
+    bounds = n_rows * np.arange(n_features + 1) if isinstance(X, np.ndarray) else X.indptr.astype(np.int64)
+    first = 0
+    while first < n_features:
+        end = max(first + 1, int(np.searchsorted(bounds, bounds[first] + CHUNK_VALUES, side="right")) - 1)
+        yield slice(first, end)
+        first = end
 
 
 def _dense_chunk(X: np.ndarray, span: slice) -> Chunk:
     columns = np.ascontiguousarray(X[:, span].T, dtype=np.float64)
     starts = np.arange(len(columns) + 1, dtype=np.int64) * len(X)
-    return span, columns.ravel(), None, starts, np.argsort(columns, axis=1).ravel()
+    return Chunk(columns.ravel(), None, starts, np.argsort(columns, axis=1).ravel())
 
 
-def _sparse_readers(X: sparse.csr_array) -> Iterator[Callable[[], Chunk]]:
-    columns = X.tocsc(copy=True)
-    columns.eliminate_zeros()
-    bounds = columns.indptr.astype(np.int64)
-    first = 0
-    while first < X.shape[1]:
-        end = max(first + 1, int(np.searchsorted(bounds, bounds[first] + CHUNK_VALUES, side="right")) - 1)
-        yield partial(_sparse_chunk, columns, slice(first, end), bounds[first : end + 1])
-        first = end
-
-
-def _sparse_chunk(columns: sparse.csc_array, span: slice, bounds: np.ndarray) -> Chunk:
+def _sparse_chunk(columns: sparse.csc_array, span: slice) -> Chunk:
+    bounds = columns.indptr[span.start : span.stop + 1].astype(np.int64)
     entries, starts = slice(bounds[0], bounds[-1]), bounds - bounds[0]
     values = columns.data[entries].astype(np.float64)
     sizes = np.diff(starts)
@@ -107,10 +108,11 @@ def _sparse_chunk(columns: sparse.csc_array, span: slice, bounds: np.ndarray) ->
         order = np.argsort(values)
         order = order[np.argsort(column[order], kind="stable")]
     rows = columns.indices[entries].astype(np.int32)
-    return span, values, rows, starts, order - np.repeat(starts[:-1], sizes)
+    return Chunk(values, rows, starts, order - np.repeat(starts[:-1], sizes))
 
 
 def _label_features(n_rows: int, count: int) -> tuple[np.ndarray, ...]:
+    """Return what a `Coder` would for columns with the codes 0 and 1, whose cells are all 2, for missing."""
     features = np.zeros(count, dtype=FEATURE)
     features["first_code"], features["first_item"] = 2 * np.arange(count), n_rows * np.arange(count)
     features["n_codes"], features["n_items"], features["default_code"] = 2, n_rows, -1
@@ -120,6 +122,7 @@ def _label_features(n_rows: int, count: int) -> tuple[np.ndarray, ...]:
 
 
 def _joined(parts: list[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
+    """Concatenate what the coders return, and make its offsets count from the first chunk."""
     n_codes = n_cells = n_entries = 0
     for features, low, _, cells, rows, _ in parts:
         features["first_code"] += n_codes
