@@ -161,7 +161,7 @@ def test_protocols_are_kept_apart_until_asked():
     results = plain + made({"b": 0.3}, protocol="3 grouped folds")
     assert results.datasets == ["d (10 folds)", "d (3 grouped folds)"]
     assert "*" not in f"{results}{results.summary('d (10 folds)')}"
-    with pytest.raises(ValueError, match="incomplete"):
+    with pytest.raises(ValueError, match="only under another protocol"):
         results.mean_ranks()
     more = results + made({"c": 0.2}, n_folds=10, protocol="10 folds")
     assert more.select("d (10 folds)", ["a", "c"]).mean_ranks().tolist() == [1, 2]
@@ -197,6 +197,15 @@ def test_folds_of_another_program_join_only_their_like(protocol, n_folds, datase
     ours, theirs = made({"a": 0.1}, protocol=protocol), made({"b": 0.1}, n_folds=n_folds, seed=1)
     assert (ours + theirs).datasets == sorted((theirs + ours).datasets) == datasets
     assert ("same folds" in str(ours + theirs)) == (datasets == ["d"])
+
+
+def test_a_learner_may_have_the_name_of_a_key(ranked):
+    assert ranked.rename(learners={"good": "fold"}).friedman().mean_ranks["fold"] == 1
+
+
+def test_a_learner_without_a_rival_is_not_the_best(ranked):
+    alone = ranked.select(learners="good")
+    assert "*" not in f"{alone}{alone.summary('d0')}" and "rank" not in str(alone)
 
 
 def test_the_report_states_duplicates_and_missing_labels():

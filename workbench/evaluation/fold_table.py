@@ -234,6 +234,12 @@ class FoldTable:
         if failed := [fold for fold in own if fold.error is not None]:
             return f"{learner!r} failed on {len(failed)} of {planned} folds of {dataset!r}: {failed[0].error}"
         if not own:
+            source = self._source(dataset)
+            if any(self._cells.get((d, learner)) and self._source(d) == source for d in self.datasets):
+                return (
+                    f"{learner!r} has no results on {dataset!r}, only under another protocol. "
+                    "`mix_protocols()` ranks different protocols together."
+                )
             return f"{learner!r} has no results on {dataset!r}."
         if len(own) < planned:
             return f"{learner!r} has only {len(own)} of {planned} folds of {dataset!r}."

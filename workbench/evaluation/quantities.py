@@ -45,7 +45,13 @@ def quantity(measure: Wanted, lower_is_better: bool | None = None) -> Quantity:
         return quantity(measure)._replace(lower_is_better=lower_is_better)
     if isinstance(measure, str) and measure in _COSTS:
         return _COSTS[measure]
-    found = measures.get(measure)
+    try:
+        found = measures.get(measure)
+    except ValueError as error:
+        hint = (
+            "Another program's column has no known direction: tests and `ranked_table` take lower_is_better."
+        )
+        raise ValueError(f"{error} {hint}") from None
     unit, digits = ("%", 2) if found.is_fraction else ("", 3)
     return Quantity(found.name, found.title, found.lower_is_better, unit, digits, found.convention)
 

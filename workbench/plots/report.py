@@ -200,10 +200,13 @@ def _data_quality(results: FoldTable) -> Iterator[str]:
             facts.append(f"{amount} of the test rows also occur in training.")
         if any(f.truth is not None and np.isnan(f.truth).any() for f in results.folds(dataset)):
             facts.append("Missing test labels are left out of every measure.")
+        ways: dict[str, list[str]] = {}
         for learner in results.learners:
             handled = dict.fromkeys(fold.missing_labels for fold in results.folds(dataset, learner))
-            if ways := listing(filter(None, handled), 2):
-                facts.append(f"Where training labels were missing, {learner} {ways}.")
+            if way := listing(filter(None, handled), 2):
+                ways.setdefault(way, []).append(learner)
+        for way, learners in ways.items():
+            facts.append(f"Where training labels were missing, {listing(learners, None, ' and ')} {way}.")
         if facts:
             yield tag("dt", dataset) + "".join(tag("dd", fact, class_="prose") for fact in facts)
 

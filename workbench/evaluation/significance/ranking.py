@@ -36,7 +36,8 @@ def checked(table: pd.DataFrame) -> pd.DataFrame:
     table = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table)
     if table.empty:
         raise ValueError("The table is empty: it needs a row per dataset and a column per learner.")
-    if {"fold", "run"} & {*table.index.names} or "fold" in table.columns or not table.index.is_unique:
+    lists_folds = "fold" in table.columns and table.columns.name != "learner"
+    if lists_folds or {"fold", "run"} & {*table.index.names} or not table.index.is_unique:
         raise ValueError(
             "Learners are ranked over datasets, never over folds, which are not independent. "
             "Give one row per dataset, as `results.table(measure)` does."

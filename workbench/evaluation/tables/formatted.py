@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -83,7 +84,7 @@ class FormattedTable:
     def to_latex(self, path: StrPath | None = None) -> str:
         """Return a `tabular`, which needs `\\usepackage{booktabs}`."""
         # A rank has a column of its own, so that the numbers line up whatever its width.
-        ranked = any(cell.rank for section in self.sections for row in section.rows for cell in row.cells)
+        ranked = self._has_ranks
         span, n_values = 1 + ranked, len(self.header) - 1
         corner, *names = map(escaping.latex, self.header)
         if ranked:
@@ -123,19 +124,24 @@ class FormattedTable:
     def _repr_html_(self) -> str:
         return self._html(max(_MAX_DISPLAYED_ROWS // max(len(self.sections), 1), 10))
 
+    @cached_property
+    def _has_ranks(self) -> bool:
+        return any(cell.rank for section in self.sections for row in section.rows for cell in row.cells)
+
     def _html(self, rows_per_section: int | None) -> html.Html:
         lines: list[Sequence[object]] = []
         for title, rows in self.sections:
             lines += [html.Heading(title)] if title else []
-            lines += first_lines([_html_cells(row) for row in rows if not row.is_summary], rows_per_section)
-            lines += [html.Total(_html_cells(row)) for row in rows if row.is_summary]
+            body = [_html_cells(row, self._has_ranks) for row in rows if not row.is_summary]
+            lines += first_lines(body, rows_per_section)
+            lines += [html.Total(_html_cells(row, self._has_ranks)) for row in rows if row.is_summary]
         return html.display(html.table(self.header, lines, range(1, len(self.header))), notes=self.notes)
 
 
-def _html_cells(row: Row) -> list[object]:
+def _html_cells(row: Row, ranked: bool) -> list[object]:
     cells: list[object] = [row.name]
     for cell in row.cells:
-        rank = [" ", html.tag("small", cell.rank, style=_RANK_STYLE)] if cell.rank or row.is_summary else []
+        rank = [" ", html.tag("small", cell.rank, style=_RANK_STYLE)] if ranked else []
         cells.append(html.join(html.tag("b", cell.text) if cell.best else cell.text, *rank))
     return cells
 

@@ -24,6 +24,8 @@ def _conventions(results: FoldTable, wanted: Sequence[Wanted]) -> Iterator[str]:
 
 def _protocols(results: FoldTable) -> Iterator[str]:
     repeated, mixed, unpaired = [], [], []
+    if names := _quoted([fold.learner for fold in results.folds() if fold.bootstrap]):
+        yield f"The values of {names} are taken over bootstrap iterations, not folds."
     for dataset in results.datasets:
         complete = [name for name in results.learners if not results.select(dataset, name).problems()]
         cells = [results.folds(dataset, learner) for learner in complete]

@@ -4,6 +4,7 @@ import ipywidgets as w
 import numpy as np
 
 from workbench.evaluation.quantities import quantity
+from workbench.evaluation.tables.notes import table_notes
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.panel import ResultsView
@@ -61,6 +62,7 @@ class ResultsPanel(ResultsView):
         best[:, 0] = board.iloc[:, 0] == board.iloc[:, 0].min()
         direction = "lower" if shown.lower_is_better else "higher"
         caption = f"{shown.heading}, mean over the folds; {direction} is better."
+        caption = " ".join([caption, *table_notes(results.select(dataset), [measure])])
         if dataset is not None:
             best[:, 1] = best[:, 0]
             self.table.show(board, [_COST_FORMATS.get(name, number) for name in board], best=best)
@@ -80,11 +82,11 @@ class ResultsPanel(ResultsView):
         best = places.eq(places.min(axis="columns"), axis="index").to_numpy()
         count = scores.shape[1]
         self.table.show(scores, [f"{{:,.{shown.digits}f}}"] * count, widths=[0.7, *[1] * count], best=best)
-        return f"{shown.heading} on each fold of {dataset}; the best of a fold is in bold."
+        return f"{shown.heading} on each fold of {dataset}; the best of a fold is in bold. {shown.convention}"
 
     def _labels(self, results: Results, learner: str, dataset: str) -> str:
         if problems := results.select([dataset], [learner]).problems():
             raise ValueError(f"{problems[0]} Choose another learner, or finish the run.")
         scores = views.label_scores(results, learner, dataset)
         self.table.show(scores, ["{:,.0f}", *["{:.1f}"] * (scores.shape[1] - 1)])
-        return f"{learner} on {dataset}, from the predictions of all folds taken together."
+        return f"{learner} on {dataset}, from the predictions of all folds together; AUROC is their mean."
