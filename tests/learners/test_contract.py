@@ -3,18 +3,22 @@
 import copy
 import pickle
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import get_scorer, roc_auc_score
-from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_predict
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
 import workbench as wb
@@ -36,19 +40,13 @@ ESTIMATORS = {
     "rakel-disjoint": lambda: wb.baselines.RAkEL(k=2, disjoint=True),
 }
 
-# scikit-learn's checks that do not apply, mostly for assuming a single target, and what they expect.
+# scikit-learn's checks that do not apply, and what they expect.
 EXEMPT_CHECKS = {
     "check_classifiers_classes": "class names as the target",
-    "check_classifiers_one_label": "predictions as a vector",
-    "check_classifiers_train": "predictions as a vector",
     "check_classifier_not_supporting_multiclass": "a message about multi-class targets",
-    "check_decision_proba_consistency": "a probability per class",
-    "check_estimator_sparse_array": "a probability per class",
-    "check_estimator_sparse_matrix": "a probability per class",
-    "check_sample_weight_equivalence_on_dense_data": "fit(y=...), where ours is Y",
-    "check_sample_weight_equivalence_on_sparse_data": "fit(y=...), where ours is Y",
     "check_classifiers_multilabel_output_format_predict_proba": "no probability of exactly 0 or 1",
 }
+WEIGHT_CHECKS = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
 
 
 @pytest.fixture(params=ESTIMATORS)
@@ -86,8 +84,15 @@ def test_scikit_learn_checks(model, monkeypatch):
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not as known labelsets"
     if isinstance(model, wb.AutoBoomer):
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not from labelsets too"
+    if isinstance(model, wb.AutoBoomer | wb.RuleSelection):
+        exempt |= dict.fromkeys(WEIGHT_CHECKS, "the same random folds or bootstrap samples of other rows")
+    if isinstance(model, wb.RuleSelection):
+        exempt["check_classifiers_train"] = "no rule that is wrong more often than right"
+    if isinstance(model, wb.Boomer):  # its sums are float32, and the checks shuffle the rows
+        close = partial(estimator_checks.assert_allclose_dense_sparse, atol=1e-6)
+        monkeypatch.setattr(estimator_checks, "assert_allclose_dense_sparse", close)
     outcomes = check_estimator(model, expected_failed_checks=exempt, on_skip=None)
-    assert sum(outcome["status"] == "passed" for outcome in outcomes) >= 45
+    assert sum(outcome["status"] == "passed" for outcome in outcomes) >= 50
 
 
 def test_learns_from_a_frame_with_text_and_booleans(model, frames):
@@ -190,6 +195,53 @@ def test_weights_decide_between_contradicting_examples(model, arrays):
         assert_array_equal(model.fit(replace(both, weights=weights)).predict(X), weighted)
 
 
+def test_weights_that_sum_to_one_are_no_weights(model, arrays):
+    X, Y = arrays
+    Y[::7] = 1 - Y[::7]
+    expected = clone(model).fit(X, Y).predict_proba(X)
+    assert_array_equal(model.fit(X, Y, np.full(len(Y), 1 / len(Y))).predict_proba(X), expected)
+
+
+def test_a_flat_target_gives_a_binary_classifier(model, arrays):
+    X, Y = arrays
+    column, flat = clone(model).fit(X, Y[:, :1]), model.fit(X, y=Y[:, 0])
+    assert_array_equal(flat.predict(X), column.predict(X)[:, 0], strict=True)
+    assert_allclose(flat.predict_proba(X), [1, 0] + [-1, 1] * column.predict_proba(X))
+    assert flat.classes_.tolist() == [0, 1] and flat.score(X, Y[:, 0]) == column.score(X, Y[:, :1])
+    for wrapper in (MultiOutputClassifier(model), ClassifierChain(model, chain_method="predict_proba")):
+        predictions = wrapper.fit(X, Y).predict(X)
+        assert predictions.shape == Y.shape and (predictions == Y).mean() > 0.95
+
+
+def test_weights_and_groups_arrive_under_metadata_routing(model, arrays):
+    X, Y = np.vstack([arrays[0]] * 2), np.vstack([arrays[1], 1 - arrays[1]])
+    given = {"sample_weight": np.repeat([0.05, 1], 160), "groups": np.arange(320) % 8}
+    with config_context(enable_metadata_routing=True):
+        search = GridSearchCV(model, {"progress": [False]}, cv=GroupKFold(2)).fit(X, Y, **given)
+    assert_array_equal(search.predict_proba(X), clone(model).fit(X, Y, **given).predict_proba(X))
+    assert search.best_score_ > 0.7  # an unweighted score cannot pass 0.5
+
+
+def test_missing_labels_are_learned_around_or_refused(model, arrays):
+    X, Y = arrays
+    holed = np.where(np.random.default_rng(0).random(Y.shape) < 0.3, np.nan, Y)
+    if model._learns_from_missing_labels():
+        assert (model.fit(X, holed).predict(X) == Y).mean() > 0.95
+    else:
+        with pytest.raises(ValueError, match="rows have missing labels"):
+            model.fit(X, holed)
+
+
+def test_rows_without_any_label_are_left_out_and_score_uses_known_cells(model, arrays):
+    X, Y = arrays
+    holed = np.vstack([Y[:100], Y[100:] * np.nan])
+    predictions = model.fit(X, holed).predict(X)
+    assert_array_equal(predictions, clone(model).fit(X[:100], Y[:100]).predict(X))
+    truth = predictions[:4].astype(float)
+    truth[0], truth[1, 0], truth[2, :2] = np.nan, np.nan, [np.nan, 1 - truth[2, 1]]
+    assert model.score(X[:4], truth) == pytest.approx(2 / 3)
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_missing_features_are_allowed(model, arrays, form):
     X, Y = arrays
@@ -238,8 +290,8 @@ def test_bad_input_is_named(model, arrays):
     X, Y = arrays
     with pytest.raises(NotFittedError):
         model.predict(X)
-    with pytest.raises(ValueError, match="'y1' is missing"):
-        model.fit(X, Y * [1, np.nan, 1])
+    with pytest.raises(ValueError, match="all are missing"):
+        model.fit(X, Y * np.nan)
     with pytest.raises(ValueError, match="All weights are zero"):
         model.fit(X, Y, np.zeros(len(Y)))
     with pytest.raises(ValueError, match="'x2' contains infinity"):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -12,11 +12,11 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from skmultilearn import ensemble, problem_transform
 from skmultilearn.cluster import FixedLabelSpaceClusterer
-from tqdm.auto import tqdm
 
 from workbench.baselines.base_learner import BaseLearner
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
 from workbench.baselines.tree import PrunedTree
+from workbench.common.progress import progress_bar
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset, Matrix
 from workbench.data.one_hot import one_hot
@@ -29,6 +29,13 @@ def _base_has_probabilities(model: "_Transformation") -> bool:
     return model.base is None or hasattr(model.base, "predict_proba")
 
 
+class _OnColumn(BaseLearner):
+    """Gives a learner of ours its target as a column, so that it returns one column of probabilities."""
+
+    def fit(self, X: Any, y: np.ndarray) -> BaseLearner:
+        return super().fit(X, np.reshape(y, (-1, 1)))
+
+
 class _Transformation(MultiLabelClassifier):
     """What the four methods share. `model_` is the fitted scikit-multilearn object."""
 
@@ -39,12 +46,8 @@ class _Transformation(MultiLabelClassifier):
         self.random_state = random_state
         self.progress = progress
 
-    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from a Dataset, or from X and Y. Weights are passed on to the base learner."""
-        with self._fitting(X, Y, sample_weight) as data:
-            weighted = data if data.weights.all() else data.subset(np.flatnonzero(data.weights))
-            self.model_ = self._fit(weighted, check_random_state(self.random_state))
-        return self
+    def _train(self, data: Dataset) -> None:
+        self.model_ = self._fit(data, check_random_state(self.random_state))
 
     @property
     def estimators_(self) -> list[Any]:
@@ -54,12 +57,12 @@ class _Transformation(MultiLabelClassifier):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label."""
-        return self._apply(self._predict, X).astype(np.int64)
+        return self._like_target(self._apply(self._predict, X).astype(np.int64))
 
     @available_if(_base_has_probabilities)
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return for each example and label the probability that it is relevant."""
-        return self._apply(self._probabilities, X)
+        return self._like_target_proba(self._apply(self._probabilities, X))
 
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         raise NotImplementedError
@@ -73,7 +76,7 @@ class _Transformation(MultiLabelClassifier):
     def _apply(self, method: Callable[[sparse.csr_matrix], np.ndarray], X: Any) -> np.ndarray:
         features = self._features(X)
         if not features.shape[0]:
-            return np.zeros((0, len(self.classes_)))
+            return np.zeros((0, len(self.schema_.label_names)))
         return method(self._inputs(features))
 
     def _inputs(self, X: Matrix) -> sparse.csr_matrix:
@@ -89,10 +92,9 @@ class _Transformation(MultiLabelClassifier):
         self.one_hot_ = not hasattr(base, "as_base_learner")
         if not self.one_hot_:
             base = base.as_base_learner(self.schema_)
-        with tqdm(
-            total=n_fits, desc=type(self).__name__, delay=2, leave=False, disable=not self.progress
-        ) as bar:
-            yield BaseLearner(base, data.weights, self._stays_dense(data.X), bar.update)
+        with progress_bar(self.progress, total=n_fits, desc=type(self).__name__, delay=2) as bar:
+            kind = _OnColumn if isinstance(base, MultiLabelClassifier) else BaseLearner
+            yield kind(base, data.weights, self._stays_dense(data.X), bar.update)
 
     def _stays_dense(self, X: Matrix) -> bool:
         return not sparse.issparse(one_hot(X[:1], self.schema_.categories) if self.one_hot_ else X)
@@ -250,7 +252,7 @@ class RAkEL(_Transformation):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return for each example and label the share of its models that vote for it."""
-        return self._apply(self._probabilities, X)
+        return self._like_target_proba(self._apply(self._probabilities, X))
 
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         self.subsets_ = self._draw(data.Y.shape[1], rng)
@@ -277,7 +279,7 @@ class RAkEL(_Transformation):
         return self._probabilities(X) > 0.5  # the library's own vote gives the same, a cell at a time
 
     def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
-        votes = np.zeros((X.shape[0], len(self.classes_)))
+        votes = np.zeros((X.shape[0], len(self.schema_.label_names)))
         for subset, member in zip(self.subsets_, self.model_.classifiers_, strict=True):
             labelsets = member.inverse_transform(np.arange(len(member.reverse_combinations_))).toarray()
             votes[:, subset] += labelsets[member.classifier.predict(X)]

@@ -3,18 +3,20 @@
 import copy
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn import model_selection
 
+from workbench.common.listing import listing
 from workbench.common.seeding import derive_seed
 from workbench.data.dataset import Dataset
+from workbench.data.stratification import stratify_groups, stratify_rows
 
 STRATIFICATIONS = ("iterative", "labelset", None)
 # These take one class per row, so they are given each row's labelset.
@@ -43,7 +45,7 @@ def split(
     folds: Any = 10,
     stratify: str | None = "iterative",
     repeats: int = 1,
-    groups: ArrayLike | None = None,
+    groups: ArrayLike | str | None = None,
     random_state: int = 0,
 ) -> list[Split]:
     """Return the folds that `compare` uses for the same arguments, which are described there."""
@@ -51,24 +53,72 @@ def split(
         raise ValueError(f"stratify must be one of {STRATIFICATIONS}, not {stratify!r}.")
     if not is_count(repeats, 1):
         raise ValueError(f"repeats must be a whole number of at least 1, not {repeats!r}.")
-    group_ids = None if groups is None else _group_ids(groups, data)
-    folds = reusable(folds)
+    data, folds = with_groups(data, groups), reusable(folds)
     splits = []
     for run in range(1, repeats + 1):
-        pairs = _pairs(data, folds, stratify, group_ids, derive_seed(random_state, "split", run))
+        pairs = _pairs(data, folds, stratify, derive_seed(random_state, "split", run))
         for fold, (train, test) in enumerate(pairs, start=1):
             splits.append(Split(run, fold, _positions(train, data), _positions(test, data)))
-            _check_independent(splits[-1], data, group_ids)
+            _check_independent(splits[-1], data)
     if not splits:
         raise ValueError(f"folds gives no split of {data.name!r}.")
     return splits
 
 
+def with_groups(data: Dataset, groups: ArrayLike | str | None, index: pd.Index | None = None) -> Dataset:
+    """Return the data with these groups, or with its own if there are none.
+
+    `groups` has a value per row, or names a column of `data.ids`. `index` is that of the DataFrame that the
+    rows came from, by which a Series is matched.
+    """
+    if groups is None:
+        return data
+    if isinstance(groups, str):
+        if groups not in data.ids:
+            raise ValueError(
+                f"groups names {groups!r}, which is not among the identifiers of {data.name!r} "
+                f"({listing(map(repr, data.ids)) or 'it has none'}). Load it with ids=[{groups!r}], so that "
+                "no learner sees it, or pass its values."
+            )
+        groups = data.ids[groups]
+    if np.shape(groups := in_row_order(groups, index)) != (data.n_examples,):
+        raise ValueError(
+            f"groups must hold one value for each of the {data.n_examples} rows of {data.name!r}."
+        )
+    values = pd.Series(groups)
+    if (is_blank := (values.isna() | values.isin([""])).to_numpy()).any():
+        raise ValueError(f"Row {is_blank.argmax()} of {data.name!r} has no group.")
+    return replace(data, groups=pd.factorize(values)[0])
+
+
+def in_row_order(values: Any, index: pd.Index | None) -> Any:
+    """Match a Series to the rows with this index. All else, and a Series of other rows, goes by position."""
+    if index is None or not isinstance(values, pd.Series) or values.index.equals(index):
+        return values
+    if not index.isin(values.index).all():
+        return values
+    if not values.index.is_unique:
+        raise ValueError("A Series is matched to X by its index, but this one repeats. Pass .to_numpy().")
+    return values.loc[index]
+
+
+def count_units(data: Dataset) -> int:
+    """Return how many parts a split has to work with: the groups, or else the examples."""
+    return data.n_examples if data.groups is None else len(np.unique(data.groups))
+
+
 def hold_out(data: Dataset, share: float, kind: str, seed: int) -> np.ndarray:
-    """Flag a share of the examples, spread evenly over the `strata` of this kind."""
+    """Flag a share of the examples, spread evenly over the `strata` of this kind, in whole groups."""
     n = data.n_examples
     if n < 2:
         raise ValueError("A holdout set needs at least 2 examples, but there is 1 sample.")
+    if data.groups is not None:
+        if count_units(data) < 2:
+            raise ValueError("A holdout set needs at least 2 groups, but all examples are in one.")
+        stratify = {"stratified-labels": "iterative", "stratified-labelsets": "labelset"}.get(kind)
+        return (
+            stratify_groups(_balanced(data.Y, stratify), data.groups, np.array([1 - share, share]), seed) == 1
+        )
     rng = np.random.default_rng(seed)
     order, size = _by_stratum(data.Y, kind, rng), min(max(round(share * n), 1), n - 1)
     is_held_out = np.zeros(n, dtype=bool)
@@ -77,7 +127,9 @@ def hold_out(data: Dataset, share: float, kind: str, seed: int) -> np.ndarray:
 
 
 def inner_folds(data: Dataset, n_folds: int, rng: np.random.Generator) -> np.ndarray:
-    """Return each example's fold, with every labelset spread evenly."""
+    """Return each example's fold, with every labelset spread evenly, or every label if there are groups."""
+    if data.groups is not None:
+        return _assign(data, n_folds, "iterative", int(rng.integers(2**31)))
     return _dealt(_by_stratum(data.Y, "stratified-labelsets", rng), n_folds)
 
 
@@ -86,17 +138,18 @@ def strata(Y: np.ndarray, kind: str | None) -> np.ndarray:
     if kind == "stratified-labelsets":
         return distinct_labelsets(Y)[1]
     if kind == "stratified-labels":
-        rarest_first = Y[:, np.argsort(Y.sum(axis=0), kind="stable")]
+        relevant = Y == 1
+        rarest_first = relevant[:, np.argsort(relevant.sum(axis=0), kind="stable")]
         return np.where(rarest_first.any(axis=1), rarest_first.argmax(axis=1), -1)
     return np.zeros(len(Y), dtype=int)
 
 
 def distinct_labelsets(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct rows of Y, and which of them each example has."""
-    packed = np.ascontiguousarray(np.packbits(Y != 0, axis=1))
+    """Return the distinct sets of relevant labels, and which of them each example has."""
+    packed = np.ascontiguousarray(np.packbits(Y == 1, axis=1))
     keys = packed.view(np.dtype((np.void, packed.shape[1]))).ravel()
     _, first, which = np.unique(keys, return_index=True, return_inverse=True)
-    return Y[first].astype(np.int8), which
+    return (Y[first] == 1).astype(np.int8), which
 
 
 def is_count(value: Any, least: int) -> bool:
@@ -108,41 +161,44 @@ def reusable(folds: Any) -> Any:
     return list(folds) if hasattr(folds, "__next__") else folds
 
 
-def _pairs(data: Dataset, folds: Any, stratify: str | None, groups: np.ndarray | None, seed: int) -> Pairs:
+def _pairs(data: Dataset, folds: Any, stratify: str | None, seed: int) -> Pairs:
     if isinstance(folds, list | tuple):
         return folds
     if hasattr(folds, "get_n_splits"):
-        return _from_splitter(folds, data, groups, seed)
+        return _from_splitter(folds, data, seed)
     if not is_count(folds, 2):
         raise ValueError(
             "folds must be a whole number of at least 2, 'predefined', a scikit-learn splitter or a list of "
             f"(training rows, test rows), not {folds!r}."
         )
-    units, available = ("examples", len(data.Y)) if groups is None else ("groups", groups.max() + 1)
-    if folds > available:
+    if folds > (available := count_units(data)):
+        units = "examples" if data.groups is None else "groups"
         raise ValueError(f"{data.name!r} has {available} {units}, too few for {folds} folds.")
-    if groups is not None:
-        return _from_splitter(model_selection.GroupKFold(folds, shuffle=True), data, groups, seed)
-    assigned = _assign(data.Y == 1, folds, stratify, seed)
+    assigned = _assign(data, folds, stratify, seed)
     return [(np.flatnonzero(assigned != fold), np.flatnonzero(assigned == fold)) for fold in range(folds)]
 
 
-def _assign(relevant: np.ndarray, n_folds: int, stratify: str | None, seed: int) -> np.ndarray:
+def _assign(data: Dataset, n_folds: int, stratify: str | None, seed: int) -> np.ndarray:
     """Return each row's test fold."""
-    assigned = np.empty(len(relevant), dtype=int)
-    if stratify == "iterative" and relevant.shape[1] > 1:
-        stratifier = MultilabelStratifiedKFold(n_folds, shuffle=True, random_state=seed)
-        for fold, (_, test) in enumerate(stratifier.split(relevant, relevant)):
-            assigned[test] = fold
-        # With few rows, balancing the labels can leave a fold empty.
-        for empty in np.setdiff1d(np.arange(n_folds), assigned):
-            assigned[np.argmax(assigned == np.bincount(assigned).argmax())] = empty
-        return assigned
-    order = np.random.default_rng(seed).permutation(len(relevant))
+    if data.groups is not None:
+        return stratify_groups(_balanced(data.Y, stratify), data.groups, np.ones(n_folds), seed)
+    if stratify == "iterative" and (labels := _balanced(data.Y, stratify)).shape[1] > 1:
+        return stratify_rows(labels, n_folds, seed)
+    order = np.random.default_rng(seed).permutation(data.n_examples)
     if stratify is not None:
         # Numbered by first appearance, the labelsets too are in random order.
-        order = order[np.argsort(pd.factorize(distinct_labelsets(relevant)[1][order])[0], kind="stable")]
+        order = order[np.argsort(pd.factorize(distinct_labelsets(data.Y)[1][order])[0], kind="stable")]
     return _dealt(order, n_folds)
+
+
+def _balanced(Y: np.ndarray, stratify: str | None) -> sparse.csr_array:
+    """Return a 0/1 column for each thing of which every part is to get its share."""
+    if stratify == "iterative":
+        # Of a label with missing values, the known zeros do not even out by themselves.
+        zeros = Y[:, np.isnan(Y).any(axis=0)] == 0
+        return sparse.csr_array(np.hstack([Y == 1, zeros])).astype(int)
+    kinds = strata(Y, stratify and "stratified-labelsets")
+    return sparse.csr_array((np.ones(len(Y)), (np.arange(len(Y)), kinds)))
 
 
 def _by_stratum(Y: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarray:
@@ -155,28 +211,15 @@ def _dealt(order: np.ndarray, n_folds: int) -> np.ndarray:
     return np.argsort(order) % n_folds
 
 
-def _from_splitter(splitter: Any, data: Dataset, groups: np.ndarray | None, seed: int) -> Pairs:
+def _from_splitter(splitter: Any, data: Dataset, seed: int) -> Pairs:
     splitter = copy.deepcopy(splitter)
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = seed
-    relevant = data.Y == 1
-    target = (
-        distinct_labelsets(relevant)[1]
-        if isinstance(splitter, _SINGLE_LABEL_SPLITTERS)
-        else relevant.astype(int)
-    )
+    takes_classes = isinstance(splitter, _SINGLE_LABEL_SPLITTERS)
+    target = distinct_labelsets(data.Y)[1] if takes_classes else (data.Y == 1).astype(int)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # rare labelsets are the rule
-        return list(splitter.split(data.X, target, groups))
-
-
-def _group_ids(groups: ArrayLike, data: Dataset) -> np.ndarray:
-    if np.shape(groups) != (len(data.Y),):
-        raise ValueError(f"groups must hold one value for each of the {len(data.Y)} rows of {data.name!r}.")
-    ids = pd.factorize(pd.Series(groups))[0]
-    if (ids < 0).any():
-        raise ValueError(f"Row {np.argmax(ids < 0)} of {data.name!r} has no group.")
-    return ids
+        return list(splitter.split(data.X, target, data.groups))
 
 
 def _positions(rows: ArrayLike, data: Dataset) -> np.ndarray:
@@ -189,8 +232,8 @@ def _positions(rows: ArrayLike, data: Dataset) -> np.ndarray:
     return positions
 
 
-def _check_independent(part: Split, data: Dataset, groups: np.ndarray | None) -> None:
-    where = f"Fold {part.fold} of {data.name!r}"
+def _check_independent(part: Split, data: Dataset) -> None:
+    where, groups = f"Fold {part.fold} of {data.name!r}", data.groups
     if np.isin(part.test, part.train).any():
         raise ValueError(f"{where} tests on rows that it trains on.")
     if groups is not None and np.isin(groups[part.test], groups[part.train]).any():

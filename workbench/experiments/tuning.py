@@ -1,11 +1,10 @@
 """Choosing a learner's parameters from a grid without peeking at the test rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
@@ -98,12 +97,11 @@ class Tuned(MultiLabelClassifier):
         self._configured(candidates[0])
         return candidates
 
-    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None, groups: ArrayLike | None = None) -> Self:
-        """Cross-validate the grid and fit the best candidate. Rows of one group stay in one inner fold."""
-        data = self._training_data(X, Y, sample_weight)
+    def _train(self, data: Dataset) -> None:
+        """Cross-validate the grid and fit the best candidate."""
         candidates, measure = self.candidates(), measures.get(self.measure)
         seed = np.random.randint(2**31 - 1) if self.random_state is None else self.random_state
-        splits = split(data, self.folds, groups=groups, random_state=seed)
+        splits = split(data, self.folds, random_state=seed)
         values = np.empty((len(candidates), len(splits)))
         for column, part in enumerate(splits):
             train, test = data.subset(part.train), data.subset(part.test)
@@ -114,7 +112,6 @@ class Tuned(MultiLabelClassifier):
         self.best_params_ = candidates[best(means, measure)]
         self.best_estimator_ = self._configured(self.best_params_)
         fitting.fit(self.best_estimator_, data)
-        return self
 
     def try_grid(
         self, train: Dataset, test: Dataset, with_scores: bool
@@ -136,17 +133,20 @@ class Tuned(MultiLabelClassifier):
 
     def predict(self, X: Any) -> np.ndarray:
         features, shape = self._inputs(X)
-        return fitting.checked_predictions(self.best_estimator_.predict(features), shape).astype(int)
+        return self._like_target(
+            fitting.checked_predictions(self.best_estimator_.predict(features), shape).astype(int)
+        )
 
     @_chosen_has("predict_proba")
     def predict_proba(self, X: Any) -> np.ndarray | None:
         features, shape = self._inputs(X)
-        return fitting.checked_scores(self.best_estimator_, features, shape)
+        scores = fitting.checked_scores(self.best_estimator_, features, shape)
+        return None if scores is None else self._like_target_proba(scores)
 
     @_chosen_has("decision_function")
     def decision_function(self, X: Any) -> np.ndarray:
-        features, _ = self._inputs(X)
-        return self.best_estimator_.decision_function(features)
+        features, shape = self._inputs(X)
+        return self._like_target(self.best_estimator_.decision_function(features).reshape(shape))
 
     def _inputs(self, X: Any) -> tuple[Any, tuple[int, ...]]:
         matrix, schema = self._features(X), self.schema_

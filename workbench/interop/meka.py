@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -60,14 +60,15 @@ class Meka(MultiLabelClassifier):
         self.threshold = threshold
         self.timeout = timeout
 
-    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from a Dataset, or from X and Y."""
+    def _check_parameters(self) -> None:
         if isinstance(self.threshold, str) or not 0 <= self.threshold <= 1:
             raise ValueError(f"threshold must be a number from 0 to 1, not {self.threshold!r}.")
-        with self._fitting(X, Y, sample_weight) as data, java_session("meka", self.timeout) as java:
+
+    def _train(self, data: Dataset) -> None:
+        with java_session("meka", self.timeout) as java:
             self.class_name_ = java.full_name(self.classifier, "meka.classifiers.multilabel")
             options, model = self._options(java, weighted=(data.weights != 1).any()), java.folder / "model"
-            train = java.write(data.subset(np.flatnonzero(data.weights)), "train")
+            train = java.write(data, "train")
             # MEKA describes a model only after a test, so it gets one training row.
             probe = java.write(data.subset([data.weights.argmax()]), "probe")
             arguments = ["-t", train, "-T", probe, "-d", model, "-threshold", "0.5", *options]
@@ -83,14 +84,16 @@ class Meka(MultiLabelClassifier):
             warnings.warn(
                 f"RAkEL drew no subset with {unseen}, so it never predicts them. Raise -M.", stacklevel=2
             )
-        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label."""
-        return (self.predict_proba(X) >= self.threshold).astype(np.int64)
+        return self._like_target((self._scores(X) >= self.threshold).astype(np.int64))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return MEKA's scores, cut to [0, 1]. RAkEL's vote counts become shares of the possible votes."""
+        return self._like_target_proba(self._scores(X))
+
+    def _scores(self, X: Any) -> np.ndarray:
         features, schema = self._features(X), self.schema_
         blank = np.zeros((features.shape[0], len(schema.label_names)), dtype=int)
         if not len(blank):

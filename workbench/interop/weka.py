@@ -56,25 +56,22 @@ class Weka(MultiLabelClassifier):
         self.timeout = timeout
         self.progress = progress
 
-    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn a model per label from a Dataset, or from X and Y."""
-        with self._fitting(X, Y, sample_weight) as data:
-            self.model_ = BinaryRelevance(self, progress=self.progress).fit(data)
+    def _train(self, data: Dataset) -> None:
+        self.model_ = BinaryRelevance(self, progress=self.progress).fit(data)
         self.description_ = "\n\n".join(
             f"{name}\n{'The label is constant.' if model is None else model.description_}"
             for name, model in zip(data.label_names, self.model_.estimators_, strict=True)
         )
-        return self
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label."""
         features = self._features(X)
-        return self.model_.predict(features)
+        return self._like_target(self.model_.predict(features))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return for each example and label the probability that it is relevant."""
         features = self._features(X)
-        return self.model_.predict_proba(features)
+        return self._like_target_proba(self.model_.predict_proba(features))
 
     def as_base_learner(self, schema: Schema) -> "SingleLabelWeka":
         """Return the form that a baseline fits to its sub-problems."""

@@ -16,34 +16,26 @@ from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.model_file import save_model
 from workbench.learners.registry import RULE_LEARNERS
 from workbench.rules import RuleSet, display, explanation
+from workbench.rules.application import summed_scores
 
 
 class RuleLearner(MultiLabelClassifier):
-    """A learner whose model is `rules_`. Subclasses implement `_learn`."""
+    """A learner whose model is `rules_`. Subclasses implement `_learn`.
+
+    Ctrl-C during `fit` raises KeyboardInterrupt, and leaves the rules learned so far as a usable model.
+    """
 
     rules_: RuleSet
     n_jobs: int | None
     progress: bool
     random_state: Any
 
-    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
-        """Learn the rules.
-
-        Ctrl-C raises KeyboardInterrupt, and leaves the rules learned so far as a usable model.
-
-        Parameters
-        ----------
-        X : Dataset, array, sparse matrix or DataFrame
-        Y : array, sparse matrix or DataFrame of 0 and 1, optional
-            Needed unless X is a Dataset.
-        sample_weight : array, optional
-            A weight of 2 counts an example twice. The default is a Dataset's own weights.
-        """
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         self._check_parameters()
         supervisor = Supervisor(type(self).__name__, self.progress, getattr(self, "time_limit", None))
-        with self._fitting(X, Y, sample_weight) as data:
-            self._learn(data if data.weights.all() else data.subset(np.flatnonzero(data.weights)), supervisor)
-        if supervisor.interruption:
+        with self._fitting(X, y, sample_weight, groups) as data:
+            self._learn(data, supervisor)
+        if supervisor.interruption:  # only now, so that the rules learned so far stay a usable model
             raise supervisor.interruption
         return self
 
@@ -62,7 +54,8 @@ class RuleLearner(MultiLabelClassifier):
         self._check_parameters()
         learner = next(kind for kind in type(self).__mro__ if kind.__name__ in RULE_LEARNERS)
         parameters = {name: getattr(self, name) for name in learner().get_params(deep=False)}
-        save_model(path, learner.__name__, parameters, self.schema_, self.rules_, self._state())
+        state = self._state() | {"flat_target": self._flat_target}
+        save_model(path, learner.__name__, parameters, self.schema_, self.rules_, state)
 
     def _repr_html_(self) -> str:
         return display.model_html(self) if self.__sklearn_is_fitted__() else estimator_html_repr(self)
@@ -75,7 +68,7 @@ class RuleLearner(MultiLabelClassifier):
         check_parameters(self)
 
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
-        """Set `rules_` from data whose weights are all positive."""
+        """Set `rules_` from what `_training_data` returns."""
         raise NotImplementedError
 
     def _state(self) -> dict[str, Any]:
@@ -90,6 +83,22 @@ class RuleLearner(MultiLabelClassifier):
 
     def _draw_seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+
+class AdditiveLearner(RuleLearner):
+    """A learner whose rules add up their scores."""
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the sum of the covering rules' scores, for each example and label."""
+        return self._like_target(self._scores(X))
+
+    def _scores(self, X: Any) -> np.ndarray:
+        features = self._features(X)
+        return summed_scores(self.rules_, features, self._n_threads())
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        if not self.rules_.additive:
+            raise ValueError("boosted rules must be additive")
 
 
 def nominal_flags(data: Dataset) -> np.ndarray:

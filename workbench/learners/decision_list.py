@@ -1,7 +1,6 @@
 """What the learners of decision lists share: the default rule, counts, probabilities and characteristics."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,6 @@ from workbench.learners.base import RuleLearner
 from workbench.rules.application import deciding_entries
 from workbench.rules.building import check_default_rule, decision_list
 
-LARGEST_MEAN_WEIGHT = 2.0**20
-
 
 class DecisionListLearner(RuleLearner):
     """A learner whose model is a multi-label decision list that ends in a default rule (section 5.1)."""
@@ -23,7 +20,7 @@ class DecisionListLearner(RuleLearner):
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label: what the first covering rule that speaks of it says."""
         entries = self._deciding_entries(X)
-        return self.rules_.scores.astype(np.int64).take(entries)
+        return self._like_target(self.rules_.scores.astype(np.int64).take(entries))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability of each label, from the smoothed precision of the rule that decides it.
@@ -32,7 +29,7 @@ class DecisionListLearner(RuleLearner):
         """
         entries = self._deciding_entries(X)
         precisions = np.asarray(self.rules_.precisions)
-        return np.where(self.rules_.scores == 1, precisions, 1 - precisions)[entries]
+        return self._like_target_proba(np.where(self.rules_.scores == 1, precisions, 1 - precisions)[entries])
 
     def characteristics(self) -> pd.Series:
         """Return the figures of Table 5.4 and the label-dependent rules, leaving out the default rule."""
@@ -64,7 +61,7 @@ class DecisionListLearner(RuleLearner):
     ) -> None:
         """Close the list with the default rule, and count what each rule decides in the training data."""
         bodies, heads = [*bodies, np.empty(0, dtype=CONDITION)], np.vstack([heads, defaults])
-        self.rules_ = decision_list(self.schema_, bodies, heads, with_counting_weights(data))
+        self.rules_ = decision_list(self.schema_, bodies, heads, data)
 
     def _restore(self, state: dict[str, Any]) -> None:
         check_default_rule(self.rules_)
@@ -72,16 +69,5 @@ class DecisionListLearner(RuleLearner):
 
 def majority_values(data: Dataset) -> np.ndarray:
     """Return each label's commoner value by weight; 0 on a tie."""
-    weights = data.weights / _one_example(data.weights)
-    return (2 * np.einsum("n,nk->k", weights, data.Y) > weights.sum()).astype(np.int32)
-
-
-def with_counting_weights(data: Dataset) -> Dataset:
-    """Rescale weights that cannot be numbers of examples, such as those that sum to 1."""
-    one = _one_example(data.weights)
-    return data if one == 1 else replace(data, weights=np.maximum(data.weights / one, 1e-30))
-
-
-def _one_example(weights: np.ndarray) -> float:
-    mean = (weights / weights.max()).mean() * weights.max()
-    return float(mean / np.clip(mean, 1, LARGEST_MEAN_WEIGHT))
+    relevant, irrelevant = (np.einsum("n,nk->k", data.weights, value == data.Y) for value in (1, 0))
+    return (relevant > irrelevant).astype(np.int32)

@@ -80,7 +80,10 @@ def _model(document: dict[str, Any]) -> Any:
     learner = getattr(workbench, document["learner"])
     model = learner(**{name: from_json(value) for name, value in document["parameters"].items()})
     model._check_parameters()
-    model._adopt(Schema.from_dict(document["schema"]))
+    schema, flat_target = Schema.from_dict(document["schema"]), document["state"].get("flat_target") is True
+    if flat_target and len(schema.label_names) > 1:
+        raise ValueError("a 1-D target is one label")
+    model._adopt(schema, flat_target)
     model.rules_ = rules_from_json(document["rules"], model.schema_)
     model._restore(document["state"])
     return model

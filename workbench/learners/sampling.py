@@ -20,6 +20,7 @@ def make_sampler(
     training: np.ndarray | None = None,
     instance_sampling: str | None = None,
     sample_size: float | None = None,
+    pruning: str | None = None,
     max_features: str | float | None = None,
     retained_features: Sequence[str | int] = (),
     max_labels: float | None = None,
@@ -44,6 +45,7 @@ def make_sampler(
         share=share,
         with_replacement=with_replacement,
         strata=strata(data.Y, instance_sampling),
+        groups=data.groups if pruning else None,  # only pruning tests on the examples that were not drawn
         n_features=None if max_features is None else count_of(max_features, n_features),
         retained=[_feature_index(feature, data.feature_names) for feature in retained_features],
         n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),

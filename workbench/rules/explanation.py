@@ -152,7 +152,7 @@ def explain(model: Any, data: Any, row: int) -> ListExplanation | ScoreExplanati
     """See `RuleLearner.explain`."""
     rules, example = model.rules_, _one_row(data, row)
     X, labels = rules.schema.encode(example), pd.Index(rules.schema.label_names, name="label")
-    predicted = pd.Series(model.predict(example)[0], labels, name="predicted")
+    predicted = pd.Series(model.predict(example).ravel(), labels, name="predicted")
     shared = rules, int(row), _values(rules, dense(X)[0]), predicted, _truth(rules, example, labels)
     if rules.additive:
         covering = np.flatnonzero(covered_examples(rules, X)[:, 0])

@@ -16,6 +16,7 @@ cdef class Sampler:
     cdef double share
     cdef bint draws_examples, with_replacement, round_robin
     cdef const int32_t[::1] strata_rows, strata_bounds  # the training rows by stratum, and where each starts
+    cdef const int32_t[::1] leaders  # for each row the first of its group; empty without groups
     cdef const int32_t[::1] pool  # the features to draw from, the retained ones first
     cdef int32_t[::1] shuffled, swaps, label_order
     cdef float[::1] drawn

@@ -16,6 +16,7 @@ class Sampler:
         share: float | None = None,
         with_replacement: bool = False,
         strata: np.ndarray | None = None,
+        groups: np.ndarray | None = None,
         n_features: int | None = None,
         retained: Sequence[int] = (),
         excluded: Sequence[int] = (),

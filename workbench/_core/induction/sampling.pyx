@@ -24,21 +24,26 @@ cdef class Sampler:
     """Draws samples; with the default arguments it takes everything.
 
     `share` of the `training` examples are drawn with replacement or, within each of the `strata`, without.
+    With `groups`, only the first row of each is drawn, and the others go where it goes.
     `n_features` are drawn for each refinement, besides the `retained` ones and never the `excluded` ones.
     `n_drawn_labels` are drawn for each rule, or taken in turn with `round_robin`.
     """
 
     def __init__(self, CodedFeatures features, int n_labels, *, uint64_t seed=0, training=None, share=None,
-                 bint with_replacement=False, strata=None, n_features=None, retained=(), excluded=(),
-                 n_drawn_labels=None, bint round_robin=False):
+                 bint with_replacement=False, strata=None, groups=None, n_features=None, retained=(),
+                 excluded=(), n_drawn_labels=None, bint round_robin=False):
         self.seed = seed
         self.training, self.sample = Cover(features, training), Cover(features, training)
         self.draws_examples, self.share, self.with_replacement = share is not None, share or 1, with_replacement
         if self.draws_examples:
             rows = np.flatnonzero(self.training.members())
-            groups = np.zeros(len(rows), dtype=int) if strata is None else strata[rows]
-            self.strata_rows = rows[np.argsort(groups, kind="stable")].astype(np.int32)
-            self.strata_bounds = np.append(0, np.unique(groups, return_counts=True)[1].cumsum()).astype(np.int32)
+            self.leaders = np.empty(0, dtype=np.int32)
+            if groups is not None:
+                _, first, which = np.unique(groups, return_index=True, return_inverse=True)
+                self.leaders, rows = first[which].astype(np.int32), np.intersect1d(rows, first)
+            kinds = np.zeros(len(rows), dtype=int) if strata is None else strata[rows]
+            self.strata_rows = rows[np.argsort(kinds, kind="stable")].astype(np.int32)
+            self.strata_bounds = np.append(0, np.unique(kinds, return_counts=True)[1].cumsum()).astype(np.int32)
             self.shuffled = np.empty(len(rows), dtype=np.int32)
             self.drawn = np.zeros(features.n_rows, dtype=np.float32)
         self.n_drawn_labels, self.round_robin = min(n_drawn_labels or n_labels, n_labels), round_robin
@@ -89,6 +94,8 @@ cdef void draw_examples(Sampler sampler) noexcept nogil:
         sampler.counts = &sampler.drawn[0]
     else:
         draw_from_strata(sampler, mask, n, min(size, n))
+    for row in range(sampler.leaders.shape[0]):
+        mask[row], sampler.drawn[row] = mask[sampler.leaders[row]], sampler.drawn[sampler.leaders[row]]
     sampler.sample.recount()
 
 

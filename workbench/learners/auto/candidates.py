@@ -14,7 +14,7 @@ from workbench.common.cancelling import is_cancelled
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
-from workbench.data.splits import inner_folds
+from workbench.data.splits import count_units, inner_folds
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.boomer.training import boost
 from workbench.rules import RuleSet
@@ -100,7 +100,7 @@ class InnerFolds:
     @classmethod
     def of(cls, data: Dataset, seed: int) -> "InnerFolds":
         n, rng = len(data.Y), np.random.default_rng(seed)
-        n_folds = max(FOLDS, math.ceil(n / MOST_HELD_OUT))
+        n_folds = min(max(FOLDS, math.ceil(n / MOST_HELD_OUT)), count_units(data))
         fold = inner_folds(data, n_folds, rng)
         parts = [
             (data.subset(np.flatnonzero(fold != f)), data.subset(rng.permutation(np.flatnonzero(fold == f))))

@@ -12,15 +12,15 @@ from workbench.common.cancelling import is_cancelled
 from workbench.common.parameters import Count, Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
+from workbench.data.splits import count_units
 from workbench.learners.auto import candidates
 from workbench.learners.auto.blend import blend_weights, blended, summed_rules
 from workbench.learners.auto.candidates import Booster, Candidate, InnerFolds, Parameters
 from workbench.learners.auto.decisions import TARGETS, UNTUNED, Decision, Target, tune
 from workbench.learners.auto.posterior import predictor_for
-from workbench.learners.base import RuleLearner
+from workbench.learners.base import AdditiveLearner
 from workbench.learners.boomer.learner import Boomer
 from workbench.learners.boomer.predictor import Predictor
-from workbench.rules.application import summed_scores
 
 FEWEST_EXAMPLES = 10  # with fewer, validation would tell nothing
 PLANNED_SHARE = 0.85  # of a time limit; the rest is a margin for the refit
@@ -28,7 +28,7 @@ SHOWN = ("loss", "head", "shrinkage", "l1", "l2", "max_features", "sample_size",
 
 
 @dataclass(eq=False, repr=False)
-class AutoBoomer(RuleLearner):
+class AutoBoomer(AdditiveLearner):
     """Boosted rules that are tuned for a measure, on the training data alone.
 
     Six `Boomer` models that differ in loss, heads, shrinkage, regularisation and sampling are
@@ -78,22 +78,17 @@ class AutoBoomer(RuleLearner):
     random_state: Seed = None
     progress: bool = True
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return the sum of the covering rules' scores, for each example and label."""
-        features = self._features(X)
-        return summed_scores(self.rules_, features, self._n_threads())
-
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label, in the way that was chosen for `target`."""
-        scores = self.decision_function(X)
+        scores = self._scores(X)
         self._check_parameters()
         decision = self.decisions_[self.target]
-        return self.predictor_.predict(scores, decision.predictor, decision.threshold)
+        return self._like_target(self.predictor_.predict(scores, decision.predictor, decision.threshold))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability that each label is relevant to each example, whatever the target."""
-        scores = self.decision_function(X)
-        return self.predictor_.marginals(scores)
+        scores = self._scores(X)
+        return self._like_target_proba(self.predictor_.marginals(scores))
 
     def report(self) -> str:
         """Return what was chosen, as text to print."""
@@ -112,7 +107,7 @@ class AutoBoomer(RuleLearner):
             f"For {self.target} it predicts {decision}.",
         ]
         if decision.validation_score is None:
-            lines.append(f"Nothing was tuned: that takes {FEWEST_EXAMPLES} examples.")
+            lines.append(f"Nothing was tuned: that takes {FEWEST_EXAMPLES} examples, in more than one group.")
         else:
             lines.append(f"That scored {decision.validation_score:.4f} on the folds on which it was chosen.")
         if not all(choice["refitted"] for choice in used):
@@ -126,7 +121,8 @@ class AutoBoomer(RuleLearner):
         relative = data.weights / data.weights.max()
         data = replace(data, weights=np.maximum(relative / relative.mean(), 1e-30))
         booster = Booster(self.schema_, self._draw_seed(), self._n_threads(), supervisor)
-        learn = self._tune if len(data.Y) >= FEWEST_EXAMPLES else self._take_defaults
+        can_validate = data.n_examples >= FEWEST_EXAMPLES and count_units(data) > 1
+        learn = self._tune if can_validate else self._take_defaults
         supervisor.run(lambda: learn(data, booster), done=lambda: booster.rules_learned)
 
     def _tune(self, data: Dataset, booster: Booster) -> None:
@@ -164,8 +160,7 @@ class AutoBoomer(RuleLearner):
         return {"choices": self.choices_, "decisions": decisions, "predictor": self.predictor_.to_json()}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        if not self.rules_.additive:
-            raise ValueError("boosted rules must be additive")
+        super()._restore(state)
         self.predictor_ = Predictor.from_json(state["predictor"], len(self.schema_.label_names))
         self.decisions_ = {target: Decision.from_json(state["decisions"][target]) for target in TARGETS}
         self.choices_ = [

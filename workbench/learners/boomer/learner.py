@@ -12,7 +12,7 @@ from workbench.common.parameters import Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset, has_names
-from workbench.learners.base import RuleLearner
+from workbench.learners.base import AdditiveLearner
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.boomer.training import boost, fit_predictor
@@ -21,7 +21,7 @@ from workbench.rules.storage import numbers, whole_numbers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Boomer(RuleLearner, BoostingSettings):
+class Boomer(AdditiveLearner, BoostingSettings):
     """Gradient-boosted multi-label rules (Rapp, chapter 6, Algorithm 6).
 
     Where a parameter takes a count or a share, an int is a count and a float is a share.
@@ -145,36 +145,29 @@ class Boomer(RuleLearner, BoostingSettings):
     random_state: Seed = None
     progress: bool = True
 
-    def fit(self, X: Any, Y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         if self.warm_start and self.__sklearn_is_fitted__():
             self._check_parameters()
-            self._check_warm_start(Schema.of(as_dataset(X, Y, sample_weight), named=has_names(X)))
+            self._check_warm_start(Schema.of(as_dataset(X, y), named=has_names(X)))
         else:
             self.__dict__.pop("rules_", None)
-        return super().fit(X, Y, sample_weight)
-
-    fit.__doc__ = RuleLearner.fit.__doc__
+        return super().fit(X, y, sample_weight, groups)
 
     @property
     def labelsets_(self) -> np.ndarray:
         return self.predictor_.labelsets
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return the sum of the covering rules' scores, for each example and label."""
-        features = self._features(X)
-        return summed_scores(self.rules_, features, self._n_threads())
-
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label, as `predictor` says."""
-        return self._predictions(self.decision_function(X))
+        return self._predictions(self._scores(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability that each label is relevant to each example."""
-        return self._marginals(self.decision_function(X))
+        return self._marginals(self._scores(X))
 
     def predict_labelset_proba(self, X: Any) -> np.ndarray:
         """Return, for each example, the probability of each row of `labelsets_`."""
-        scores = self.decision_function(X)
+        scores = self._scores(X)
         return self.predictor_.joint(scores)
 
     def staged_decision_function(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
@@ -182,6 +175,17 @@ class Boomer(RuleLearner, BoostingSettings):
 
         The counts must ascend, and default to all. Past the last rule the scores stay as they are.
         """
+        return map(self._like_target, self._staged_scores(X, stages))
+
+    def staged_predict(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """Like `staged_decision_function`, for `predict`."""
+        return map(self._predictions, self._staged_scores(X, stages))
+
+    def staged_predict_proba(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
+        """Like `staged_decision_function`, for `predict_proba`."""
+        return map(self._marginals, self._staged_scores(X, stages))
+
+    def _staged_scores(self, X: Any, stages: Iterable[int] | None) -> Iterator[np.ndarray]:
         features = self._features(X)
         counts = list(range(1, len(self.rules_) + 1) if stages is None else stages)
         if not all(isinstance(n, Integral) and n >= 0 for n in counts) or counts != sorted(counts):
@@ -191,21 +195,15 @@ class Boomer(RuleLearner, BoostingSettings):
             scores = scores + summed_scores(self.rules_[done:count], features, self._n_threads())
             yield scores.copy()
 
-    def staged_predict(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
-        """Like `staged_decision_function`, for `predict`."""
-        return map(self._predictions, self.staged_decision_function(X, stages))
-
-    def staged_predict_proba(self, X: Any, stages: Iterable[int] | None = None) -> Iterator[np.ndarray]:
-        """Like `staged_decision_function`, for `predict_proba`."""
-        return map(self._marginals, self.staged_decision_function(X, stages))
-
     def _predictions(self, scores: np.ndarray) -> np.ndarray:
         self._check_parameters()  # those for prediction may be changed after fitting
-        return self.predictor_.predict(scores, self.predictor, self.threshold, self.probabilities)
+        return self._like_target(
+            self.predictor_.predict(scores, self.predictor, self.threshold, self.probabilities)
+        )
 
     def _marginals(self, scores: np.ndarray) -> np.ndarray:
         self._check_parameters()
-        return self.predictor_.marginals(scores, self.probabilities)
+        return self._like_target_proba(self.predictor_.marginals(scores, self.probabilities))
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -251,8 +249,7 @@ class Boomer(RuleLearner, BoostingSettings):
         return {"seed": self.seed_, "predictor": self.predictor_.to_json(), "holdout": losses}
 
     def _restore(self, state: dict[str, Any]) -> None:
-        if not self.rules_.additive:
-            raise ValueError("boosted rules must be additive")
+        super()._restore(state)
         self.seed_ = int(whole_numbers({"seed": [state["seed"]]}, "seed")[0])
         self.predictor_ = Predictor.from_json(state["predictor"], len(self.schema_.label_names))
         sizes = whole_numbers(state["holdout"], "sizes")

@@ -9,6 +9,8 @@ from scipy.special import expit, softmax
 from sklearn.isotonic import IsotonicRegression
 
 from workbench._core.boosting.gradients import SurrogateLoss
+from workbench.data.dataset import Dataset
+from workbench.data.splits import count_units
 from workbench.learners.boomer import labelsets as sets
 from workbench.rules.storage import numbers, whole_numbers
 
@@ -83,11 +85,10 @@ class Predictor:
             lambda chunk: function(self.joint(chunk), self.labelsets), scores, len(self.labelsets)
         )
 
-    def calibrated(
-        self, scores: np.ndarray, Y: np.ndarray, weights: np.ndarray, what: str, probabilities: str
-    ) -> "Predictor":
+    def calibrated(self, scores: np.ndarray, held: Dataset, what: str, probabilities: str) -> "Predictor":
         """Fit isotonic curves on held-out examples, for the "labels", the "labelsets" or "both"."""
-        result = self
+        result, Y, weights = self, held.Y, held.weights
+        n_groups = None if held.groups is None else count_units(held)
         if what != "labels":
             some = slice(None, None, 1 + len(Y) * len(self.labelsets) // sets.CHUNK_CELLS)
             is_true = sets.matches(self.labelsets, Y[some])
@@ -97,7 +98,8 @@ class Predictor:
         if what != "labelsets":
             raw = result.marginals(scores, probabilities)
             result = replace(
-                result, label_curves=[_isotonic(p, y, weights) for p, y in zip(raw.T, Y.T, strict=True)]
+                result,
+                label_curves=[_isotonic(p, y, weights, n_groups) for p, y in zip(raw.T, Y.T, strict=True)],
             )
         return result
 
@@ -130,12 +132,20 @@ class Predictor:
         )
 
 
-def _isotonic(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> Curve:
-    fitted = IsotonicRegression().fit(probabilities, truth.astype(np.float64), weights / weights.mean())
+def _isotonic(
+    probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray, n_groups: int | None = None
+) -> Curve:
+    n, weights = n_groups or len(truth), weights / weights.mean()
+    if n_groups:
+        # One group can fill an end of the curve with certainty, so an average one is imagined beside it.
+        probabilities = np.append(probabilities, [probabilities.min(), probabilities.max()])
+        truth = np.append(truth, [np.average(truth, weights=weights)] * 2)
+        weights = np.append(weights, [len(weights) / n_groups] * 2)
+    fitted = IsotonicRegression().fit(probabilities, truth.astype(np.float64), weights)
     x, y = fitted.X_thresholds_, fitted.y_thresholds_
     # One imagined example that confirms the raw probability keeps the curve off 0 and 1, and rising.
     grid = np.union1d(x, [0, 1])
-    return grid, np.maximum((len(truth) * np.interp(grid, x, y) + grid) / (len(truth) + 1), 1e-12)
+    return grid, np.maximum((n * np.interp(grid, x, y) + grid) / (n + 1), 1e-12)
 
 
 def _curves(stored: list[Any], size: int) -> list[Curve]:

@@ -71,7 +71,7 @@ def fit_predictor(settings: BoostingSettings, data: Dataset, seed: int, rules: R
         return predictor
     held = data.subset(_held_out(settings, data, seed))
     scores = summed_scores(rules, held.X)
-    return predictor.calibrated(scores, held.Y, held.weights, settings.calibration, settings.probabilities)
+    return predictor.calibrated(scores, held, settings.calibration, settings.probabilities)
 
 
 def _held_out(settings: BoostingSettings, data: Dataset, seed: int) -> np.ndarray:
@@ -155,6 +155,7 @@ def _inducer(
         training=is_training,
         instance_sampling=settings.instance_sampling,
         sample_size=settings.sample_size,
+        pruning=settings.pruning,
         max_features=settings.max_features,
         retained_features=settings.retained_features or (),
         max_labels=settings.max_labels,

@@ -97,6 +97,7 @@ def _inducer(
         training=is_training,
         instance_sampling=settings.instance_sampling or ("stratified-labels" if settings.pruning else None),
         sample_size=settings.sample_size,
+        pruning=settings.pruning,
         max_features=settings.max_features,
     )
     grower = Grower(

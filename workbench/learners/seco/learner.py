@@ -11,7 +11,7 @@ import numpy as np
 from workbench.common.parameters import Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
-from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
+from workbench.learners.decision_list import DecisionListLearner, majority_values
 from workbench.learners.seco.covering import learn_by_covering
 from workbench.learners.seco.heads import Heads, KlnLift, check_heads
 from workbench.learners.seco.heuristics import Heuristic, as_heuristic, refuse
@@ -171,11 +171,11 @@ class SeCo(DecisionListLearner, SeCoSettings):
         defaults = (
             np.zeros(data.n_labels, dtype=int) if self.predicts == "relevant" else majority_values(data)
         )
-        settings, counted, n_threads = SeCoSettings.of(self), with_counting_weights(data), self._n_threads()
+        settings, n_threads = SeCoSettings.of(self), self._n_threads()
         if self.heuristic is None:
             recipe = self.recipe or Recipe()
-            bodies, heads = learn_by_recipe(recipe, settings, counted, defaults, n_threads, supervisor)
+            bodies, heads = learn_by_recipe(recipe, settings, data, defaults, n_threads, supervisor)
         else:
             seed = self._draw_seed()
-            bodies, heads = learn_by_covering(settings, counted, defaults, seed, n_threads, supervisor)
+            bodies, heads = learn_by_covering(settings, data, defaults, seed, n_threads, supervisor)
         self._set_rules(bodies, heads, defaults, data)

@@ -13,7 +13,7 @@ from workbench._core.covering.selection import Candidates
 from workbench.common.parameters import Count, Range, Seed, Share, count_of
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
-from workbench.learners.decision_list import DecisionListLearner, majority_values, with_counting_weights
+from workbench.learners.decision_list import DecisionListLearner, majority_values
 from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
 from workbench.learners.selection.forests import CandidatePool
 from workbench.rules.storage import numbers, whole_numbers
@@ -97,7 +97,7 @@ class RuleSelection(DecisionListLearner):
     def fit_grid(
         self,
         X: Any,
-        Y: Any = None,
+        y: Any = None,
         sample_weight: Any = None,
         *,
         heuristics: Sequence[str | Heuristic],
@@ -111,15 +111,14 @@ class RuleSelection(DecisionListLearner):
         grid = [[clone(template).set_params(heuristic=h, phi=phi) for phi in phis] for h in heuristics]
         for model in [template, *(model for row in grid for model in row)]:
             model._check_parameters()
-        data = template._training_data(X, Y, sample_weight)
-        data = data if data.weights.all() else data.subset(np.flatnonzero(data.weights))
+        data = template._training_data(X, y, sample_weight)
         supervisor = Supervisor(type(self).__name__, self.progress, None)
         size, selections = template._select(data, list(map(as_heuristic, heuristics)), supervisor)
         if supervisor.interruption:
             raise supervisor.interruption
         for row, selected in zip(grid, selections, strict=True):
             for model in row:
-                model._adopt(template.schema_)
+                model._adopt(template.schema_, template._flat_target)
                 model._filter(selected, size, data)
         return grid
 
@@ -141,7 +140,7 @@ class RuleSelection(DecisionListLearner):
         self, data: Dataset, heuristics: list[Heuristic], supervisor: Supervisor
     ) -> tuple[int, list[list[Selected]]]:
         """Return the size of the pool, and the rules that each heuristic selects from it."""
-        data, stop, seed = with_counting_weights(data), Event(), self._draw_seed()
+        stop, seed = Event(), self._draw_seed()
         pool = CandidatePool(data, majority_values(data), self.n_trees, self.max_depth, stop)
         n_threads, n_candidates = self._n_threads(), self.n_candidates
         supervisor.run(
