@@ -6,6 +6,7 @@ from typing import Any
 
 import ipywidgets as w
 
+from workbench.common.listing import counted
 from workbench.data import list_datasets
 from workbench.data.synthetic import NAMES
 from workbench.widgets import parts
@@ -142,7 +143,7 @@ class FileForm(w.VBox):
             self.labels.value = labels
             advice = "Select its labels, or its one column of tags."
             if labels:
-                count = parts.counted(len(labels), "label")
+                count = counted(len(labels), "label")
                 advice = (
                     f"It declares {count}." if declared else f"The guess is {count}: check the selection."
                 )

@@ -7,6 +7,7 @@ import ipywidgets as w
 import pandas as pd
 
 from workbench import plots
+from workbench.common.listing import counted
 from workbench.experiments.inputs import as_loaded
 from workbench.rules.explanation import ScoreExplanation
 from workbench.widgets import parts
@@ -106,7 +107,7 @@ class RulesPanel(Panel):
             self.status.value = parts.note("Learning…" if busy else waiting)
             return
         rules, view = browser.model.rules_, self.view.value
-        sizes = f"{parts.counted(len(rules), 'rule')} with {parts.counted(rules.n_conditions, 'condition')}"
+        sizes = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
         self.status.value = parts.text(f"{browser.title}: {sizes}", "heading")
         self._fill_controls(view)
         text = figure = ""
@@ -176,7 +177,7 @@ class RulesPanel(Panel):
         examples, count = browser.examples(position), browser.table["coverage"][position]
         cut = f"; the first {len(examples)} are listed" if len(examples) < count else ""
         self.covering.value = parts.text(browser.model.rules_[position], "name") + parts.text(
-            f"It covers {parts.counted(count, 'example')}{cut}.", "help"
+            f"It covers {counted(count, 'example')}{cut}.", "help"
         )
         formats = ["{:g}" if pd.api.types.is_numeric_dtype(kind) else "{}" for kind in examples.dtypes]
         self.examples.show(examples, formats, widths=[0.6, *[1] * len(formats)])
