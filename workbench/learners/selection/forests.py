@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from threading import Event
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 
 from workbench._core.features.coded import CONDITION, Operator
+from workbench.common.cancelling import is_cancelled
 from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
 
@@ -105,10 +105,8 @@ def _columns(
 class CandidatePool:
     """Distinct bodies for each label's rarer value, which `fill` adds to."""
 
-    def __init__(
-        self, data: Dataset, defaults: np.ndarray, n_trees: int, max_depth: int, stop: Event
-    ) -> None:
-        self.splits, self.n_trees, self.stop = Splits(data), n_trees, stop
+    def __init__(self, data: Dataset, defaults: np.ndarray, n_trees: int, max_depth: int) -> None:
+        self.splits, self.n_trees = Splits(data), n_trees
         self.is_positive = defaults != data.Y
         self.weights = None if (data.weights == 1).all() else data.weights
         self.bodies: list[dict[Body, None]] = [{} for _ in defaults]
@@ -139,7 +137,7 @@ class CandidatePool:
             warm_start=True,
         )
         for n_trees in range(1 if len(self.is_positive) >= LONG_FOREST else self.n_trees, self.n_trees + 1):
-            if self.stop.is_set():
+            if is_cancelled():
                 return []
             forest.set_params(n_estimators=n_trees).fit(
                 self.splits.matrix, self.is_positive[:, label], self.weights

@@ -1,7 +1,6 @@
 """Section 5.3: rules are drawn from random forests, selected by covering, and filtered."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -12,6 +11,7 @@ from workbench._core.apply.matching import Matcher
 from workbench._core.covering.selection import Candidates
 from workbench.common.parameters import Count, Range, Seed, Share, count_of
 from workbench.common.supervisor import Supervisor
+from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
 from workbench.learners.decision_list import DecisionListLearner, majority_values
 from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
@@ -140,26 +140,23 @@ class RuleSelection(DecisionListLearner):
         self, data: Dataset, heuristics: list[Heuristic], supervisor: Supervisor
     ) -> tuple[int, list[list[Selected]]]:
         """Return the size of the pool, and the rules that each heuristic selects from it."""
-        stop, seed = Event(), self._draw_seed()
-        pool = CandidatePool(data, majority_values(data), self.n_trees, self.max_depth, stop)
-        n_threads, n_candidates = self._n_threads(), self.n_candidates
+        n_threads, n_candidates, seed = self._n_threads(), self.n_candidates, self._draw_seed()
+        pool = CandidatePool(data, majority_values(data), self.n_trees, self.max_depth)
         supervisor.run(
             lambda: pool.fill(n_candidates, seed, n_threads),
-            stop.set,
-            pool.__len__,
-            n_candidates,
-            "candidates",
+            done=pool.__len__,
+            total=n_candidates,
+            unit="candidates",
         )
         by_label: list[list[list[Selected]]] = []
 
         def select_for(label: int) -> list[list[Selected]]:
-            return _select_for_label(label, pool, data, heuristics, stop)
+            return _select_for_label(label, pool, data, heuristics, supervisor.stopped)
 
         def select() -> None:
-            with ThreadPoolExecutor(n_threads) as threads:
-                by_label.extend(threads.map(select_for, range(data.n_labels)))
+            by_label.extend(map_in_threads(select_for, range(data.n_labels), n_threads=n_threads))
 
-        supervisor.run(select, stop.set, by_label.__len__, data.n_labels, "labels")
+        supervisor.run(select, done=by_label.__len__, total=data.n_labels, unit="labels")
         return len(pool), [
             [rule for rules in lists for rule in rules] for lists in zip(*by_label, strict=True)
         ]
