@@ -1,9 +1,11 @@
 """A workbench for multi-label rule learning: `import workbench as wb`."""
 
+import time
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+_IMPORTED_AT = time.time()  # source files edited after this may not be the code that runs
 
 # Public names load on first use, so that importing the package and `workbench --help` stay instant.
 _HOMES = {

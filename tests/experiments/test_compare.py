@@ -161,7 +161,6 @@ def test_a_test_set_is_aligned_by_name_and_may_lack_labels(data, form):
 
 def test_bad_input_is_refused_before_any_fit(data, Probe, log):
     probe = Probe(log.path)
-    unlabelled = as_dataset(data.X, np.where(np.arange(60)[:, None] == 7, np.nan, data.Y))
     cases = [
         (({}, data), {}, "at least one learner"),
         ((probe, []), {}, "at least one dataset"),
@@ -172,7 +171,10 @@ def test_bad_input_is_refused_before_any_fit(data, Probe, log):
         ((probe, data.X), {}, "not a ndarray"),
         ((probe, (data, data)), {}, "ambiguous"),
         ((probe, data, "predefined"), {}, "by name, or as a tuple"),
-        ((probe, {"a": data, "b": unlabelled}), {}, "missing in row 7 of 'b'"),
+        ((probe, [(data, data.subset([5, 50, 7]))]), {}, "holds all 3 rows of its test set"),
+        ((probe, [(data, data)]), {}, "holds all 60 rows"),
+        ((probe, [("yeast", wb.load("yeast", "test"))]), {}, 'split="train" forgotten'),
+        ((probe, data), {"groups": "patient"}, "groups names 'patient'"),
         ((probe, "weather", "predefined"), {}, "no true labels"),
         ((probe, {"a": data, "b": data}), {"groups": np.arange(60)}, "groups as a dict"),
         ((probe, data), {"groups": {"typo": np.arange(60)}}, "groups names"),
@@ -183,6 +185,75 @@ def test_bad_input_is_refused_before_any_fit(data, Probe, log):
         with pytest.raises(ValueError, match=message):
             wb.compare(*arguments, **options)
     assert len(log) == 0
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_rows_that_recur_by_nature_are_counted_and_not_refused(form):
+    X = np.random.default_rng(0).integers(2, size=(100, 3)).astype(float)
+    assert (
+        wb.compare(TREE, [((form(X[:80]), X[:80]), (form(X[80:]), X[80:]))]).folds()[0].duplicate_share == 1
+    )
+    Y, X[95:, 0] = X.copy(), 7
+    assert (
+        wb.compare(TREE, [((form(X[:80]), Y[:80]), (form(X[80:]), Y[80:]))]).folds()[0].duplicate_share
+        == 0.75
+    )
+
+
+@pytest.fixture
+def patients():
+    """Five copies of each patient, whose labels are noise."""
+    rng, patient = np.random.default_rng(0), np.tile(np.arange(40), 5)
+    X = pd.DataFrame(rng.normal(size=(40, 3))[patient], columns=list("abc"))
+    return X, pd.DataFrame((rng.random((40, 6)) < 0.2)[patient]), pd.Series(patient)
+
+
+def test_groups_reach_searches_within_pipelines_and_tuning(patients):
+    X, Y, patient = patients
+    search = GridSearchCV(
+        TREE, {"max_depth": [None], "min_samples_leaf": [1, 200]}, scoring=wb.measures.hamming_loss
+    )
+    piped = make_pipeline(StandardScaler(), search)
+    learners = {"search": search, "piped": piped, "tuned": wb.Tuned(piped, {})}
+    # Memorising wins the search only if copies leak; the other candidate predicts no label at all.
+    assert all(fold.predictions.any() for fold in wb.compare(learners, (X, Y), 2).folds())
+    assert not any(fold.predictions.any() for fold in wb.compare(learners, (X, Y), 2, groups=patient).folds())
+
+
+def test_groups_are_matched_by_index_or_named(patients):
+    X, Y, patient = patients
+    order = np.random.default_rng(0).permutation(len(X))
+    shuffled, in_order = (X.iloc[order], Y.iloc[order]), patient.to_numpy()[order]
+    named = replace(as_dataset(*shuffled), ids={"patient": in_order.astype(str)})
+    for source, groups in [(shuffled, patient), ({"a": named, "b": named}, "patient")]:
+        for fold in wb.compare(TREE, source, 4, groups=groups).folds():
+            assert not set(in_order[fold.test_rows]) & set(np.delete(in_order, fold.test_rows))
+            assert fold.protocol == "4 folds of 40 groups"
+
+
+def test_each_learner_gets_all_the_known_labels_that_it_can_use(data, Staged):
+    class Tolerant(Staged):
+        def _learns_from_missing_labels(self):
+            return True
+
+        def fit(self, X, y=None, **_):
+            seen.append((~np.isnan(X.Y if y is None else y)).sum())
+            return super().fit(X, y)
+
+    Y, seen, split = data.Y.astype(float), [], [(np.arange(40), np.arange(40, 60))]
+    Y[:10, 1] = Y[45, 0] = np.nan
+    learners = {"ours": Tolerant(), "piped": make_pipeline(StandardScaler(), Tolerant()), "tree": TREE}
+    results = wb.compare(learners | {"tuned": wb.Tuned(TREE, {})}, (data.X, Y), split)
+    assert seen == [110, 110]
+    assert [fold.missing_labels for fold in results.folds()] == [
+        *["learned from the known labels"] * 2,
+        *["dropped the rows that lack any (11 of 60)"] * 2,
+    ]
+    expected = clone(TREE).fit(data.X[10:40], data.Y[10:40]).predict(data.X[40:])
+    np.testing.assert_array_equal(results.folds(learner="tree")[0].predictions, expected)
+    Y[10:40, 2] = np.nan
+    with pytest.warns(FailedFoldsWarning, match="needs rows whose labels are all known"):
+        wb.compare(TREE, (data.X, Y), split)
 
 
 def test_rule_learners_report_their_size(data):

@@ -1,5 +1,8 @@
 import json
+import linecache
 import shutil
+import uuid
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +19,10 @@ import workbench as wb
 from workbench.experiments import store as store_module
 from workbench.experiments.comparison import FailedFoldsWarning
 from workbench.experiments.identity import Description
+from workbench.experiments.store import Store
 
 SAMPLE = Path(__file__).parent / "store-v1"
+CHECK = 1  # the stored fold of an outside learner that is fitted again
 
 
 @pytest.fixture
@@ -44,17 +49,20 @@ def test_an_interrupted_run_resumes(data, store, Probe, log, numbers):
     with pytest.raises(ValueError, match="only 2 of 5 folds"):
         wb.load_results(store).table()
     resumed = wb.compare(Probe(log.path), data, 5, store=store)
-    assert len(log) == 5
+    assert len(log) == 5 + CHECK
     pd.testing.assert_frame_equal(numbers(resumed), numbers(wb.compare(Probe(), data, 5)))
 
 
 def test_only_what_is_new_is_computed(data, store, Probe, log):
-    wb.compare({"a": Probe(log.path)}, data, 2, store=store)
-    wb.compare({"b": Probe(log.path, after=1), "a": Probe(log.path, n_jobs=2)}, data, 2, store=store)
+    def compare(learners, **options):
+        wb.compare(learners, data, 2, store=store, versions=dict.fromkeys(learners, "1"), **options)
+
+    compare({"a": Probe(log.path)})
+    compare({"b": Probe(log.path, after=1), "a": Probe(log.path, n_jobs=2)})
     assert len(log) == 4
-    wb.compare({"renamed": Probe(log.path)}, data, 2, repeats=2, store=store)
+    compare({"renamed": Probe(log.path)}, repeats=2)
     assert len(log) == 6
-    assert wb.load_results(store).table().columns.tolist() == ["b", "a", "renamed"]
+    assert wb.load_results(store).learners == ["b", "a", "renamed"]
 
 
 def test_no_change_reuses_a_stale_result(data, store, Probe, log, monkeypatch):
@@ -67,8 +75,9 @@ def test_no_change_reuses_a_stale_result(data, store, Probe, log, monkeypatch):
     X, Y = data.X.copy(), data.Y.copy()
     X[30, 2] += 1e-12
     Y[30, 1] ^= 1
-    assert (fits(), fits()) == (2, 0)
+    assert (fits(), fits()) == (2, CHECK)
     assert fits(replace(data, X=X)) == fits(replace(data, Y=Y)) == 2
+    assert fits(groups=np.arange(60) // 2) == 2
     assert fits(with_mean=False) == fits(random_state=1) == fits(stratify="labelset") == 2
     for package in (wb, sklearn):
         monkeypatch.setattr(package, "__version__", "99.0")
@@ -89,7 +98,9 @@ def defined(source):
         "Apply": FunctionTransformer,
         "np": np,
     }
-    exec(source, namespace)
+    name = f"<cell {uuid.uuid4()}>"
+    linecache.cache[name] = len(source), None, f"{source}\n".splitlines(keepends=True), name
+    exec(compile(source, name, "exec"), namespace)
     return Description(namespace["learner"]).parameters
 
 
@@ -97,13 +108,11 @@ def defined(source):
     "cell",
     [
         "learner = Apply(lambda X: X + {})",
-        "settings = dict(k={})\nlearner = Apply(lambda X: X + settings['k'])",
         "learner = Apply((lambda k: lambda X: X + k)({}))",
         "learner = Apply(kw_args=dict(big=np.arange(5000) == 2000 + {}))",
         "learner = Tree(random_state=np.random.RandomState({}))",
         "class Mine(Tree):\n  def fit(self, X, Y): return super().fit(X * {}, Y)\nlearner = Mine()",
-        "class Base(Tree):\n  cut = {}\nclass Mine(Base): pass\nlearner = Mine()",
-        "def helper(): return {}\nclass Mine(Tree):\n  def fit(self, X, Y): helper()\nlearner = Mine()",
+        "class Base(Tree):\n  def cut(self): return {}\nclass Mine(Base): pass\nlearner = Mine()",
     ],
 )
 def test_edited_code_and_hidden_parameters_are_noticed(cell):
@@ -112,10 +121,9 @@ def test_edited_code_and_hidden_parameters_are_noticed(cell):
 
 def test_a_parameter_too_tangled_to_read_is_never_reused():
     tangle = []
-    for _ in range(200):
-        tangle = [tangle, tangle]
+    tangle.append(tangle)
     learner = FunctionTransformer(kw_args={"tangle": tangle})
-    assert Description(learner).parameters != Description(learner).parameters
+    assert Description(learner).json != Description(learner).json
 
 
 def test_a_frozen_model_is_known_by_what_it_learned(make_data):
@@ -144,7 +152,7 @@ def test_a_failure_is_stored_and_tried_again(data, store, Probe, log):
     assert wb.load_results(store).failures["error"].tolist() == ["RuntimeError: no <luck>"]
     assert not wb.compare(learner, data, 3, store=store).problems()
     assert not wb.load_results(store).problems()
-    assert len(log) == 4
+    assert len(log) == 4 + CHECK
 
 
 @pytest.mark.parametrize("damage", ["cut", "empty", "pickle", "huge"])
@@ -162,11 +170,49 @@ def test_a_damaged_fold_is_computed_again(data, store, Probe, log, damage, monke
         assert wb.load_results(store).progress == (1, 2)
     with pytest.warns(UserWarning, match="damaged"):
         wb.compare(Probe(log.path), data, 2, store=store)
-    assert (len(log), wb.load_results(store).progress) == (3, (2, 2))
+    assert (len(log), wb.load_results(store).progress) == (3 + CHECK, (2, 2))
 
 
-def test_version_1_stays_readable():
-    results = wb.load_results(SAMPLE)
+def test_no_flipped_bit_escapes_or_changes_a_fold(store):
+    (fold, _) = wb.compare(DecisionTreeClassifier(max_depth=1), "weather", 2).folds()
+    opened, key = Store(store, create=True), "0" * 32
+    opened.write(key, fold)
+    (file,) = store.glob("folds/*")
+    content, n_refused = file.read_bytes(), 0
+    directory = content.index(b"PK\x01\x02")  # which no checksum covers, so more of its bits are tried
+    for bit in [*range(0, 8 * directory, 199), *range(8 * directory, 8 * len(content), 3)]:
+        flipped = bytearray(content)
+        flipped[bit // 8] ^= 1 << bit % 8
+        file.write_bytes(flipped)
+        with warnings.catch_warnings(action="ignore"):
+            stored = opened.read(key)
+        n_refused += stored is None
+        if stored:
+            for name in ("truth", "predictions", "scores", "test_rows"):
+                assert np.array_equal(getattr(stored.fold, name), getattr(fold, name))
+    assert n_refused > 300
+
+
+def test_different_protocols_are_not_ranked_together(data, store):
+    wb.compare({"plain": DecisionTreeClassifier()}, data, 5, store=store)
+    wb.compare({"other seed": DecisionTreeClassifier()}, data, 5, store=store, random_state=1)
+    wb.compare({"grouped": DecisionTreeClassifier()}, data, 5, groups=np.arange(60) // 3, store=store)
+    table = wb.load_results(store).table(strict=False)
+    assert table.index.tolist() == ["data (5 folds)", "data (5 folds of 20 groups)"]
+    assert table.notna().to_numpy().tolist() == [[True, True, False], [False, False, True]]
+
+
+def test_a_store_of_version_1_can_be_added_to(store):
+    shutil.copytree(SAMPLE, store)
+    wb.compare({"same": wb.SeCo()}, "weather", 2, store=store)
+    assert wb.load_results(store).table().columns.tolist() == ["tree", "tuned", "same"]
+    wb.compare({"other": wb.SeCo()}, "weather", 3, store=store)
+    assert wb.load_results(store).datasets == ["weather (2 folds)", "weather (3 folds)"]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_stays_readable(version):
+    results = wb.load_results(SAMPLE.with_name(f"store-v{version}"))
     (fold, _) = results.folds("weather", "tree")
     np.testing.assert_array_equal(fold.truth, wb.load("weather").Y[fold.test_rows])
     assert results.values("hamming_loss", "weather", "tree")[0] == (fold.truth != fold.predictions).mean()
@@ -182,7 +228,7 @@ def test_what_is_not_a_store_is_refused(store):
     with pytest.raises(ValueError, match=f"{entry.name} is damaged"):
         wb.load_results(store)
     for header, message in [
-        ('{"format": "workbench-results", "version": 2}', "version 2"),
+        ('{"format": "workbench-results", "version": 3}', "version 3"),
         ("[]", "damaged"),
     ]:
         (store / "store.json").write_text(header)

@@ -41,6 +41,28 @@ def test_numbers_of_rules_share_one_fit(data, Staged, log, piped):
     np.testing.assert_allclose(tuned.cv_results_["hamming_loss"], -refitted.cv_results_["mean_test_score"])
 
 
+WHOLE_MODEL = {
+    "calibration": "labels",
+    "post_optimization": wb.PostOptimization(1),
+    "early_stopping": wb.EarlyStopping(patience=None, interval=7),
+}
+
+
+@pytest.mark.parametrize("option", [*WHOLE_MODEL, "nothing"])
+def test_a_number_of_rules_scores_the_same_whatever_else_is_in_the_grid(make_data, option):
+    data, test = make_data(120), make_data(seed=1)
+    options = {} if option == "nothing" else {option: WHOLE_MODEL[option]}
+    plain, grid = wb.Boomer(random_state=0), {name: [value] for name, value in options.items()}
+
+    def seen(sizes):
+        tuned = Tuned(plain, grid | {"n_rules": sizes}, "log_loss", random_state=0)
+        by_bootstrap = {position: scores for position, _, scores, _ in tuned.try_grid(data, test, True)}
+        path = loss_trajectories(wb.Boomer(**options), data, test, sizes, ["log_loss"])
+        return [tuned.fit(data).cv_results_["log_loss"][0], path["log_loss"][0], *by_bootstrap[0].ravel()]
+
+    assert seen([5, 60]) == pytest.approx(seen([5]))
+
+
 def test_inner_folds_respect_groups():
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(40), 5)
@@ -87,9 +109,10 @@ def test_bbc_is_stored_and_takes_a_new_measure_without_a_fit(data, Staged, log, 
     tuned = Tuned(
         Staged(log=log.path), {"n_rules": [1, 2, 3], "cut": [0.3, -5]}, method="bbc", n_bootstraps=4
     )
-    first = wb.compare(tuned, data, 3, store=tmp_path)
+    options = {"store": tmp_path, "versions": {"Tuned": "1"}}
+    first = wb.compare(tuned, data, 3, **options)
     pd.testing.assert_frame_equal(wb.load_results(tmp_path).scores, first.scores)
-    second = wb.compare(tuned.set_params(measure="micro_recall"), data, 3, store=tmp_path)
+    second = wb.compare(tuned.set_params(measure="micro_recall"), data, 3, **options)
     assert len(log) == 6
     assert [{fold.chosen["cut"] for fold in results.folds()} for results in (first, second)] == [{0.3}, {-5}]
     assert wb.load_results(tmp_path).table("micro_recall").iloc[0, 0] == 1

@@ -12,7 +12,7 @@ from workbench.common.cancelling import raise_if_cancelled
 from workbench.data.dataset import Dataset
 from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
-from workbench.experiments.identity import Description
+from workbench.experiments.identity import describe_values
 from workbench.experiments.tuning import Tuned, best
 from workbench.measures import Outcome
 
@@ -69,6 +69,10 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
 
     fit_time, n_train = np.mean([(fold.fit_time, fold.n_train) for fold in folds], axis=0)
     template = replace(plain(folds[0]), seed=seed, fit_time=float(fit_time), n_train=round(n_train))
+    shares = [fold.duplicate_share or 0 for fold in folds]
+    template = replace(
+        template, duplicate_share=float(np.mean(shares)), missing_labels=folds[0].missing_labels
+    )
     results = []
     for iteration, left_out in enumerate(counts == 0):
         winner = best(values[iteration], measure)
@@ -83,7 +87,7 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
                 scores=None if scores is None else scores[left_out],
                 scores_are_probabilities=all(fold.scores_are_probabilities for fold in folds),
                 n_test=int(left_out.sum()),
-                chosen=Description(candidates[winner]).parameters,
+                chosen=describe_values(candidates[winner]),
             )
         )
     return results
@@ -91,7 +95,7 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
 
 def plain(fold: Fold) -> Fold:
     """Return what a grid's fold has in common with the iterations made from it."""
-    shared = ("dataset", "learner", "run", "label_names", "parameters", "versions", "data_id")
+    shared = ("dataset", "learner", "run", "label_names", "parameters", "versions", "data_id", "protocol")
     return Fold(**{name: getattr(fold, name) for name in shared}, bootstrap=True)
 
 

@@ -1,19 +1,20 @@
 """`wb.compare`: any learners on any datasets, in one call."""
 
 import secrets
+import sys
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from functools import partial
 from numbers import Integral
 from typing import Any, Literal
 
 import joblib
-from tqdm.auto import tqdm
 
 from workbench.common.cancelling import Cancelled, cancelled_by
 from workbench.common.files import StrPath
+from workbench.common.progress import progress_bar
 from workbench.data.splits import is_count
 from workbench.evaluation.fold import Fold
 from workbench.experiments.experiment import Experiment
@@ -40,6 +41,7 @@ def compare(
     n_jobs: int | None = None,
     client: Any = None,
     store: StrPath | None = None,
+    versions: Mapping[str, str] | None = None,
     progress: bool = True,
     on_fold: Callable[[Fold, Results], object] | None = None,
     cancel: threading.Event | None = None,
@@ -62,8 +64,9 @@ def compare(
         balances whole label combinations, and suits data with few of them; None only shuffles.
     repeats : int, default=1
         Runs, each with new folds and seeds. The corrected t-test is usually run on 10 runs of 10 folds.
-    groups : array, or dict of {dataset name: array}, optional
-        Rows of one group, such as one patient's, never both train and test. Such folds are not stratified.
+    groups : array, Series, str, or dict of {dataset name: groups}, optional
+        Rows of one group, such as one patient's, never both train and test, not even within a learner. A name
+        is that of a column of identifiers, and a Series is matched to a DataFrame's rows by its index.
     random_state : int or None, default=0
         Seeds the folds, and every `random_state` that a learner leaves unset. None draws a new seed.
     n_jobs : int, optional
@@ -72,9 +75,12 @@ def compare(
     client : dask.distributed.Client, optional
         Run on a cluster instead.
     store : path, optional
-        A folder that keeps each finished fold. Repeating the call computes only what is new or has changed.
+        A folder that keeps each finished fold. Repeating the call computes only what is new or has changed,
+        and one fold per dataset of each learner with code from elsewhere, to see that it still behaves alike.
+    versions : dict of {learner name: str}, optional
+        Spares a very costly or unseedable learner that check. Change its version whenever its behaviour does.
     progress : bool, default=True
-        Show a progress bar.
+        Show a progress bar, and say what was reused. `Results.reuse` always tells.
     on_fold : callable, optional
         Called in this thread as `on_fold(fold, results_so_far)` for each fold, also stored and failed ones.
     cancel : threading.Event, optional
@@ -91,17 +97,22 @@ def compare(
         raise ValueError(f"n_jobs must be a number of processes, -1 for all cores, or None, not {n_jobs!r}.")
     seed = secrets.randbits(31) if random_state is None else int(random_state)
     named, experiment = named_learners(learners), None
+    if unknown := [name for name in versions or {} if name not in named]:
+        raise ValueError(f"versions names {unknown}, but the learners are {list(named)}.")
     try:
         with cancelled_by(cancel):
             sources = split_datasets(datasets, folds, stratify, repeats, groups, seed)
-            experiment = Experiment(
-                named, sources, seed, None if store is None else Store(store, create=True)
-            )
+            opened = None if store is None else Store(store, create=True)
+            experiment = Experiment(named, sources, seed, opened, versions or {})
             _carry_out(experiment, n_jobs, client, progress, on_fold)
     except Cancelled:
         if not (cancel and cancel.is_set()):
             raise
     results = experiment.results() if experiment else Results([])
+    if experiment and store is not None:
+        results.reuse = experiment.reuse.table()
+        if progress and (summary := experiment.reuse.summary()):
+            print(summary, file=sys.stderr)
     if len(results.failures):
         warnings.warn("\n".join(results.problems()), FailedFoldsWarning, stacklevel=2)
     return results
@@ -114,7 +125,7 @@ def _carry_out(
     progress: bool,
     on_fold: Callable[[Fold, Results], object] | None,
 ) -> None:
-    with tqdm(total=len(experiment.runs), unit="fold", disable=not progress, leave=False) as bar:
+    with progress_bar(progress, total=len(experiment.runs), unit="fold") as bar:
 
         def finish(task: Task, fold: Fold) -> None:
             bar.set_description_str(f"{fold.learner} on {fold.dataset}", refresh=False)
@@ -124,17 +135,29 @@ def _carry_out(
                     on_fold(added, experiment.results())
 
         def is_due(task: Task) -> bool:
-            if fold := experiment.stored(task):
+            if fold := reuse.take(task):
                 finish(task, fold)
             return fold is None
 
-        due = list(filter(is_due, experiment.runs))
-        n_workers = min(joblib.effective_n_jobs(n_jobs), len(due))
-        run = partial(run_task, one_thread=client is not None or n_workers > 1)
+        def computed(
+            tasks: list[Task], wanted: Callable[[Task], bool]
+        ) -> Generator[tuple[Task, Fold], None, None]:
+            n_workers = min(joblib.effective_n_jobs(n_jobs), len(tasks))
+            run = partial(run_task, one_thread=client is not None or n_workers > 1)
+            calls = (Call(task, partial(run, task), experiment.data(task)) for task in tasks if wanted(task))
+            with closing(run_calls(calls, n_workers, client)) as finished:
+                for task, outcome in finished:
+                    yield task, outcome if isinstance(outcome, Fold) else failed(task.blank, outcome)
+
+        reuse, pending = experiment.reuse, dict.fromkeys(experiment.runs)
+        with closing(computed(reuse.checks(), lambda task: True)) as checks:
+            for task, fold in checks:
+                if not reuse.confirms(task, fold):
+                    del pending[task]
+                    reuse.keep(task, fold)
+                    finish(task, fold)
         # Asked again at the last moment, since another process may share the store.
-        calls = (Call(task, partial(run, task), experiment.data(task)) for task in due if is_due(task))
-        with closing(run_calls(calls, n_workers, client)) as finished:
-            for task, outcome in finished:
-                fold = outcome if isinstance(outcome, Fold) else failed(task.blank, outcome)
-                experiment.keep(task.key, fold)
+        with closing(computed(list(filter(is_due, pending)), is_due)) as rest:
+            for task, fold in rest:
+                reuse.keep(task, fold)
                 finish(task, fold)

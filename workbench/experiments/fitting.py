@@ -7,22 +7,50 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from workbench.data.dataset import Dataset
 from workbench.data.one_hot import one_hot
 from workbench.learners.estimator import MultiLabelClassifier
+from workbench.learners.routing import final_step, fit_estimator
 from workbench.measures import scores_of
 
 
 def fit(model: Any, train: Dataset) -> None:
-    """Fit in place. Weights are passed on, so an estimator that cannot take them fails."""
+    """Fit in place, with the weights and groups, on every row that the model can learn from."""
+    usable = _usable_rows(model, train)
+    if not usable.any():
+        raise ValueError(f"{type(model).__name__} needs rows whose labels are all known, and there are none.")
+    train = train if usable.all() else train.subset(usable)
     if isinstance(model, MultiLabelClassifier):
         model.fit(train)
-    elif (train.weights == 1).all():
-        model.fit(inputs(model, train), train.Y.astype(int))
     else:
-        keyword = f"{model.steps[-1][0]}__sample_weight" if isinstance(model, Pipeline) else "sample_weight"
-        model.fit(inputs(model, train), train.Y.astype(int), **{keyword: train.weights})
+        Y = train.Y if np.isnan(train.Y).any() else train.Y.astype(int)
+        fit_estimator(model, inputs(model, train), Y, train.weights, train.groups)
+
+
+def learns_from_missing_labels(model: Any) -> bool:
+    if isinstance(model, Pipeline):
+        steps = [step for _, step in model.steps[:-1] if hasattr(step, "__sklearn_tags__")]
+        needs_labels = any(get_tags(step).target_tags.required for step in steps)
+        return not needs_labels and learns_from_missing_labels(model[-1])
+    return isinstance(model, MultiLabelClassifier) and model._learns_from_missing_labels()
+
+
+def missing_labels_in_words(model: Any, data: Dataset) -> str | None:
+    """Say what `fit` does about the dataset's missing labels, if there are any."""
+    n_lacking = np.isnan(data.Y).any(axis=1).sum()
+    if not n_lacking:
+        return None
+    learner = model.estimator if hasattr(model, "try_grid") else model  # tuning passes on every row
+    if learns_from_missing_labels(learner):
+        return "learned from the known labels"
+    return f"dropped the rows that lack any ({n_lacking:,} of {data.n_examples:,})"
+
+
+def _usable_rows(model: Any, train: Dataset) -> np.ndarray:
+    known = ~np.isnan(train.Y)
+    return known.any(axis=1) if learns_from_missing_labels(model) else known.all(axis=1)
 
 
 def inputs(model: Any, data: Dataset) -> Any:
@@ -66,7 +94,7 @@ def are_probabilities(model: Any, scores: np.ndarray | None) -> bool:
 def sizes(model: Any) -> dict[str, Any]:
     """Return the fields of a `Fold` that say how large the model is."""
     inner = getattr(model, "best_estimator_", model)
-    rules: Any = getattr(inner[-1] if isinstance(inner, Pipeline) else inner, "rules_", None)
+    rules: Any = getattr(final_step(inner)[1], "rules_", None)
     counts = {}
     if hasattr(rules, "n_conditions"):
         counts = {"n_rules": len(rules), "n_conditions": int(rules.n_conditions)}

@@ -1,18 +1,19 @@
-"""Digests of data and learners: equal only when a stored result may be reused."""
+"""Digests of data and learners, by which a store files its results."""
 
-import dis
 import hashlib
+import inspect
 import json
 import os
 import sys
 import sysconfig
+import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import joblib
@@ -21,15 +22,16 @@ import pandas as pd
 from scipy import sparse
 
 import workbench
+from workbench.common.parameters import to_json
 from workbench.data.dataset import Dataset
 
-ALWAYS_USED = ("workbench", "numpy", "scipy", "sklearn")
-OUR_LEARNERS = "workbench learners"  # stands among the packages, with a digest for its version
-_LEARNING_CODE = ("_core", "baselines", "learners", "rules")
-_MAX_OBJECTS, _MAX_DEPTH = 50_000, 100  # a parameter may lead to half of the interpreter
+OUR_SOURCE = "workbench source"  # stands among the packages, with a digest for its version
+ALWAYS_USED = ("workbench", OUR_SOURCE, "numpy", "scipy", "sklearn")
+_ONLY_SHOW_RESULTS = ("cli", "evaluation", "plots", "thesis", "widgets")
+_SOURCE_SUFFIXES = (".py", ".pyx", ".pxd", ".h", ".java")
+_HOLD_ONLY_DATA = {"numpy", "pandas", "scipy", *sys.stdlib_module_names}
+_MAX_OBJECTS = 50_000  # a parameter may lead to half of the interpreter
 _WITHOUT_EFFECT = ("n_jobs", "progress")
-_CONSTANTS = (bool, int, float, str, bytes, tuple, frozenset, np.ndarray, np.generic, type(None))
-_CODE = (FunctionType, ModuleType, type, partial)
 
 
 def digest(*parts: Any) -> str:
@@ -54,125 +56,108 @@ def data_digest(data: Dataset) -> str:
 class Description:
     """A learner as plain data: its class and parameters at any depth, and the packages behind them.
 
-    Installed code is known by its version. Code from a notebook or script has none, so it is digested.
+    Installed code is known by its version, and other code by its source text if there is any. Neither tells
+    all that the code depends on, so a learner that `holds_outside_code` is also checked by its behaviour.
     """
 
     def __init__(self, learner: Any) -> None:
+        self.holds_outside_code = False
         self._packages: set[str] = set(ALWAYS_USED)
         self._open: list[int] = []
         self._visited = 0
-        self.parameters = self._value(learner)
+        try:
+            self.json = self._plain(learner)
+        except RecursionError:
+            self.json = _unreadable()
         self.versions = versions_of(self._packages)
 
-    def _value(self, value: Any) -> Any:
-        if isinstance(value, np.generic):
-            value = value.item()
-        if value is None or isinstance(value, bool | int | float | str):
-            return value
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """An estimator's class beside its parameters, as a `Fold` shows them."""
+        return {"class": self.json.get("class"), **self.json.get("parameters", {})}
+
+    def _plain(self, value: Any) -> Any:
+        return to_json(value, name_of=self._name, parameters_of=_settings, other=self._other)
+
+    def _other(self, value: Any) -> Any:
         if id(value) in self._open:
             return "<cycle>"
         self._visited += 1
-        if self._visited > _MAX_OBJECTS or len(self._open) > _MAX_DEPTH:
+        if self._visited > _MAX_OBJECTS:
             return _unreadable()
         self._open.append(id(value))
-        try:
-            return self._compound(value)
-        finally:
-            self._open.pop()
+        described = self._object(value)
+        self._open.pop()
+        return described
 
-    def _compound(self, value: Any) -> Any:
-        if isinstance(value, list | tuple | range):
-            return [self._value(item) for item in value]
+    def _object(self, value: Any) -> Any:
         if isinstance(value, set | frozenset):
-            return sorted(map(self._value, value), key=repr)
-        if isinstance(value, Mapping):
-            return {k if isinstance(k, str) else f"<{k!r}>": self._value(v) for k, v in value.items()}
+            return sorted(map(self._plain, value), key=repr)
         if isinstance(value, os.PathLike):
             return os.fspath(value)
         if isinstance(value, partial):
-            return {"partial": self._value([value.func, value.args, value.keywords])}
+            return {"partial": self._plain([value.func, value.args, value.keywords])}
         if isinstance(value, MethodType):
-            return {"method": self._value([value.__self__, value.__func__])}
+            return {"method": self._plain([value.__self__, value.__func__])}
         if isinstance(value, FunctionType | ModuleType | type):
-            return self._named(value)
-        return {"class": self._named(type(value)), **self._state(value)}
-
-    def _state(self, value: Any) -> dict[str, Any]:
-        state = getattr(value, "__dict__", {})
-        if hasattr(value, "get_params"):
-            own = {k: v for k, v in value.get_params(deep=False).items() if k not in _WITHOUT_EFFECT}
-            # A frozen estimator brings its fitted state along, and `set_output` lives beside the parameters.
-            kept = {k: v for k, v in state.items() if k.endswith("_") or k == "_sklearn_output_config"}
-            return self._value(own | kept)
+            return self._name(value)
+        kind, state = self._name(type(value)), getattr(value, "__dict__", {})
         if state and not (sparse.issparse(value) or isinstance(value, pd.DataFrame | pd.Series | pd.Index)):
-            return self._value(state)
+            return {"class": kind, "state": self._plain(state)}
         try:
-            return {"digest": joblib.hash(value)}
+            return {"class": kind, "digest": joblib.hash(value)}
         except Exception:
             return _unreadable()
 
-    def _named(self, code: Any) -> str:
+    def _name(self, code: Any) -> str:
         module = code.__name__ if isinstance(code, ModuleType) else code.__module__ or ""
         name = module if isinstance(code, ModuleType) else f"{module}.{code.__qualname__}"
-        installed = _is_installed(module)
+        package, installed = module.partition(".")[0], _is_installed(module)
+        is_known = installed and (package == "workbench" or package in _HOLD_ONLY_DATA)
+        self.holds_outside_code |= not is_known or module.startswith("workbench.interop")  # which runs Java
         if installed:
-            self._packages.add(module.partition(".")[0])
-        if module.startswith(tuple(f"workbench.{folder}" for folder in _LEARNING_CODE)):
-            self._packages.add(OUR_LEARNERS)
-        if installed and "<" not in name:
+            self._packages.add(package)
+        if module.startswith("workbench.thesis"):
+            return f"{name}#{_source_digest('thesis')}"
+        if installed and "<" not in name:  # a lambda or a local function has no name of its own
             return name
-        if isinstance(code, ModuleType):
-            file = getattr(code, "__file__", None)
-            return f"{name}#{joblib.hash(Path(file).read_bytes()) if file else ''}"
-        return f"{name}#{digest(self._class_body(code) if isinstance(code, type) else self._function(code))}"
+        bases = [self._name(base) for base in getattr(code, "__bases__", ())]
+        return f"{name}#{digest(_source_text(code), bases, self._plain(_bound_values(code)))[:12]}"
 
-    def _class_body(self, cls: type) -> list[Any]:
-        members = {n: getattr(m, "fget", getattr(m, "__func__", m)) for n, m in vars(cls).items()}
-        methods = {n: m for n, m in members.items() if isinstance(m, FunctionType)}
-        changing = {name for method in methods.values() for name in _assigned(method.__code__)}
-        constants = {
-            name: member
-            for name, member in members.items()
-            if isinstance(member, _CONSTANTS) and not name.startswith("__") and name not in changing
-        }
-        self._open.append(id(cls))
-        body = {name: self._function(method, only=_CONSTANTS + _CODE) for name, method in methods.items()}
-        self._open.pop()
-        return [self._value(cls.__bases__), self._value(constants), body]
 
-    def _function(self, function: FunctionType, only: tuple[type, ...] = (object,)) -> list[Any]:
-        code = function.__code__
-        read = {i.argval for i in _instructions(code) if i.opname == "LOAD_GLOBAL"}
-        outer = {name: function.__globals__[name] for name in read & function.__globals__.keys()}
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            with suppress(ValueError):  # not assigned yet
-                outer[name] = cell.cell_contents
-        changing = _assigned(code)
-        used = {
-            name: value for name, value in outer.items() if isinstance(value, only) and name not in changing
-        }
-        steps = [
-            (i.opname, None if isinstance(i.argval, CodeType) else i.argval) for i in _instructions(code)
-        ]
-        return self._value([steps, function.__defaults__, function.__kwdefaults__, used])
+def describe_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: Description(value).json for name, value in values.items()}
+
+
+def _settings(estimator: Any) -> dict[str, Any]:
+    own = {name: v for name, v in estimator.get_params(deep=False).items() if name not in _WITHOUT_EFFECT}
+    # A frozen estimator brings its fitted state along, and `set_output` lives beside the parameters.
+    state = getattr(estimator, "__dict__", {}).items()
+    return own | {name: v for name, v in state if name.endswith("_") or name == "_sklearn_output_config"}
+
+
+def _source_text(code: Any) -> list[str]:
+    with suppress(Exception):  # there is no file, or it has changed beyond recognition
+        return [inspect.getsource(code)]
+    # Of a class in a notebook, only the methods can be found.
+    members = vars(code).values() if isinstance(code, type) else ()
+    return [text for member in members if isinstance(member, FunctionType) for text in _source_text(member)]
+
+
+def _bound_values(code: Any) -> list[Any]:
+    """A function's defaults and closure are its parameters."""
+    if not isinstance(code, FunctionType):
+        return []
+    values: list[Any] = [code.__defaults__, code.__kwdefaults__]
+    for cell in code.__closure__ or ():
+        with suppress(ValueError):  # not assigned yet
+            values.append(cell.cell_contents)
+    return values
 
 
 def _unreadable() -> dict[str, str]:
     """What cannot be read is never taken for unchanged."""
     return {"unreadable": uuid.uuid4().hex}
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
-
-
-def _assigned(code: CodeType) -> set[str]:
-    """Names that the code itself changes are its state, such as a counter, and not its settings."""
-    stores = ("STORE_GLOBAL", "STORE_ATTR", "STORE_DEREF")
-    return {instruction.argval for instruction in _instructions(code) if instruction.opname in stores}
 
 
 def _is_installed(module: str) -> bool:
@@ -189,9 +174,9 @@ def _is_installed(module: str) -> bool:
 def versions_of(packages: set[str]) -> dict[str, str]:
     """Return the versions of Python and of these imported packages."""
     versions = {"python": f"{sys.version_info.major}.{sys.version_info.minor}"}
-    for package in sorted(packages - sys.stdlib_module_names - {OUR_LEARNERS}):
+    for package in sorted(packages - sys.stdlib_module_names - {OUR_SOURCE}):
         versions[package] = str(getattr(sys.modules.get(package), "__version__", None) or _release(package))
-    return versions | ({OUR_LEARNERS: _learning_code()} if OUR_LEARNERS in packages else {})
+    return versions | {OUR_SOURCE: _source_digest()}
 
 
 @cache
@@ -200,8 +185,11 @@ def _release(package: str) -> str:
 
 
 @cache
-def _learning_code() -> str:
-    """In a checkout the learners change while the version number stays."""
-    root = Path(workbench.__file__).parent
-    files = sorted(file for folder in _LEARNING_CODE for file in (root / folder).rglob("*"))
-    return digest(*(f.read_text("utf-8") for f in files if f.suffix in (".py", ".pyx", ".pxd", ".h")))[:12]
+def _source_digest(folder: str = "") -> str:
+    """In a checkout the code changes while the version number stays. By default, all that makes a result."""
+    root = Path(workbench.__file__).parent / folder
+    files = [file for file in sorted(root.rglob("*")) if file.suffix in _SOURCE_SUFFIXES]
+    files = [file for file in files if file.relative_to(root).parts[0] not in _ONLY_SHOW_RESULTS]
+    if any(workbench._IMPORTED_AT < file.stat().st_mtime <= time.time() for file in files):
+        return f"edited while running {uuid.uuid4().hex[:12]}"
+    return digest(*(file.read_text("utf-8") for file in files))[:12]

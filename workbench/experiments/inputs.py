@@ -1,25 +1,30 @@
 """The learners and datasets that `compare` accepts, named and checked before anything is fitted."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.model_selection import PredefinedSplit
 
+from workbench.common.listing import counted
 from workbench.data import load
 from workbench.data.dataset import Dataset
+from workbench.data.duplicates import duplicate_share, row_ids
 from workbench.data.schema import Schema, as_dataset
-from workbench.data.splits import Split, reusable, split
-from workbench.experiments.identity import data_digest
+from workbench.data.splits import Split, is_count, reusable, split, with_groups
+from workbench.experiments.identity import data_digest, digest
 from workbench.experiments.tuning import Tuned
 
 _SOURCES = (str, os.PathLike, Dataset)
+_TOO_UNLIKELY = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +33,24 @@ class SplitDataset:
 
     data: Dataset
     splits: list[Split]
-    groups: np.ndarray | None
+    protocol: str
 
     @cached_property
     def data_id(self) -> str:
         return data_digest(self.data)
+
+    @cached_property
+    def _row_ids(self) -> np.ndarray:
+        return row_ids(self.data.X)
+
+    def duplicate_share(self, part: Split) -> float:
+        return duplicate_share(self._row_ids[part.test], self._row_ids[part.train])
+
+
+class _Loaded(NamedTuple):
+    data: Dataset
+    n_train: int | None  # how many of its first rows train, if its split is fixed
+    index: pd.Index | None  # of the DataFrame that it came from
 
 
 def named_learners(learners: Any) -> dict[str, Any]:
@@ -62,18 +80,34 @@ def split_datasets(
         loaded = {name: _load(item, predefined) for name, item in datasets.items()}
     else:
         items = [_load(item, predefined) for item in _listed(datasets)]
-        loaded = _by_name([(item[0].name, item) for item in items], "dataset")
+        loaded = _by_name([(item.data.name, item) for item in items], "dataset")
     _check_names(loaded, "dataset")
     groups_of = _groups_by_name(groups, list(loaded))
     prepared = []
-    for name, (data, n_train) in loaded.items():
-        data, own_groups = replace(data, name=name), groups_of.get(name)
+    for name, (data, n_train, index) in loaded.items():
+        data = with_groups(replace(data, name=name), groups_of.get(name), index)
         own_folds = folds if n_train is None else [np.split(np.arange(len(data.Y)), [n_train])]
-        splits = split(data, own_folds, stratify, repeats, own_groups, random_state)
-        _check_labelled(data, splits)
-        group_ids = None if own_groups is None else pd.factorize(pd.Series(own_groups))[0]
-        prepared.append(SplitDataset(data, splits, group_ids))
+        splits = split(data, own_folds, stratify, repeats, random_state=random_state)
+        if any(np.isnan(data.Y[part.test]).all() for part in splits):
+            raise ValueError(f"The test rows of {name!r} have no true labels to be scored against.")
+        protocol = _folds_in_words(folds, stratify, splits) if n_train is None else "predefined split"
+        protocol = protocol if repeats == 1 else f"{repeats} × {protocol}"
+        if data.groups is not None:
+            protocol += f" of {len(np.unique(data.groups)):,} groups"
+        prepared.append(SplitDataset(data, splits, protocol))
     return prepared
+
+
+def _folds_in_words(folds: Any, stratify: str | None, splits: list[Split]) -> str:
+    """The words leave the seed out: folds drawn in the same way estimate the same thing."""
+    if is_count(folds, 2):
+        kinds = {"iterative": "", "labelset": "labelset-stratified ", None: "unstratified "}
+        return f"{folds} {kinds[stratify]}folds"
+    if type(folds).__module__.startswith("sklearn.") and not isinstance(folds, PredefinedSplit):
+        return " ".join(re.sub(r"random_state=\w+(\(\w+\) at \w+)?,?", "", repr(folds)).split())
+    first_run = [part for part in splits if part.run == 1]
+    rows = digest(*(np.sort(rows) for part in first_run for rows in (part.train, part.test)))
+    return f"{counted(len(first_run), 'given fold')} {rows[:4]}"
 
 
 def as_loaded(source: Any) -> Dataset:
@@ -96,7 +130,8 @@ def aligned(test: Dataset, train: Dataset) -> Dataset:
         X=schema.encode(test),
         Y=schema.align_labels(test.Y, test.label_names),
         weights=test.weights,
-        ids={},
+        ids=test.ids,
+        groups=test.groups,
     )
 
 
@@ -119,22 +154,50 @@ def _listed(datasets: Any) -> list[Any]:
     return list(datasets) if isinstance(datasets, Iterable) else [datasets]
 
 
-def _load(item: Any, predefined: bool) -> tuple[Dataset, int | None]:
-    """Return the dataset, and how many of its first rows train if its split is fixed."""
+def _load(item: Any, predefined: bool) -> _Loaded:
     if _is_pair(item) and not _is_arrays(item):
         train, test = map(as_loaded, item)
+        first, second = map(_index, item)
+        index = None if first is None or second is None else first.append(second)
     elif not predefined:
-        return as_loaded(item), None
+        return _Loaded(as_loaded(item), None, _index(item))
     elif isinstance(item, str | os.PathLike):
-        train, test = (as_dataset(load(item, split=part)) for part in ("train", "test"))
+        (train, test), index = (as_dataset(load(item, split=part)) for part in ("train", "test")), None
     else:
         raise ValueError("With folds='predefined' give each dataset by name, or as a tuple (train, test).")
-    test = aligned(test, train)
+    data = _joined(train, aligned(test, train))
+    _refuse_test_rows_in_training(data, len(train.Y))
+    return _Loaded(data, len(train.Y), index)
+
+
+def _index(item: Any) -> pd.Index | None:
+    parts = item if _is_arrays(item) else ()
+    return next((part.index for part in parts if isinstance(part, pd.DataFrame | pd.Series)), None)
+
+
+def _joined(train: Dataset, test: Dataset) -> Dataset:
     parts = [train.X, test.X]
     X = sparse.vstack(list(map(sparse.csr_array, parts))) if sparse.issparse(train.X) else _dense_stack(parts)
     Y, weights = np.vstack([train.Y, test.Y]), np.concatenate([train.weights, test.weights])
+    ids = {name: np.concatenate([own, test.ids[name]]) for name, own in train.ids.items() if name in test.ids}
+    groups = train.groups
+    if groups is not None:
+        others = np.full(len(test.Y), groups.max() + 1) if test.groups is None else test.groups
+        groups = np.concatenate([groups, others])
     name = train.name.removesuffix("-train") or train.name
-    return as_dataset(replace(test, X=X, Y=Y, weights=weights, name=name)), len(train.Y)
+    return as_dataset(replace(test, X=X, Y=Y, weights=weights, ids=ids, groups=groups, name=name))
+
+
+def _refuse_test_rows_in_training(data: Dataset, n_train: int) -> None:
+    """Where rows repeat by nature, as with a few nominal features, all test rows may recur by chance."""
+    train, test = np.split(row_ids(data.X), [n_train])
+    if Counter(test.tolist()) <= Counter(train.tolist()):
+        chance = duplicate_share(train) ** len(test)
+        if chance < _TOO_UNLIKELY or len(test) == len(train):
+            raise ValueError(
+                f"The training set of {data.name!r} holds all {len(test):,} rows of its test set, so the "
+                'scores would be those of memory. Was split="train" forgotten?'
+            )
 
 
 def _dense_stack(parts: list[Any]) -> np.ndarray:
@@ -159,6 +222,8 @@ def _check_names(named: Mapping[Any, Any], kind: str) -> None:
 def _groups_by_name(groups: Any, names: list[str]) -> Mapping[str, Any]:
     if groups is None:
         return {}
+    if isinstance(groups, str):
+        return dict.fromkeys(names, groups)
     if not isinstance(groups, Mapping):
         if len(names) > 1:
             raise ValueError("With several datasets, give groups as a dict of {dataset name: groups}.")
@@ -166,16 +231,3 @@ def _groups_by_name(groups: Any, names: list[str]) -> Mapping[str, Any]:
     if unknown := [name for name in groups if name not in names]:
         raise ValueError(f"groups names {unknown}, but the datasets are {names}.")
     return groups
-
-
-def _check_labelled(data: Dataset, splits: list[Split]) -> None:
-    missing = np.isnan(data.Y)
-    for part in splits if missing.any() else ():
-        if missing[part.train].any():
-            row, label = np.argwhere(missing[part.train])[0]
-            raise ValueError(
-                f"Label {data.label_names[label]!r} is missing in row {part.train[row]} of {data.name!r}. "
-                "Rows with missing labels cannot be trained on: drop them, or put them in a test set."
-            )
-        if missing[part.test].all():
-            raise ValueError(f"The test rows of {data.name!r} have no true labels to be scored against.")

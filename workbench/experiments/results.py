@@ -41,7 +41,12 @@ class Results(FoldTable):
     Attributes
     ----------
     datasets, learners : list of str
+    reuse : DataFrame or None
+        From a call of `compare` with a store: the folds `reused` and `computed` for each dataset and learner,
+        and the `reason`.
     """
+
+    reuse: pd.DataFrame | None = None
 
     def per_label(self, learner: str, dataset: str | None = None) -> pd.DataFrame:
         """Return a row per label, from the pooled predictions of all folds and runs. AUROC is their mean."""

@@ -8,14 +8,17 @@
 Every file is written whole and then renamed, and none is ever appended to, so no locks are needed.
 """
 
+import io
 import json
 import re
 import warnings
 import zipfile
-import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
+from functools import reduce
+from operator import add
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,10 +29,11 @@ from workbench.experiments.bootstrap import GridFold
 from workbench.experiments.identity import digest
 from workbench.experiments.results import Results
 
-FORMAT, VERSION = "workbench-results", 1
-_TABLE_HEADER = {"format": "workbench-thesis-table", "version": 1}
+FORMAT, VERSION = "workbench-results", 2
 MAX_FOLD_BYTES = 8 * 2**30
-_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error)
+OUTDATED = "outdated"  # in place of the id of a learner that has been found to behave differently
+_TABLE_HEADER = {"format": "workbench-thesis-table", "version": 1}
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,14 @@ class Entry:
     learner_id: str
     folds: list[tuple[int, int, str]]  # run, fold and key
     order: tuple[int, int]  # when the call began, and the position within it
+    protocol: str | None = None  # version 1 has none
+
+
+class Stored(NamedTuple):
+    """Folds with one `stamp` came from code that behaved alike, so a check of one speaks for the others."""
+
+    fold: Fold
+    stamp: str
 
 
 class Store:
@@ -50,35 +62,44 @@ class Store:
         marker = self.folder / "store.json"
         if self.folder.is_file():
             raise ValueError(f"{self.folder} is a file, but a store is a folder.")
-        if not marker.exists():
-            if not create:
-                raise ValueError(f"{self.folder} holds no results. Name a folder given to compare as store.")
+        version = _version(marker) if marker.exists() else None
+        if create and version != VERSION:  # what version 1 holds stays valid
             write_text(marker, json.dumps({"format": FORMAT, "version": VERSION}) + "\n")
-        try:
-            header = json.loads(marker.read_bytes())
-            version = header["version"] if header["format"] == FORMAT else None
-        except _DAMAGE:
-            version = None
-        if version is None:
-            raise ValueError(f"{marker} is damaged, or belongs to another program.")
-        if version != VERSION:
-            raise ValueError(f"{marker} has format version {version!r}, but this workbench reads {VERSION}.")
+        elif version is None:
+            raise ValueError(f"{self.folder} holds no results. Name a folder given to compare as store.")
 
-    def write(self, key: str, fold: Fold) -> None:
+    def write(self, key: str, fold: Fold, stamp: str = "") -> None:
         values = {field.name: getattr(fold, field.name) for field in fields(fold)}
         arrays = {name: values.pop(name) for name in list(values) if isinstance(values[name], np.ndarray)}
+        values |= {"stamp": stamp, "key": key, "arrays": sorted(arrays)}
         arrays["fields"] = np.frombuffer(json.dumps(values).encode(), dtype=np.uint8)
-        with atomic_path(self._path(key, fold.error is not None)) as scratch, scratch.open("wb") as file:
+        path = self._path(key, "" if fold.error is None else ".failed")
+        with atomic_path(path) as scratch, scratch.open("wb") as file:
             np.savez_compressed(file, **arrays)
 
-    def read(self, key: str, failed: bool = False) -> Fold | None:
+    def read(self, key: str, failed: bool = False) -> Stored | None:
         """Return the fold, or None if it is absent or damaged. Failures are kept apart, to be tried again."""
-        path = self._path(key, failed)
+        path = self._path(key, ".failed" if failed else "")
         try:
-            return _read_fold(path) if path.exists() else None
-        except _DAMAGE as error:
+            return _read_fold(path, key)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except MemoryError:
+            raise
+        except Exception as error:  # a flipped bit can pass for encryption, a later zip version, anything
             warnings.warn(f"{path} is damaged and counts as missing: {error}", stacklevel=2)
             return None
+
+    def folds_of(self, dataset: str, learner: str, keys: list[tuple[int, int, str]]) -> list[Fold]:
+        """Return those of the planned folds that have finished or failed, under these names."""
+        if not all(re.fullmatch("[0-9a-f]{32}", key) for _, _, key in keys):
+            raise ValueError("a key is not a digest")
+        found = ((run, fold, self.read(key) or self.read(key, failed=True)) for run, fold, key in keys)
+        return [replace(s.fold, dataset=dataset, learner=learner, run=r, fold=f) for r, f, s in found if s]
+
+    def set_aside(self, key: str) -> None:
+        with suppress(FileNotFoundError):
+            self._path(key).replace(self._path(key, ".outdated"))
 
     def write_table(self, key: str, table: pd.DataFrame) -> None:
         content = _TABLE_HEADER | {"columns": table.to_dict("list")}
@@ -96,49 +117,95 @@ class Store:
         name = digest(entry.dataset, entry.learner)
         write_text(self.folder / "entries" / f"{name}.json", json.dumps(asdict(entry)) + "\n")
 
-    def entries(self) -> list[Entry]:
-        return sorted(map(_read_entry, self.folder.glob("entries/*.json")), key=lambda entry: entry.order)
+    def entries(self, skip_damaged: bool = False) -> list[Entry]:
+        entries = []
+        for path in self.folder.glob("entries/*.json"):
+            try:
+                entries.append(_read_entry(path))
+            except ValueError:
+                if not skip_damaged:
+                    raise
+        return sorted(entries, key=lambda entry: entry.order)
 
-    def _path(self, key: str, failed: bool) -> Path:
-        return self.folder / "folds" / f"{key}{'.failed' if failed else ''}.npz"
+    def _path(self, key: str, state: str = "") -> Path:
+        return self.folder / "folds" / f"{key}{state}.npz"
 
 
 def load_results(store: StrPath) -> Results:
     """Open a folder that `compare` was given as `store`, also while it runs or after it was killed.
 
     Each dataset name and learner name stands for what it meant in the latest call. Older results under
-    that name, from other data or parameters, are left out with a warning. No code is run.
+    that name, from other data, parameters or code, are left out with a warning. A dataset that was split in
+    several ways gets a name for each, so that only like is ranked with like. No code is run.
     """
     opened = Store(store)
     entries = opened.entries()
     data_ids = {entry.dataset: entry.data_id for entry in entries}
-    learner_ids = {entry.learner: entry.learner_id for entry in entries}
-    folds, planned, stale = [], {}, []
-    for entry in entries:
-        planned[entry.dataset, entry.learner] = len(entry.folds)
-        if (entry.data_id, entry.learner_id) != (data_ids[entry.dataset], learner_ids[entry.learner]):
-            stale.append(f"{entry.learner!r} on {entry.dataset!r}")
-            continue
-        for run, number, key in entry.folds:
-            if fold := opened.read(key) or opened.read(key, failed=True):
-                folds.append(
-                    replace(fold, dataset=entry.dataset, learner=entry.learner, run=run, fold=number)
-                )
+    learner_ids = {entry.learner: entry.learner_id for entry in entries if entry.learner_id != OUTDATED}
+    stale = [
+        e for e in entries if (e.data_id, e.learner_id) != (data_ids[e.dataset], learner_ids.get(e.learner))
+    ]
     if stale:
-        message = f"Left out, because the data or the learner has changed since: {', '.join(stale)}."
-        warnings.warn(message, stacklevel=2)
-    return Results(folds, planned)
+        names = ", ".join(f"{entry.learner!r} on {entry.dataset!r}" for entry in stale)
+        warnings.warn(f"Left out, because the data or the learner has changed since: {names}.", stacklevel=2)
+    folds = [[] if e in stale else opened.folds_of(e.dataset, e.learner, e.folds) for e in entries]
+    parts = [
+        Results([replace(f, protocol=protocol) for f in own], {(e.dataset, e.learner): len(e.folds)})
+        for e, own, protocol in zip(entries, folds, _protocols(entries, folds), strict=True)
+    ]
+    return reduce(add, parts, Results([]))
 
 
-def _read_fold(path: Path) -> Fold:
+def _protocols(entries: list[Entry], folds: list[list[Fold]]) -> list[str | None]:
+    """Version 1 names no protocol. There, learners belong together if their folds have the same rows."""
+    by_call = {
+        (e.dataset, e.order[0]): (e.dataset, own[0].split_id, len(e.folds))
+        for e, own in zip(entries, folds, strict=True)
+        if own and own[0].split_id and (own[0].run, own[0].fold) == (1, 1)
+    }
+    splits = [by_call.get((entry.dataset, entry.order[0])) for entry in entries]
+    named = {split: e.protocol for split, e in zip(splits, entries, strict=True) if split and e.protocol}
+
+    def inferred(entry: Entry, split: tuple[str, str, int] | None) -> str | None:
+        if split in named:
+            return named[split]
+        if len({other for other in splits if other and other[0] == entry.dataset}) <= 1:
+            return next((name for other, name in named.items() if other[0] == entry.dataset), None)
+        return f"{split[2]} folds, split {split[1][:4]}" if split else "unknown folds"
+
+    return [entry.protocol or inferred(entry, split) for entry, split in zip(entries, splits, strict=True)]
+
+
+def _version(marker: Path) -> int:
+    try:
+        header = json.loads(marker.read_bytes())
+        version = header["version"] if header["format"] == FORMAT else None
+    except _DAMAGE:
+        version = None
+    if version is None:
+        raise ValueError(f"{marker} is damaged, or belongs to another program.")
+    if version not in (1, VERSION):
+        raise ValueError(
+            f"{marker} has format version {version!r}, but this workbench reads up to {VERSION}."
+        )
+    return version
+
+
+def _read_fold(path: Path, key: str) -> Stored:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_FOLD_BYTES:
             raise ValueError(f"it unpacks to more than {MAX_FOLD_BYTES // 2**30} GiB")
-    with np.load(path, allow_pickle=False) as file:
-        arrays = dict(file)
-    values = json.loads(arrays.pop("fields").tobytes()) | arrays
+        # A member's checksum is tested only if it is read to its end, which `np.load` need not do.
+        arrays = {
+            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+        }
+    values = json.loads(arrays.pop("fields").tobytes())
+    if values.pop("key", key) != key or values.pop("arrays", sorted(arrays)) != sorted(arrays):
+        raise ValueError("it is incomplete, or another fold")
+    stamp = str(values.pop("stamp", ""))
     values["label_names"] = values["label_names"] and tuple(values["label_names"])
-    return (GridFold if "grid_predictions" in values else Fold)(**values)
+    return Stored((GridFold if "grid_predictions" in arrays else Fold)(**values | arrays), stamp)
 
 
 def _read_entry(path: Path) -> Entry:
@@ -148,7 +215,8 @@ def _read_entry(path: Path) -> Entry:
         folds = [(int(run), int(fold), key) for run, fold, key in values["folds"]]
         if not all(re.fullmatch("[0-9a-f]{32}", key) for _, _, key in folds):
             raise ValueError("a key is not a digest")
+        protocol = values.get("protocol") and str(values["protocol"])
         began, position = map(int, values["order"])
     except _DAMAGE as error:
         raise ValueError(f"{path} is damaged ({error}). Delete it, or repeat the call of compare.") from None
-    return Entry(names[0], names[1], names[2], names[3], folds, (began, position))
+    return Entry(names[0], names[1], names[2], names[3], folds, (began, position), protocol)

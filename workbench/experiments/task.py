@@ -19,8 +19,7 @@ from workbench.data.splits import Split
 from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
 from workbench.experiments.bootstrap import GridFold, fit_grid
-from workbench.experiments.identity import ALWAYS_USED, OUR_LEARNERS, Description, versions_of
-from workbench.experiments.tuning import Tuned
+from workbench.experiments.identity import ALWAYS_USED, describe_values, versions_of
 from workbench.learners.estimator import MultiLabelClassifier
 
 
@@ -33,7 +32,6 @@ class Task:
     estimator: Any
     split: Split
     seed: int
-    groups: np.ndarray | None
     sklearn_config: dict[str, Any]
 
 
@@ -62,14 +60,11 @@ def failed(blank: Fold, error: BaseException) -> Fold:
 def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
     train, test = data.subset(task.split.train), data.subset(task.split.test)
     truth = test.Y if test.Y.dtype.kind == "f" and np.isnan(test.Y).any() else test.Y.astype(np.int8)
-    blank = replace(task.blank, truth=truth)
+    blank = replace(task.blank, truth=truth, missing_labels=fitting.missing_labels_in_words(model, data))
     if isinstance(blank, GridFold):
         return replace(blank, **fit_grid(model, train, test))
     start = perf_counter()
-    if isinstance(model, Tuned) and task.groups is not None:
-        model.fit(train, groups=task.groups[task.split.train])
-    else:
-        fitting.fit(model, train)
+    fitting.fit(model, train)
     fitted = perf_counter()
     X = fitting.inputs(model, test)
     predictions = model.predict(X)
@@ -83,7 +78,7 @@ def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
         scores_are_probabilities=fitting.are_probabilities(model, scores),
         fit_time=fitted - start,
         predict_time=predict_time,
-        chosen=Description(getattr(model, "best_params_", {})).parameters,
+        chosen=describe_values(getattr(model, "best_params_", {})),
         **fitting.sizes(model),
     )
 
@@ -109,7 +104,7 @@ def _thread_pools(n_modules: int) -> ThreadpoolController:
 
 def _check_versions(blank: Fold) -> None:
     """A cluster with other packages would file its results under the wrong versions."""
-    for package, version in versions_of(blank.versions.keys() & {*ALWAYS_USED, OUR_LEARNERS}).items():
+    for package, version in versions_of(set(ALWAYS_USED)).items():
         if version != blank.versions[package]:
             raise RuntimeError(
                 f"The worker has {package} {version}, but the caller has {blank.versions[package]}. "

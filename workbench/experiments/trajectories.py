@@ -9,7 +9,7 @@ from workbench.common.seeding import seeded
 from workbench.data.splits import is_count
 from workbench.experiments import fitting
 from workbench.experiments.inputs import aligned, as_loaded, named_learners
-from workbench.experiments.tuning import staged
+from workbench.experiments.tuning import prefixes_are_models, staged
 from workbench.measures import Measure, evaluate, get
 
 
@@ -22,6 +22,9 @@ def loss_trajectories(
     random_state: int = 0,
 ) -> pd.DataFrame:
     """Fit each learner once, and measure it on the test set after each number of rules.
+
+    With calibration, early stopping or post-optimisation a model's first rules are not the smaller model,
+    so each number is fitted on its own.
 
     Parameters
     ----------
@@ -54,15 +57,13 @@ def loss_trajectories(
     test = aligned(as_loaded(test), train)
     rows = []
     for name, learner in named.items():
-        model = seeded(learner, random_state)
-        if stages is not None:
-            model.set_params(n_rules=int(max(stages)))
-        fitting.fit(model, train)
-        counts = _doubling(model.n_rules) if stages is None else sorted(set(map(int, stages)))
-        for count, predictions, scores in staged(model, fitting.inputs(model, test), counts, with_scores):
-            rows.append(
-                {"learner": name, "n_rules": count, **evaluate(test.Y, predictions, scores, measures=wanted)}
-            )
+        counts = _doubling(learner.n_rules) if stages is None else sorted(set(map(int, stages)))
+        for shared in [counts] if prefixes_are_models(learner) else [[count] for count in counts]:
+            model = seeded(learner, random_state).set_params(n_rules=shared[-1])
+            fitting.fit(model, train)
+            for count, predictions, scores in staged(model, fitting.inputs(model, test), shared, with_scores):
+                values = evaluate(test.Y, predictions, scores, measures=wanted)
+                rows.append({"learner": name, "n_rules": count, **values})
     return pd.DataFrame(rows)
 
 

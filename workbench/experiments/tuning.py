@@ -16,9 +16,11 @@ from workbench.data.dataset import Dataset
 from workbench.data.splits import is_count, split
 from workbench.experiments import fitting
 from workbench.learners.estimator import MultiLabelClassifier
+from workbench.learners.routing import final_step
 from workbench.measures import Measure, Outcome
 
 Candidate = dict[str, Any]
+_DEPEND_ON_ALL_RULES = ("calibration", "early_stopping", "post_optimization", "time_limit")
 
 
 def _chosen_has(method: str) -> Any:
@@ -29,6 +31,7 @@ class Tuned(MultiLabelClassifier):
     """A learner whose parameters are picked from a grid, for `compare` or for use on its own.
 
     Values of `n_rules` cost one fit between them: the largest model is cut short by staged prediction.
+    With calibration, early stopping or post-optimisation that would be another model, so each is fitted.
 
     Parameters
     ----------
@@ -97,6 +100,9 @@ class Tuned(MultiLabelClassifier):
         self._configured(candidates[0])
         return candidates
 
+    def _learns_from_missing_labels(self) -> bool:
+        return True  # each candidate gets the rows that it can use
+
     def _train(self, data: Dataset) -> None:
         """Cross-validate the grid and fit the best candidate."""
         candidates, measure = self.candidates(), measures.get(self.measure)
@@ -162,12 +168,10 @@ class Tuned(MultiLabelClassifier):
 
     def _sharing_a_fit(self, candidates: list[Candidate]) -> list[tuple[list[int], str | None]]:
         """Group the candidates that differ only in their number of rules, and name that parameter."""
-        last, key = self.estimator, "n_rules"
-        if isinstance(last, Pipeline):
-            last, key = last[-1], f"{last.steps[-1][0]}__n_rules"
         groups: dict[Any, list[int]] = {}
+        key = f"{final_step(self.estimator)[0]}n_rules"
         for position, candidate in enumerate(candidates):
-            shares = hasattr(last, "staged_predict") and is_count(candidate.get(key), 1)
+            shares = is_count(candidate.get(key), 1) and prefixes_are_models(self._configured(candidate))
             others = tuple((name, _identity(value)) for name, value in candidate.items() if name != key)
             groups.setdefault(others if shares else position, []).append(position)
         return [(positions, key if len(positions) > 1 else None) for positions in groups.values()]
@@ -177,11 +181,19 @@ def _identity(value: Any) -> Any:
     return (type(value), value) if np.isscalar(value) else id(value)
 
 
+def prefixes_are_models(model: Any) -> bool:
+    """Whether the model's first n rules are what it would learn with `n_rules=n`."""
+    last = final_step(model)[1]
+    return hasattr(last, "staged_predict") and not any(
+        getattr(last, name, None) for name in _DEPEND_ON_ALL_RULES
+    )
+
+
 def staged(
     model: Any, X: Any, stages: Sequence[int], with_scores: bool
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray | None]]:
     """Yield each number of rules with the predictions and probabilities of the model cut short there."""
-    if isinstance(model, Pipeline):
+    while isinstance(model, Pipeline):
         X, model = model[:-1].transform(X) if len(model) > 1 else X, model[-1]
     scores = model.staged_predict_proba(X, stages) if with_scores else [None] * len(stages)
     yield from zip(stages, model.staged_predict(X, stages), scores, strict=True)

@@ -79,6 +79,11 @@ class WholeGroups:
         return DEFAULT_FOLDS if self.cv is None else self.cv
 
 
+def final_step(model: Any) -> tuple[str, Any]:
+    """Return what predicts at the end of nested pipelines, with the prefix of its parameters."""
+    return list(_steps(model))[-1]
+
+
 def _steps(model: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Yield the steps of nested pipelines, or the model itself, with the prefix of their keywords."""
     if isinstance(model, Pipeline):
@@ -137,7 +142,7 @@ def _weighted(scoring: Any) -> Any:
 
 def _require_weights(model: Any) -> None:
     """A search would hand the weights to its scorer alone, and fit without them in silence."""
-    last = list(_steps(model))[-1][1]
+    last = final_step(model)[1]
     if _routes(last) and not isinstance(last, BaggingClassifier):  # which draws its samples by the weights
         for inner in _estimators_in(last.get_params(deep=False)):
             if hasattr(inner, "predict"):

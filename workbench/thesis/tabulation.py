@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import joblib
@@ -36,8 +35,7 @@ def tabulate(
 
 
 def key_of(tabulation: Tabulation) -> str:
-    """Digest the data, learners and package versions, and the file that the function stands in."""
+    """Digest the data, learners and package versions, and the code."""
     arguments = [data_digest(value) if isinstance(value, Dataset) else value for value in tabulation.args]
     description = Description([tabulation.func, arguments, tabulation.keywords])
-    source = Path(tabulation.func.__code__.co_filename).read_text(encoding="utf-8")
-    return digest(description.parameters, description.versions, source)
+    return digest(description.json, description.versions)

@@ -1,9 +1,8 @@
 """A study's last run as `study.json` in its store, so that a new kernel can take it up."""
 
 import json
-import re
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -87,11 +86,5 @@ def _restored(folder: Path, saved: dict[str, Any]) -> SavedStudy:
 
 def _stored_results(store: Store, cells: list[Any]) -> Results:
     """Read folds by their keys, since a later call of `compare` may have given their names to others."""
-    folds = []
-    for dataset, learner, keys in cells:
-        for run, number, key in keys:
-            if not re.fullmatch("[0-9a-f]{32}", key):
-                raise ValueError("a key is not a digest")
-            if fold := store.read(key) or store.read(key, failed=True):
-                folds.append(replace(fold, dataset=dataset, learner=learner, run=run, fold=number))
+    folds = [fold for dataset, learner, keys in cells for fold in store.folds_of(dataset, learner, keys)]
     return Results(folds, {(dataset, learner): len(keys) for dataset, learner, keys in cells})
