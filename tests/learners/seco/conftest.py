@@ -34,6 +34,7 @@ def head_quality(heuristic, head, Y, covered, label_weights):
         head = dict.fromkeys(range(Y.shape[1]), 0) | head
     labels = list(head)
     truth, weights, inside = Y[:, labels], label_weights[:, labels], covered[:, None]
+    weights = weights * ~np.isnan(truth)
     right = truth == list(head.values())
     missed = truth == 1 if heuristic.is_independent or heuristic.counting == "slides" else right
     cells = np.stack([inside & right, inside & ~right, ~inside & missed, ~inside & ~missed], axis=-1)
@@ -95,8 +96,11 @@ def all_splits(data, covered, predicted=None):
                     yield split
 
 
-def make_data(seed, n=120, n_labels=4, weights=None, missing=0.05):
-    """Numeric, nominal and word-like features, and noisy labels that depend on them and on each other."""
+def make_data(seed, n=120, n_labels=4, weights=None, missing=0.05, unknown=0):
+    """Numeric, nominal and word-like features, and noisy labels that depend on them and on each other.
+
+    `missing` is a share of the feature values, and `unknown` of the labels; each row keeps a label.
+    """
     rng = np.random.default_rng(seed)
     X = np.column_stack(
         [
@@ -110,9 +114,11 @@ def make_data(seed, n=120, n_labels=4, weights=None, missing=0.05):
     scores += scores[:, :1] * 0.7 + rng.normal(size=(n, n_labels)) * 0.7
     X[:, [0, 2, 3]] = np.where(rng.random((n, 3)) < missing, np.nan, X[:, [0, 2, 3]])
     weights = {None: np.ones(n), "whole": rng.integers(1, 4, n) * 1.0, "real": 1 + 2 * rng.random(n)}[weights]
+    Y = (scores > np.resize([1.5, -1.5, 0.7], n_labels)).astype(np.int32)
+    is_hidden = rng.random(Y.shape) < unknown
     return Dataset(
         X,
-        (scores > np.resize([1.5, -1.5, 0.7], n_labels)).astype(np.int32),
+        np.where(is_hidden & ~is_hidden.all(axis=1, keepdims=True), np.nan, Y) if unknown else Y,
         [f"x{i}" for i in range(7)],
         [f"y{k}" for k in range(n_labels)],
         [None, None, ("a", "b", "c"), None, ("no", "yes"), None, None],

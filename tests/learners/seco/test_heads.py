@@ -61,9 +61,9 @@ def test_parameters_reach_from_precision_to_recall():
 @pytest.mark.parametrize("heuristic", VARIANTS, ids=variant_name)
 def test_every_head_has_the_quality_of_the_reference(reference, heuristic):
     rng = np.random.default_rng(0)
-    for counting in ("slides", None):
+    for counting, unknown in [("slides", 0), (None, 0), (None, 0.3)]:
         heuristic = wb.Heuristic(**{**heuristic.get_params(), "counting": counting})
-        data = reference.make_data(rng.integers(100), n=9, n_labels=3, weights="real")
+        data = reference.make_data(rng.integers(100), n=9, n_labels=3, weights="real", unknown=unknown)
         covered, is_open = rng.random(9) < 0.5, rng.random((9, 3)) < 0.8
         lattice = wb.head_lattice(data, covered, heuristic, predicts="either", open_labels=is_open)
         heads = [{int(name[1]): value for name, value in head.items()} for head in lattice["head"]]

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
@@ -57,8 +58,12 @@ def test_a_path_covers_the_examples_of_its_leaf(reference, seed):
     assert len(expected) > 2 and set(map(tuple, covers)) == expected
 
 
-def test_filtering_keeps_the_best_share_by_quality_on_all_examples(reference):
-    data, heuristic = reference.make_data(0, weights="whole"), wb.Heuristic("m-estimate", m=4)
+@pytest.mark.parametrize("unknown", [0, 0.3])
+def test_filtering_keeps_the_best_share_by_quality_on_all_examples(reference, unknown):
+    data, heuristic = (
+        reference.make_data(0, weights="whole", unknown=unknown),
+        wb.Heuristic("m-estimate", m=4),
+    )
     full, part = (wb.RuleSelection(heuristic, phi=phi, **SMALL).fit(data) for phi in (1.0, 0.3))
     weights = np.ones(data.Y.shape) * data.weights[:, None]
     steps = list(reference.walk(full.rules_[:-1], data))
@@ -73,6 +78,16 @@ def test_filtering_keeps_the_best_share_by_quality_on_all_examples(reference):
     assert all(
         full.rules_[-1].head[name] != value for rule in full.rules_[:-1] for name, value in rule.head.items()
     )
+
+
+def test_the_forests_and_the_selection_see_only_the_known_labels():
+    x = np.arange(200.0) % 20
+    Y = np.column_stack([x < 5, x >= 5, np.full(200, np.nan)])
+    Y[40:][x[40:] < 5, 0] = Y[40:][x[40:] >= 10, 1] = np.nan
+    for features in (x[:, None], sparse.csr_array(np.column_stack([x, np.zeros((200, 30))]))):
+        model = wb.RuleSelection("precision", phi=1.0, **SMALL).fit(features, Y)
+        assert_array_equal(model.predict(features), np.column_stack([x < 5, x >= 5, x < 0]))
+        assert model.qualities_.tolist() == [1, 1]
 
 
 def test_a_grid_grows_one_pool_and_gives_the_models_of_fit(reference, monkeypatch):

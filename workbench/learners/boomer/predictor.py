@@ -14,6 +14,8 @@ from workbench.data.splits import count_units
 from workbench.learners.boomer import labelsets as sets
 from workbench.rules.storage import numbers, whole_numbers
 
+TINY = 1e-300  # stands in for a probability of zero
+
 Curve = tuple[np.ndarray, np.ndarray]  # the knots of a rising, piecewise linear function
 
 
@@ -32,12 +34,13 @@ class Predictor:
     labelset_share: float
     label_curves: list[Curve] = field(default_factory=list)  # calibration; one per label, or none
     labelset_curves: list[Curve] = field(default_factory=list)  # one for all labelsets, or none
+    n_completed: int = 0  # training rows whose labelset was guessed, because labels were missing
 
     @classmethod
-    def for_loss(cls, loss_name: str, labelsets: np.ndarray) -> "Predictor":
+    def for_loss(cls, loss_name: str, labelsets: np.ndarray, n_completed: int = 0) -> "Predictor":
         """Return the thesis's predictor, which treats all known labelsets alike."""
         share = 0.0 if SurrogateLoss(loss_name).is_decomposable else 1.0
-        return cls(loss_name, labelsets, np.zeros(len(labelsets)), 1.0, share)
+        return cls(loss_name, labelsets, np.zeros(len(labelsets)), 1.0, share, n_completed=n_completed)
 
     @property
     def loss(self) -> SurrogateLoss:
@@ -91,9 +94,12 @@ class Predictor:
         n_groups = None if held.groups is None else count_units(held)
         if what != "labels":
             some = slice(None, None, 1 + len(Y) * len(self.labelsets) // sets.CHUNK_CELLS)
-            is_true = sets.matches(self.labelsets, Y[some])
+            joint = self.joint(scores[some])
+            # An incomplete row is shared among the labelsets that agree with it, by their probabilities.
+            truth = sets.matches(self.labelsets, Y[some]) * np.maximum(joint, TINY)
+            truth /= np.maximum(truth.sum(axis=1, keepdims=True), TINY)
             pair_weights = np.repeat(weights[some], len(self.labelsets))
-            curve = _isotonic(self.joint(scores[some]).ravel(), is_true.ravel(), pair_weights)
+            curve = _isotonic(joint.ravel(), truth.ravel(), pair_weights)
             result = replace(result, labelset_curves=[curve])
         if what != "labelsets":
             raw = result.marginals(scores, probabilities)
@@ -112,6 +118,7 @@ class Predictor:
             "factors": [self.sharpness, self.labelset_share],
             "label_curves": [{"x": x.tolist(), "y": y.tolist()} for x, y in self.label_curves],
             "labelset_curves": [{"x": x.tolist(), "y": y.tolist()} for x, y in self.labelset_curves],
+            "completed": [self.n_completed],
         }
 
     @classmethod
@@ -127,14 +134,18 @@ class Predictor:
         sharpness, share = numbers(fields, "factors", 2).tolist()
         if not (0 <= sharpness <= 1e6 and 0 <= share <= 1):
             raise ValueError("its 'factors' are out of range")
-        return cls(
-            fields["loss"], labelsets, numbers(fields, "offsets", len(sizes)), sharpness, share, *curves
-        )
+        offsets = numbers(fields, "offsets", len(sizes))
+        n_completed = int(whole_numbers({"completed": [0]} | fields, "completed", 1)[0])
+        return cls(fields["loss"], labelsets, offsets, sharpness, share, *curves, n_completed)
 
 
 def _isotonic(
     probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray, n_groups: int | None = None
 ) -> Curve:
+    if not (is_known := ~np.isnan(truth)).any():
+        return np.array([0.0, 1.0]), np.array([TINY, 1.0])
+    probabilities, truth, weights = probabilities[is_known], truth[is_known], weights[is_known]
+    n_groups = n_groups and min(n_groups, len(truth))
     n, weights = n_groups or len(truth), weights / weights.mean()
     if n_groups:
         # One group can fill an end of the curve with certainty, so an average one is imagined beside it.

@@ -18,7 +18,7 @@ from workbench.data.schema import Schema
 from workbench.data.splits import hold_out
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags, weight_unit
-from workbench.learners.boomer.labelsets import known_labelsets
+from workbench.learners.boomer.labelsets import completed, known_labelsets
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.sampling import make_sampler
@@ -66,7 +66,9 @@ def boost(
 
 def fit_predictor(settings: BoostingSettings, data: Dataset, seed: int, rules: RuleSet) -> Predictor:
     """Return the predictor for the rules that `boost` has learned with the same arguments."""
-    predictor = Predictor.for_loss(settings.loss, known_labelsets(data.Y, data.weights))
+    n_incomplete = int(np.isnan(data.Y).any(axis=1).sum())
+    Y = completed(data.Y, summed_scores(rules, data.X)) if n_incomplete else data.Y
+    predictor = Predictor.for_loss(settings.loss, known_labelsets(Y, data.weights), n_incomplete)
     if not settings.calibration:
         return predictor
     held = data.subset(_held_out(settings, data, seed))

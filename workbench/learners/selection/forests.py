@@ -11,7 +11,7 @@ from sklearn.ensemble import RandomForestClassifier
 from workbench._core.features.coded import CONDITION, Operator
 from workbench.common.cancelling import is_cancelled
 from workbench.common.threads import map_in_threads
-from workbench.data.dataset import Dataset
+from workbench.data.dataset import Dataset, Matrix
 
 DENSE_SHARE = 0.05  # of stored values, from which scikit-learn's trees are faster on a dense matrix
 LONG_FOREST = 5_000  # examples from which a forest is grown tree by tree, so that Ctrl-C is answered
@@ -107,14 +107,19 @@ class CandidatePool:
 
     def __init__(self, data: Dataset, defaults: np.ndarray, n_trees: int, max_depth: int) -> None:
         self.splits, self.n_trees = Splits(data), n_trees
-        self.is_positive = defaults != data.Y
-        self.weights = None if (data.weights == 1).all() else data.weights
+        self.is_positive, self.is_known = 1 - defaults == data.Y, ~np.isnan(data.Y)
+        self.weights, self.is_weighted = data.weights, (data.weights != 1).any()
         self.bodies: list[dict[Body, None]] = [{} for _ in defaults]
         labels = np.flatnonzero(self.is_positive.any(axis=0))
         self.forests = list(itertools.product(labels, [None, *range(1, max_depth + 1)]))
 
     def __len__(self) -> int:
         return sum(map(len, self.bodies))
+
+    def known_rows(self, label: int, X: Matrix) -> tuple[Matrix, np.ndarray, np.ndarray]:
+        """Return the rows of X whose label is known, which of them are positive, and their weights."""
+        rows = self.is_known[:, label]
+        return X if rows.all() else X[rows], self.is_positive[rows, label], self.weights[rows]
 
     def fill(self, size: int, seed: int, n_threads: int) -> None:
         """Add rounds of forests until there are `size` bodies, or a round finds at most one per tree."""
@@ -129,6 +134,7 @@ class CandidatePool:
 
     def _grow(self, job: tuple[int, int | None], seed: int) -> list[Body]:
         label, depth = job
+        X, is_positive, weights = self.known_rows(label, self.splits.matrix)
         forest = RandomForestClassifier(
             max_depth=depth,
             max_features="log2",
@@ -136,10 +142,8 @@ class CandidatePool:
             n_jobs=1,
             warm_start=True,
         )
-        for n_trees in range(1 if len(self.is_positive) >= LONG_FOREST else self.n_trees, self.n_trees + 1):
+        for n_trees in range(1 if len(weights) >= LONG_FOREST else self.n_trees, self.n_trees + 1):
             if is_cancelled():
                 return []
-            forest.set_params(n_estimators=n_trees).fit(
-                self.splits.matrix, self.is_positive[:, label], self.weights
-            )
+            forest.set_params(n_estimators=n_trees).fit(X, is_positive, weights if self.is_weighted else None)
         return [body for tree in forest.estimators_ for body in self.splits.paths(tree.tree_)]

@@ -132,6 +132,9 @@ class RuleSelection(DecisionListLearner):
         is_unfit = heuristic.is_independent or heuristic.effective_averaging in ("example-based", "macro")
         refuse("RuleSelection", {message: is_unfit})
 
+    def _learns_from_missing_labels(self) -> bool:
+        return True
+
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         size, (selected,) = self._select(data, [as_heuristic(self.heuristic)], supervisor)
         self._filter(selected, size, data)
@@ -191,9 +194,8 @@ def _select_for_label(
     matcher = Matcher(
         data.n_features, starts, *(conditions[name] for name in ("feature", "comparison", "value"))
     )
-    candidates = Candidates(
-        matcher.coverage(data.X), np.diff(starts), pool.is_positive[:, label], data.weights
-    )
+    X, is_positive, weights = pool.known_rows(label, data.X)
+    candidates = Candidates(matcher.coverage(X), np.diff(starts), is_positive, weights)
     selections = []
     for heuristic in heuristics:
         chosen = candidates.select(heuristic.name, heuristic.parameter, stop)
