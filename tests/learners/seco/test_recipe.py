@@ -1,5 +1,7 @@
 """The default learner."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -23,9 +25,9 @@ def satisfying(condition, data):
 def test_growing_takes_the_best_condition_at_each_step(reference, seed, n, weights, min_coverage):
     data = reference.make_data(seed, n, weights=weights)
     features = code_features(data.X, nominal_flags(data), data.weights)
-    editor = BodyEditor(features, data.weights, max_conditions=n, min_coverage=min_coverage)
+    editor = BodyEditor(features, data.weights, max_conditions=n)
     for is_positive in data.Y.T == 1:
-        editor.start(is_positive, gain=1, cost=1)
+        editor.start(is_positive, ~is_positive, gain=1, cost=1, min_coverage=min_coverage)
         examples = np.random.default_rng(seed).random(n) < 0.8
         bits = np.packbits(examples, bitorder="little").tobytes().ljust(len(editor.everything), b"\0")
         prior = np.average(is_positive[examples], weights=data.weights[examples])
@@ -48,7 +50,7 @@ def test_a_given_body_is_continued_as_if_it_had_been_found(reference, monkeypatc
     data = reference.make_data(3, 250, weights="real")
     features = code_features(data.X, nominal_flags(data), data.weights)
     editor = BodyEditor(features, data.weights, max_conditions=12)
-    editor.start(data.Y[:, 2] == 1, gain=1, cost=1)
+    editor.start(data.Y[:, 2] == 1, data.Y[:, 2] == 0, gain=1, cost=1)
     body = editor.grow((), editor.everything, 64)
     assert len(body) > 2
     for length in range(1, len(body) + 1):
@@ -79,6 +81,35 @@ def test_no_rule_and_no_condition_could_be_deleted_at_a_profit(reference, seed, 
             others = bodies[:i] + bodies[i + 1 :]
             shorter = [[body[:j] + body[j + 1 :]] for j in range(len(body)) if len(body) > 1]
             assert value(bodies) > max(value(others + change) for change in [[], *shorter])
+
+
+def with_missing_labels(data, seed=0):
+    return replace(data, Y=np.where(np.random.default_rng(seed).random(data.Y.shape) < 0.3, np.nan, data.Y))
+
+
+@pytest.mark.parametrize("weights", [None, "whole", "real"])
+@pytest.mark.parametrize("limits", [{}, {"min_coverage": 0.1}, {"beam_width": 2}, {"predicts": "relevant"}])
+def test_a_label_with_missing_cells_is_learned_as_from_its_known_rows_alone(reference, weights, limits):
+    data = with_missing_labels(reference.make_data(1, 400, weights=weights))
+    learner = wb.SeCo(feature_bins=None, **limits)
+    together = learner.fit(data).predict(data)
+    for label, y in enumerate(data.Y.T):
+        rows = np.flatnonzero(~np.isnan(y))
+        alone = replace(data, Y=y[:, None], label_names=["y"]).subset(rows)
+        assert len(learner.fit(alone).rules_) > 1
+        assert (together[rows, label] == learner.predict(alone)[:, 0]).all()
+
+
+def test_a_label_that_is_never_known_gets_no_rule(reference):
+    data = reference.make_data(0, 200)
+    *rules, default = wb.SeCo().fit(replace(data, Y=data.Y * [np.nan, 1, 1, 1])).rules_
+    assert rules and all("y0" not in rule.head for rule in rules) and default.head["y0"] == 0
+
+
+def test_with_three_in_ten_cells_missing_the_hamming_loss_rises_by_under_a_tenth():
+    train, test = wb.load("yeast", split="train"), wb.load("yeast", split="test")
+    whole, holed = (wb.SeCo().fit(data).predict(test) for data in (train, with_missing_labels(train)))
+    assert (holed != test.Y).mean() < 1.1 * (whole != test.Y).mean()
 
 
 def test_a_small_rule_is_kept_only_if_the_label_has_little_noise():

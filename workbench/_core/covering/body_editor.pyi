@@ -8,15 +8,17 @@ class BodyEditor:
     everything: bytes
     cost: float
     def __init__(
-        self,
-        features: CodedFeatures,
-        weights: np.ndarray,
-        *,
-        max_conditions: int,
-        min_coverage: int = 1,
-        beam_width: int = 1,
+        self, features: CodedFeatures, weights: np.ndarray, *, max_conditions: int, beam_width: int = 1
     ) -> None: ...
-    def start(self, is_positive: np.ndarray, *, gain: float, cost: float) -> None: ...
+    def start(
+        self,
+        is_positive: np.ndarray,
+        is_negative: np.ndarray,
+        *,
+        gain: float,
+        cost: float,
+        min_coverage: int = 1,
+    ) -> None: ...
     def interrupt(self) -> None: ...
     def spell_out(self, body: tuple[int, ...]) -> np.ndarray: ...
     def uncovered(self, bodies: Iterable[tuple[int, ...]]) -> bytes: ...

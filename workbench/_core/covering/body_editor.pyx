@@ -46,11 +46,11 @@ cdef class BodyEditor:
     cdef int32_t[::1] n_covers  # how many of those cover each example
     cdef uint64_t[::1] left  # the examples that none of them covers
 
-    def __init__(self, CodedFeatures features, weights, *, int max_conditions, int min_coverage=1, int beam_width=1):
+    def __init__(self, CodedFeatures features, weights, *, int max_conditions, int beam_width=1):
         self.statistics, self.bitsets = LabelStatistics(weights), ConditionBits(features)
-        self.from_scratch = self.climber = LabelGrower(self.bitsets, self.statistics, min_coverage, max_conditions)
+        self.from_scratch = self.climber = LabelGrower(self.bitsets, self.statistics, max_conditions)
         if beam_width > 1:  # a beam wants the best condition of each feature, which indicators do not give
-            self.from_scratch = Grower(Search(features, self.statistics, min_coverage), Sampler(features, 1),
+            self.from_scratch = Grower(Search(features, self.statistics), Sampler(features, 1),
                                        max_conditions=max_conditions, beam_width=beam_width)
             self.from_scratch.sampler.sample = self.climber.sampler.sample
         self.n_words = self.climber.cover.n_words
@@ -59,12 +59,16 @@ cdef class BodyEditor:
         self.scratch = np.empty(self.n_words, dtype=np.uint64)
         self.suffixes = np.empty((self.climber.max_conditions + 1, self.n_words), dtype=np.uint64)
 
-    def start(self, is_positive, *, double gain, double cost):
-        """Turn to a new label, for which a body is worth `gain * p - n - cost * length`."""
+    def start(self, is_positive, is_negative, *, double gain, double cost, int min_coverage=1):
+        """Turn to a new label, for which a body is worth `gain * p - n - cost * length`.
+
+        Examples that are neither positive nor negative do not count.
+        """
         cdef bytes positives = self.packed(is_positive)
         self.climber.turn_to(words(positives))
+        self.climber.search.min_coverage = self.from_scratch.search.min_coverage = min_coverage
         self.bitsets.forget()
-        self.everything = self.packed(np.ones(len(is_positive), dtype=bool))
+        self.everything = self.packed(is_positive | is_negative)
         self.gain, self.cost, self.conditions, self.counted = gain, cost, {}, set()
         self.n_covers = np.zeros(len(is_positive), dtype=np.int32)
         self.left = np.frombuffer(self.everything, dtype=np.uint64).copy()

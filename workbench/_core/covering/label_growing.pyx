@@ -81,12 +81,12 @@ cdef class LabelStatistics(Statistics):
 cdef class LabelGrower(Grower):
     """A grower on bitsets and indicators. It remembers its choices, and makes them on a part of a large cover."""
 
-    def __init__(self, ConditionBits conditions, LabelStatistics label, int min_coverage, int max_conditions):
+    def __init__(self, ConditionBits conditions, LabelStatistics label, int max_conditions):
         features = conditions.features
         indicators = find_indicators(features)
         sums = IndicatorSums(features, label, indicators) if len(indicators.features) else None
         super().__init__(
-            Search(features, label, min_coverage, sums), Sampler(features, 1, excluded=indicators.features),
+            Search(features, label, indicators=sums), Sampler(features, 1, excluded=indicators.features),
             max_conditions=max_conditions, max_head_refinements=None, allow_empty_body=True)
         self.label, self.cover, self.sampler.sample = label, BitCover(conditions), BitCover(conditions)
         n_halvings = int(features.n_rows // ENOUGH_EXAMPLES).bit_length()

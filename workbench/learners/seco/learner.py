@@ -167,6 +167,9 @@ class SeCo(DecisionListLearner, SeCoSettings):
         }
         refuse("SeCo", conflicts)
 
+    def _learns_from_missing_labels(self) -> bool:
+        return self.heuristic is None
+
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         defaults = (
             np.zeros(data.n_labels, dtype=int) if self.predicts == "relevant" else majority_values(data)

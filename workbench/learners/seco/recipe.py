@@ -186,7 +186,7 @@ def learn_by_recipe(
     def work_through_labels(features: CodedFeatures) -> None:
         editors.append(editor := _editor(settings, data, features))
         while not is_cancelled() and (label := next(labels, None)) is not None:
-            found[label] = _learn_label(editor, recipe, data, label, defaults[label])
+            found[label] = _learn_label(editor, recipe, settings, data, label, defaults[label])
 
     def work() -> None:
         list(map_in_threads(work_through_labels, [features] * n_workers, n_threads=n_workers))
@@ -205,22 +205,26 @@ def _editor(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> B
         features,
         np.ascontiguousarray(data.weights, dtype=np.float64),
         max_conditions=settings.max_conditions or max(12, round(math.log2(data.weights.sum()))),
-        min_coverage=count_of(settings.min_coverage, len(data.Y)),
         beam_width=settings.beam_width,
     )
 
 
-def _learn_label(editor: BodyEditor, recipe: Recipe, data: Dataset, label: int, default: int) -> list[Found]:
-    is_positive = data.Y[:, label] != default
+def _learn_label(
+    editor: BodyEditor, recipe: Recipe, settings: SeCoSettings, data: Dataset, label: int, default: int
+) -> list[Found]:
+    """Learn from the examples for which the label is known."""
+    is_positive, is_negative = data.Y[:, label] == 1 - default, data.Y[:, label] == default
+    known_weights = data.weights[is_positive | is_negative]
     weight = float(data.weights[is_positive].sum())
     gain = 1 / recipe.gain if default else recipe.gain
     if gain * weight <= recipe.cost(weight):  # not even a perfect rule of one condition would pay
         return []
-    editor.start(is_positive, gain=gain, cost=recipe.cost(weight))
+    min_coverage = count_of(settings.min_coverage, len(known_weights))
+    editor.start(is_positive, is_negative, gain=gain, cost=recipe.cost(weight), min_coverage=min_coverage)
     tolerance = ROUNDING * weight
     rough = RuleSetSearch(editor, recipe.m, tolerance).run(rounds=0)
     editor.cost = recipe.cost(rough.mistakes())  # a label whose mistakes stay many is noisy
-    starts = recipe.starts(data.weights.sum())
+    starts = recipe.starts(known_weights.sum())
     searches = [RuleSetSearch(editor, m, tolerance).run(recipe.rounds) for m in starts]
     totals = {search: search.total_value() for search in searches}
     search = next(search for search in searches if totals[search] >= max(totals.values()) - tolerance)
