@@ -10,10 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn import multioutput
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -22,7 +24,14 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
-from workbench.baselines import BinaryRelevance, ClassifierChain, LabelPowerset, RAkEL, base_learner
+from workbench.baselines import (
+    BinaryRelevance,
+    ClassifierChain,
+    LabelPowerset,
+    RAkEL,
+    base_learner,
+    transformations,
+)
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
 
 METHODS = [BinaryRelevance, LabelPowerset, ClassifierChain, RAkEL]
@@ -153,6 +162,54 @@ def test_weights_reach_the_end_of_a_pipeline():
     base = make_pipeline("passthrough", BASE)
     expected = BinaryRelevance(BASE).fit(X, Y, WEIGHTS).predict_proba(X)
     assert_allclose(BinaryRelevance(base).fit(X, Y, WEIGHTS).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        make_pipeline(make_pipeline("passthrough", BASE)),
+        GridSearchCV(BASE, {"var_smoothing": [0.1]}, cv=2),
+        GridSearchCV(make_pipeline("passthrough", BASE), {}, cv=2),
+    ],
+)
+def test_weights_reach_a_nested_base_learner(wrapped):
+    expected = BinaryRelevance(BASE).fit(X, Y, WEIGHTS).predict_proba(X)
+    assert_allclose(BinaryRelevance(wrapped).fit(X, Y, WEIGHTS).predict_proba(X), expected)
+
+
+@pytest.mark.parametrize("method", [BinaryRelevance, ClassifierChain])
+def test_groups_reach_the_folds_of_a_search(method):
+    """A nearest neighbour seems perfect on noise if it may meet a row's twin."""
+    noise = np.where(np.arange(120)[:, None] % 7 == [0, 1], np.nan, Y[::-1, :2])
+    twins, groups = (np.vstack([X, X]), np.vstack([noise, noise])), np.tile(np.arange(120), 2)
+    model = method(GridSearchCV(KNeighborsClassifier(1), {}, cv=2))
+    assert min(search.best_score_ for search in model.fit(*twins).estimators_) > 0.9
+    assert max(search.best_score_ for search in model.fit(*twins, groups=groups).estimators_) < 0.8
+
+
+def test_margins_are_passed_on():
+    expected = np.column_stack([LinearSVC().fit(X, y).decision_function(X) for y in Y.T])
+    assert_allclose(BinaryRelevance(LinearSVC()).fit(X, Y).decision_function(X), expected)
+    assert_allclose(BinaryRelevance(LinearSVC()).fit(X, Y[:, 0]).decision_function(X), expected[:, 0])
+    chain = multioutput.ClassifierChain(LinearSVC(), order=[3, 0, 4, 2, 1]).fit(X, Y)
+    ours = ClassifierChain(LinearSVC(), [3, 0, 4, 2, 1]).fit(X, Y)
+    assert_allclose(ours.decision_function(X), chain.decision_function(X))
+    assert not hasattr(BinaryRelevance(), "decision_function")
+
+
+@pytest.mark.parametrize("method", [BinaryRelevance, ClassifierChain])
+def test_a_constant_label_ranks_first_or_last_among_margins(method):
+    labels = np.column_stack([Y[:, 0] * 0, Y[:, 0], Y[:, 0] * 0 + 1])
+    margins = method(LinearSVC()).fit(X, labels).decision_function(100 * X)
+    assert (np.diff(margins) > 0).all() and np.isfinite(margins).all()
+    results = wb.compare(method(LinearSVC()), (X, labels), 2, n_jobs=1, progress=False)
+    assert results.table("ranking_loss").iloc[0, 0] == 0
+
+
+def test_indicators_that_would_fill_the_memory_stay_sparse(monkeypatch):
+    frame = pd.DataFrame({"code": [f"c{row % 20}" for row in range(120)]})
+    monkeypatch.setattr(transformations, "_MAX_DENSE_INDICATORS", 2000)
+    assert sparse.issparse(BinaryRelevance(KNeighborsClassifier()).fit(frame, Y).estimators_[0]._fit_X)
 
 
 def test_a_learner_of_ours_can_be_the_base():

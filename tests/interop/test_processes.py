@@ -2,17 +2,21 @@
 
 import argparse
 import os
+import pickle
 import tempfile
 import zipfile
 
+import numpy as np
 import pytest
 
+from workbench.baselines import ClassifierChain
 from workbench.cli import jars as jars_command
 from workbench.interop import JavaError, Meka, Weka, fetch_jars
 from workbench.interop.jars import cache_folder, find_jars
-from workbench.interop.java import split_options
+from workbench.interop.java import join_options, split_options
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the stand-ins are shell scripts")
+MEKA = "meka.classifiers.multilabel"
 
 
 @pytest.fixture
@@ -94,6 +98,8 @@ def test_options_reach_java_as_they_are(install, installation, garden, tmp_path)
         (Meka(base_options="-U"), "needs a `base`"),
         (Meka(base="meka.classifiers.multilabel.RAkEL"), "vote counts"),
         (Weka("J48", '-K "a b'), "do not close"),
+        (Meka(f"{MEKA}.meta.SubsetMapper", f"{MEKA}.RT"), "take for probabilities"),
+        (Meka(f"{MEKA}.MULAN"), "never ends with fewer than five labels"),
         (Meka(timeout=0), "positive number"),
     ],
 )
@@ -112,7 +118,42 @@ def test_bad_settings_are_refused(install, installation, garden, model, message)
     ],
 )
 def test_options_are_split_as_weka_splits_them(text, words):
-    assert split_options(text) == words
+    assert split_options(text) == words == split_options(join_options(words))
+
+
+def test_java_leaves_nothing_in_the_users_folder(install, installation, garden, tmp_path, monkeypatch):
+    install("java", "touch temp_data.arff")
+    monkeypatch.chdir(tmp_path / "temp")
+    with pytest.raises(JavaError):
+        Meka().fit(garden[0])
+    assert not list((tmp_path / "temp").iterdir())
+
+
+def answering(shares):
+    """A stand-in for Weka, which saves a model and gives each of three rows the same shares."""
+    save = 'while [ $# -gt 0 ]; do [ "$1" = -d ] && touch "$2"; shift; done'
+    return f'{save}; echo run >> "$0.log"; echo "inst#"; for i in 1 2 3; do echo "$i,?,1:0,,{shares}"; done'
+
+
+def test_predictions_and_probabilities_of_the_same_rows_take_one_run(install, installation, tmp_path):
+    install("java", answering("*0.75,0.25"))
+    X, log = np.arange(3.0)[:, None], tmp_path / "bin/java.log"
+    model = ClassifierChain(Weka()).fit(X, [[0, 1], [1, 1], [1, 0]])
+    size = len(pickle.dumps(model))
+    assert not model.predict(X).any() and (model.predict_proba(X.copy()) == 0.25).all()
+    assert log.read_text().count("run") == 2 + 2 and len(pickle.dumps(model)) == size
+    model.predict(X + 1)
+    assert log.read_text().count("run") == 2 + 2 + 2
+
+
+def test_wekas_scores_are_checked(install, installation):
+    X, y = np.arange(3.0)[:, None], [[0], [1], [1]]
+    install("java", answering("0,0"))
+    with pytest.warns(UserWarning, match="unclassified"):
+        assert Weka().fit(X, y).predict_proba(X) == pytest.approx(2 / 3)
+    install("java", answering("1,*3"))
+    with pytest.raises(JavaError, match="no probabilities"):
+        Weka().fit(X, y).predict(X)
 
 
 def test_jars_are_fetched_once_and_whole(install, capsys):

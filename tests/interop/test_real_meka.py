@@ -64,6 +64,39 @@ def test_a_meta_method_takes_a_meka_classifier_as_its_base(meka, garden):
     assert (model.predict(test) == test.Y).mean() > 0.8
 
 
+def test_clr_decides_by_its_neutral_label(meka, garden):
+    """That label has a vote from each label that binary relevance does not predict."""
+    train, test = (as_dataset(part.X, part.Y[:, [0, 1, 2, 3, 3]]) for part in garden)  # one pair never votes
+    neutral = (Meka("MULAN", options="-S BR").fit(train).predict_proba(test) <= 0.5).sum(1, keepdims=True)
+    votes = 5 * Meka("MULAN", options="-S CLR", threshold=0).fit(train).decision_function(test)
+    assert_array_equal(Meka("MULAN", options="-S CLR").fit(train).predict(test), votes.round() >= neutral)
+
+
+def test_mulans_label_powerset_is_not_inverted_when_it_is_unsure(meka):
+    Y = np.repeat([[1, 0, 0], [0, 1, 0], [0, 0, 1]], [4, 3, 3], axis=0)
+    model = Meka("MULAN", "ZeroR", options="-S LP").fit(np.zeros((10, 1)), Y)
+    assert model.predict([[0]]).tolist() == [[1, 0, 0]]
+
+
+def test_missing_labels_are_never_taken_for_irrelevant(meka):
+    X, Y = np.zeros((12, 1)), np.array([[np.nan, 1]] * 5 + [[1, np.nan]] * 4 + [[1, 1]] * 2 + [[0, 0]])
+    assert_allclose(Meka("BR", "ZeroR").fit(X, Y).predict_proba(X[:1]), [[7 / 9, 8 / 10]])  # Laplace's
+    assert Meka("CC").fit(X, Y).predict(X[:1]).all()
+    with pytest.warns(UserWarning, match="the 3 of 12 examples"):
+        assert Meka("LC").fit(X, Y).predict(X[:1]).all()
+
+
+def test_a_single_label(meka, garden):
+    train, test = garden
+    model = Meka().fit(train.X, train.Y[:, 0])
+    assert (model.predict(test.X) == test.Y[:, 0]).mean() > 0.7 and model.predict_proba(test.X).shape == (
+        30,
+        2,
+    )
+    with pytest.raises(ValueError, match="at least two labels"):
+        Meka("LC").fit(train.X, train.Y[:, 0])
+
+
 def test_labels_that_rakel_left_out_are_named(meka, garden):
     with pytest.warns(UserWarning, match="never predicts"):
         Meka("RAkEL", options="-k 2 -M 1").fit(garden[0])

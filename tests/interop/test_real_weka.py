@@ -115,10 +115,24 @@ def test_weights_odd_names_and_unseen_categories(weka):
     assert_allclose(model.predict_proba(unseen), [[22 / 30, 1]] * 14)  # 21 of 28, and Laplace's 1 of 2
 
 
-@pytest.mark.parametrize("model", [Weka("OneR"), Meka("BR", "OneR"), Meka("LC")])
+@pytest.mark.parametrize(
+    "model",
+    [
+        Weka("OneR"),
+        Meka("BR", "OneR"),
+        Meka("CC", options="-W weka.classifiers.rules.OneR"),
+        Meka("EnsembleML", "LC", base_options="-W weka.classifiers.rules.OneR"),
+        Meka("LC"),
+        Meka("BaggingML"),
+        Meka("BPNN"),
+        Meka("MULAN", options="-S LP"),
+    ],
+    ids=str,
+)
 def test_weights_count_even_if_the_classifier_ignores_them(weka, meka, model):
-    Y = np.arange(60) < 20
-    assert model.fit(np.arange(60)[:, None] % 2, Y, np.where(Y, 20, 1)).predict([[0], [1]]).all()
+    y = np.arange(60) < 20
+    model.fit(np.arange(60)[:, None] % 2, np.column_stack([y, ~y]), np.where(y, 20, 1))
+    assert model.predict([[0], [1]]).tolist() == [[1, 0]] * 2
 
 
 def test_the_jrip_configurations_differ_as_in_table_5_1(weka):

@@ -2,55 +2,66 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches, get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from workbench.common.cancelling import raise_if_cancelled
 from workbench.learners.estimator import MultiLabelClassifier
+from workbench.learners.routing import fit_estimator
 
 _MAX_DENSE_CELLS = 2**28
 _BLOCK_CELLS = 2**24
+_CERTAIN = 1e9  # a constant label's margin: beyond those of other labels, but finite for the measures
+
+
+@dataclass
+class Training:
+    """What scikit-multilearn does not pass on. It gives every sub-problem all rows, in their order."""
+
+    weights: np.ndarray
+    groups: np.ndarray | None
+    on_fit: Callable[[], object]
+    chained_labels: list[np.ndarray] = field(default_factory=list)
 
 
 class BaseLearner:
-    """Fits a fresh clone of the user's learner, with the weights and in the format of the training data.
+    """Fits a clone of the user's learner to the rows whose class is known, in the format of the data.
 
-    scikit-multilearn passes no weights on and fails on constant labels. It holds X as a sparse matrix and
-    gives every sub-problem all rows in their order, so the weights can travel here.
+    scikit-multilearn holds X as a sparse matrix, knows no weights, and fails on constant labels.
     """
 
-    def __init__(self, base: Any, weights: np.ndarray, dense: bool, on_fit: Callable[[], object]) -> None:
+    def __init__(self, base: Any, dense: bool, training: Training) -> None:
         self.base = base
-        self.weights = None if (weights == 1).all() else weights
         self.came_dense = dense
         self.dense = dense or not get_tags(base).input_tags.sparse
-        self.on_fit: Callable[[], object] | None = on_fit
+        self.training = training
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> "BaseLearner":
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         # scikit-multilearn copies this once per label. `fit` replaces what it learns, so sharing is safe.
         twin = copy.copy(self)
-        twin.on_fit = self.on_fit
+        twin.training = self.training
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "on_fit": None}
+        return {**self.__dict__, "training": None}
 
-    def fit(self, X: Any, y: np.ndarray) -> "BaseLearner":
+    def fit(self, X: Any, y: np.ndarray) -> Self:
         raise_if_cancelled()
+        known, weights, groups = ~np.isnan(y), self.training.weights, self.training.groups
+        if not known.all():
+            X, weights, groups = X[known], weights[known], None if groups is None else groups[known]
+        y = y[known].astype(np.int64)
         self.classes = np.unique(y)
         self.model = None
         if len(self.classes) > 1:
             self._check(X)
-            weights = {} if self.weights is None else {_weight_parameter(self.base): self.weights}
-            self.model = clone(self.base).fit(self._formatted(X), y, **weights)
-        if self.on_fit:
-            self.on_fit()
+            self.model = fit_estimator(clone(self.base), self._formatted(X), y, weights, groups)
+        self.training.on_fit()
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -61,11 +72,14 @@ class BaseLearner:
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a column for each class from 0 on, and at least two."""
         shares = np.zeros((X.shape[0], max(2, self.classes[-1] + 1)))
-        found = 1.0 if self.model is None else self._in_blocks(self.model.predict_proba, X)
-        if isinstance(self.model, MultiLabelClassifier):
-            found = np.hstack([1 - found, found])
-        shares[:, self.classes] = found
+        shares[:, self.classes] = 1.0 if self.model is None else self._in_blocks(self.model.predict_proba, X)
         return shares
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the margins of a single label."""
+        if self.model is None:
+            return np.full(X.shape[0], _CERTAIN if self.classes[0] else -_CERTAIN)
+        return self._in_blocks(self.model.decision_function, X)
 
     def _check(self, X: Any) -> None:
         name = type(self.base).__name__
@@ -88,13 +102,18 @@ class BaseLearner:
         return np.concatenate([method(by_row[rows].toarray()) for rows in gen_batches(X.shape[0], size)])
 
 
-def _weight_parameter(base: Any) -> str:
-    if isinstance(base, Pipeline):
-        name, last = base.steps[-1]
-        return f"{name}__{_weight_parameter(last)}"
-    if not has_fit_parameter(base, "sample_weight"):
-        raise ValueError(
-            f"The examples are weighted, but {type(base).__name__} takes no sample_weight. "
-            "Choose another base learner, or pass sample_weight=1 to ignore the weights."
-        )
-    return "sample_weight"
+class CompletingLink(BaseLearner):
+    """A link of a chain that passes on its prediction wherever its label is missing.
+
+    It has not learned from those rows, so later links see there just what they will see for a new example.
+    """
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        earlier, missing = self.training.chained_labels, np.isnan(y)
+        if earlier:  # they stand in the last columns, with their gaps
+            X = sparse.hstack([X[:, : -len(earlier)], np.column_stack(earlier)], format="csr")
+        super().fit(X, y)
+        earlier.append(y.copy())
+        if missing.any():
+            earlier[-1][missing] = self.predict(X[missing])
+        return self

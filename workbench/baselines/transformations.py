@@ -13,8 +13,14 @@ from sklearn.utils.metaestimators import available_if
 from skmultilearn import ensemble, problem_transform
 from skmultilearn.cluster import FixedLabelSpaceClusterer
 
-from workbench.baselines.base_learner import BaseLearner
+from workbench.baselines.base_learner import BaseLearner, CompletingLink, Training
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
+from workbench.baselines.missing_labels import (
+    ON_COMPLETE_ROWS,
+    Powerset,
+    count_complete_rows,
+    never_known_as_irrelevant,
+)
 from workbench.baselines.tree import PrunedTree
 from workbench.common.progress import progress_bar
 from workbench.common.seeding import seeded
@@ -23,6 +29,7 @@ from workbench.data.one_hot import one_hot
 from workbench.learners.estimator import MultiLabelClassifier
 
 _SPARSE_X_DENSE_Y = [False, True]
+_MAX_DENSE_INDICATORS = 2**26
 
 
 def _base_has_probabilities(model: "_Transformation") -> bool:
@@ -36,6 +43,10 @@ class _OnColumn(BaseLearner):
         return super().fit(X, np.reshape(y, (-1, 1)))
 
 
+def _base_has_margins(model: "_Transformation") -> bool:
+    return hasattr(model.base, "decision_function")
+
+
 class _Transformation(MultiLabelClassifier):
     """What the four methods share. `model_` is the fitted scikit-multilearn object."""
 
@@ -46,8 +57,11 @@ class _Transformation(MultiLabelClassifier):
         self.random_state = random_state
         self.progress = progress
 
+    def _learns_from_missing_labels(self) -> bool:
+        return True
+
     def _train(self, data: Dataset) -> None:
-        self.model_ = self._fit(data, check_random_state(self.random_state))
+        self.model_ = self._fit(never_known_as_irrelevant(data), check_random_state(self.random_state))
 
     @property
     def estimators_(self) -> list[Any]:
@@ -80,10 +94,13 @@ class _Transformation(MultiLabelClassifier):
         return method(self._inputs(features))
 
     def _inputs(self, X: Matrix) -> sparse.csr_matrix:
+        X = sparse.csr_array(X)
         return sparse.csr_matrix(one_hot(X, self.schema_.categories) if self.one_hot_ else X)
 
     @contextmanager
-    def _base_learner(self, data: Dataset, rng: np.random.RandomState, n_fits: int) -> Iterator[BaseLearner]:
+    def _base_learner(
+        self, data: Dataset, rng: np.random.RandomState, n_fits: int, kind: type[BaseLearner] = BaseLearner
+    ) -> Iterator[BaseLearner]:
         base = PrunedTree(random_state=None) if self.base is None else self.base
         if isinstance(base, type) or not hasattr(base, "get_params") or not is_classifier(base):
             raise ValueError(f"base must be a scikit-learn classifier, such as SVC(), but it is {base!r}.")
@@ -93,15 +110,18 @@ class _Transformation(MultiLabelClassifier):
         if not self.one_hot_:
             base = base.as_base_learner(self.schema_)
         with progress_bar(self.progress, total=n_fits, desc=type(self).__name__, delay=2) as bar:
-            kind = _OnColumn if isinstance(base, MultiLabelClassifier) else BaseLearner
-            yield kind(base, data.weights, self._stays_dense(data.X), bar.update)
+            yield kind(base, self._stays_dense(data.X), Training(data.weights, data.groups, bar.update))
 
     def _stays_dense(self, X: Matrix) -> bool:
-        return not sparse.issparse(one_hot(X[:1], self.schema_.categories) if self.one_hot_ else X)
+        row = one_hot(X[:1], self.schema_.categories) if self.one_hot_ else X[:1]
+        n_indicators = X.shape[0] * (row.shape[1] - X.shape[1])
+        return not sparse.issparse(row) and n_indicators <= _MAX_DENSE_INDICATORS
 
 
 class BinaryRelevance(_Transformation):
     """One binary classifier per label. It aims at Hamming loss.
+
+    Each classifier learns from the examples in which its label is known.
 
     Parameters
     ----------
@@ -112,6 +132,14 @@ class BinaryRelevance(_Transformation):
     progress : bool, default=True
         Whether a long fit shows a progress bar.
     """
+
+    @available_if(_base_has_margins)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the base learner's margin for each example and label; ±1e9 for a constant label."""
+        return self._like_target(self._apply(self._margins, X))
+
+    def _margins(self, X: sparse.csr_matrix) -> np.ndarray:
+        return np.column_stack([member.decision_function(X) for member in self.model_.classifiers_])
 
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         with self._base_learner(data, rng, data.Y.shape[1]) as base:
@@ -124,7 +152,7 @@ class LabelPowerset(_Transformation):
     """One multi-class classifier whose classes are the labelsets of the training data.
 
     It aims at subset 0/1 loss, and predicts no labelset that it has not seen. A label's probability is the
-    sum over the labelsets that hold it.
+    sum over the labelsets that hold it. An example with a missing label is left out.
 
     Parameters
     ----------
@@ -134,11 +162,19 @@ class LabelPowerset(_Transformation):
         Seeds the base learner, unless that has a seed of its own.
     progress : bool, default=True
         Whether a long fit shows a progress bar.
+
+    Attributes
+    ----------
+    n_complete_rows_ : int
+        How many examples had every label, and were learned from.
     """
 
+    _use_of_labels = ON_COMPLETE_ROWS
+
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+        [self.n_complete_rows_] = count_complete_rows(data, "LabelPowerset")
         with self._base_learner(data, rng, 1) as base:
-            return problem_transform.LabelPowerset(base, _SPARSE_X_DENSE_Y).fit(self._inputs(data.X), data.Y)
+            return Powerset(base, _SPARSE_X_DENSE_Y).fit(self._inputs(data.X), data.Y)
 
     def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
         n_labelsets = len(self.model_.reverse_combinations_)
@@ -150,7 +186,8 @@ class ClassifierChain(_Transformation):
     """One binary classifier per label, each of which also sees the labels before it in the chain.
 
     Training uses the true earlier labels and prediction the predicted ones, on which the probabilities are
-    conditional. Columns are always returned in the order of Y.
+    conditional. Columns are always returned in the order of Y. Each classifier learns from the examples in
+    which its label is known; in the others, its prediction stands in for the label.
 
     Parameters
     ----------
@@ -180,8 +217,21 @@ class ClassifierChain(_Transformation):
         super().__init__(base, random_state=random_state, progress=progress)
         self.order = order
 
+    @available_if(_base_has_margins)
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return the base learner's margins given the predicted earlier labels; ±1e9 for a constant label."""
+        return self._like_target(self._apply(self._margins, X))
+
+    def _margins(self, X: sparse.csr_matrix) -> np.ndarray:
+        margins = []
+        for link in self.model_.classifiers_:
+            margins.append(link.decision_function(X))
+            X = sparse.hstack([X, link.predict(X)[:, None]], format="csr")
+        return np.column_stack(margins)[:, np.argsort(self.order_)]
+
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
-        with self._base_learner(data, rng, data.Y.shape[1]) as base:
+        link = CompletingLink if np.isnan(data.Y).any() else BaseLearner
+        with self._base_learner(data, rng, data.Y.shape[1], link) as base:
             self.order_ = self._positions(data.label_names, rng)
             chain = problem_transform.ClassifierChain(base, _SPARSE_X_DENSE_Y)
             return chain.fit(self._inputs(data.X), data.Y[:, self.order_])
@@ -211,7 +261,8 @@ class ClassifierChain(_Transformation):
 class RAkEL(_Transformation):
     """Random k-labelsets: label powerset classifiers for small subsets of the labels, which vote.
 
-    A label is predicted if more than half of the models that know it vote for it.
+    A label is predicted if more than half of the models that know it vote for it. Each model learns from the
+    examples in which none of its labels is missing.
 
     Parameters
     ----------
@@ -233,7 +284,11 @@ class RAkEL(_Transformation):
     ----------
     subsets_ : list of tuples
         The positions of each model's labels.
+    n_complete_rows_ : list of int
+        How many examples each model learned from.
     """
+
+    _use_of_labels = "trained each model on the rows that have all of its labels"
 
     def __init__(
         self,
@@ -256,12 +311,13 @@ class RAkEL(_Transformation):
 
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         self.subsets_ = self._draw(data.Y.shape[1], rng)
+        self.n_complete_rows_ = count_complete_rows(data, "RAkEL", self.subsets_)
         clusterer = FixedLabelSpaceClusterer([list(subset) for subset in self.subsets_])
         combine = (
             ensemble.LabelSpacePartitioningClassifier if self.disjoint else ensemble.MajorityVotingClassifier
         )
         with self._base_learner(data, rng, len(self.subsets_)) as base:
-            powerset = problem_transform.LabelPowerset(base, _SPARSE_X_DENSE_Y)
+            powerset = Powerset(base, _SPARSE_X_DENSE_Y)
             return combine(powerset, clusterer, [False, False]).fit(self._inputs(data.X), data.Y)
 
     def _draw(self, n_labels: int, rng: np.random.RandomState) -> list[tuple[int, ...]]:

@@ -8,12 +8,14 @@ import subprocess
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
+import joblib
 import numpy as np
 from scipy import sparse
 
@@ -43,11 +45,29 @@ _ESCAPES = {"t": "\t", "n": "\n", "r": "\r"}
 class JavaError(ValueError):
     """Weka or MEKA refused its options or its data."""
 
+    printed = ""  # the program's standard output up to then
+
+
+class LastAnswer:
+    """Lets one run of Java give both the predictions and the scores of the same rows. It is never pickled."""
+
+    _entry: tuple[str, np.ndarray] | None = None
+
+    def answer(self, X: Any, ask: Callable[[Any], np.ndarray]) -> np.ndarray:
+        key = joblib.hash((X.shape, X.data, X.indices, X.indptr) if sparse.issparse(X) else X)
+        entry = self._entry
+        if entry is None or entry[0] != key:
+            self._entry = entry = key, ask(X)
+        return entry[1].copy()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return type(self), ()
+
 
 def java_command() -> str:
     home = os.environ.get("JAVA_HOME")
     if found := (home and shutil.which("java", path=Path(home, "bin"))) or shutil.which("java"):
-        return found
+        return os.path.abspath(found)
     raise FileNotFoundError(
         "Weka and MEKA need Java 11 or later, and none is on the PATH or in JAVA_HOME. Install it with "
         "`apt install default-jre-headless`, `brew install openjdk` or `conda install openjdk`."
@@ -82,10 +102,13 @@ class Java:
             encoding="utf-8",
             errors="replace",
             env=environment,
+            cwd=self.folder,  # MULAN writes its training data there
         ) as process:
             done = self._wait_for(process)
         if done.returncode or prints not in done.stdout or (creates and not creates.is_file()):
-            raise JavaError(f"{main} failed: {_complaint(done)}")
+            error = JavaError(f"{main} failed: {_complaint(done)}")
+            error.printed = done.stdout
+            raise error
         return done.stdout
 
     def _wait_for(self, process: subprocess.Popen[str]) -> subprocess.CompletedProcess[str]:
@@ -158,6 +181,11 @@ def split_options(text: str) -> list[str]:
         else:
             words.append(match[0])
     return words
+
+
+def join_options(words: Sequence[str]) -> str:
+    """Return the text that Weka splits into these words."""
+    return " ".join('"' + re.sub(r'([\\"])', r"\\\1", word) + '"' for word in words)
 
 
 def honouring_weights(classifier: str, options: list[str]) -> tuple[str, list[str]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from workbench.common.files import StrPath
+from workbench.common.files import StrPath, remove, writing
 from workbench.data import write_arff_table
 from workbench.data.dataset import Dataset
 from workbench.data.splits import split
@@ -39,14 +39,15 @@ def write_folds(
     if earlier and not overwrite:
         raise FileExistsError(f"{folder} holds folds already. Choose another folder, or pass overwrite=True.")
     written = []
-    for part in splits:
-        place = folder / f"run-{part.run}" if repeats > 1 else folder
-        train, test = (place / f"{side}-{part.fold - 1}.arff" for side in ("train", "test"))
-        data.subset(part.train).to_arff(train, xml=False)
-        data.subset(part.test).to_arff(test, xml=False)
-        written.append((train, test))
-    for path in earlier.difference(*written):
-        path.unlink()
+    with writing():
+        for part in splits:
+            place = folder / f"run-{part.run}" if repeats > 1 else folder
+            train, test = (place / f"{side}-{part.fold - 1}.arff" for side in ("train", "test"))
+            data.subset(part.train).to_arff(train, xml=False)
+            data.subset(part.test).to_arff(test, xml=False)
+            written.append((train, test))
+        for path in earlier.difference(*written):
+            remove(path)
     return written
 
 

@@ -59,6 +59,11 @@ class Method:
     def wraps_meka(self) -> bool:
         return self.is_any(f"{_COMBINING} {_CONSUMING}")
 
+    @property
+    def passes_scores_on(self) -> bool:
+        """Whether any scores will do for a base. EM and CM also train on theirs, as on probabilities."""
+        return self.is_any(_COMBINING) and not self.is_any("EM CM")
+
     def is_any(self, names: str) -> bool:
         return self.short_name.lower() in names.lower().split()
 

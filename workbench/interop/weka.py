@@ -1,5 +1,6 @@
 """Weka's classifiers as scikit-learn estimators."""
 
+import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,14 @@ from workbench.baselines import BinaryRelevance
 from workbench.data.dataset import Dataset
 from workbench.data.matrices import float_matrix, weight_vector
 from workbench.data.schema import Schema
-from workbench.interop.java import JavaError, Options, honouring_weights, java_session, option_words
+from workbench.interop.java import (
+    JavaError,
+    LastAnswer,
+    Options,
+    honouring_weights,
+    java_session,
+    option_words,
+)
 from workbench.learners.estimator import MultiLabelClassifier
 
 _RESERVED = "-t -T -d -l -c -x -h -split-percentage -classifications"
@@ -56,6 +64,9 @@ class Weka(MultiLabelClassifier):
         self.timeout = timeout
         self.progress = progress
 
+    def _learns_from_missing_labels(self) -> bool:
+        return True
+
     def _train(self, data: Dataset) -> None:
         self.model_ = BinaryRelevance(self, progress=self.progress).fit(data)
         self.description_ = "\n\n".join(
@@ -96,6 +107,8 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: np.ndarray, sample_weight: Any = None) -> Self:
         self.classes_, indices = np.unique(y, return_inverse=True)
+        self.prior_ = np.bincount(indices, sample_weight)
+        self.prior_ = self.prior_ / self.prior_.sum()
         self.main_, options = self.classifier, self.options
         if sample_weight is not None:
             self.main_, options = honouring_weights(self.main_, options)
@@ -105,9 +118,16 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
             output = java.run("weka.Run", "-no-scan", self.main_, *arguments, creates=model)
             self.serialized_ = model.read_bytes()
         self.description_ = output.partition(" ===\n")[2].partition("\nTime taken")[0].strip()
+        self._last = LastAnswer()
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        return self._last.answer(X, self._ask)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def _ask(self, X: Any) -> np.ndarray:
         with java_session("weka", self.timeout) as java:
             test, model = (
                 java.write(self._table(X, np.full(X.shape[0], np.nan)), "test"),
@@ -120,10 +140,19 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
         shares = [line.replace("*", "").split(",")[4:] for line in lines]
         if len(shares) != X.shape[0] or any(len(row) != len(self.classes_) or "?" in row for row in shares):
             raise JavaError(f"{self.classifier} did not classify every one of the {X.shape[0]} examples.")
-        return np.array(shares, dtype=np.float64)
+        return self._checked(np.array(shares, dtype=np.float64))
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+    def _checked(self, shares: np.ndarray) -> np.ndarray:
+        """Weka's classifiers promise a distribution over the classes, or all zeros if they abstain."""
+        abstains = ~shares.any(axis=1)
+        if (shares < 0).any() or not np.allclose(shares[~abstains].sum(axis=1), 1):
+            raise JavaError(f"{self.classifier} gave scores that are no probabilities.")
+        if abstains.any():
+            warnings.warn(
+                f"{self.classifier} left examples unclassified; they get the classes' training shares.",
+                stacklevel=1,
+            )
+        return np.where(abstains[:, None], self.prior_, shares)
 
     def _table(self, X: Any, classes: np.ndarray, weights: Any = None) -> Dataset:
         """Return a table without labels, whose first attribute is the class."""
