@@ -33,6 +33,26 @@ def test_each_target_is_served_better_than_by_the_default_boomer(model, yeast):
         assert gain < 0 if score.lower_is_better else gain > 0
 
 
+def test_missing_labels_cost_little_and_are_not_taken_for_zeros(model, yeast):
+    train, test = yeast
+    Y = np.where(np.random.default_rng(0).random(train.Y.shape) < 0.3, np.nan, train.Y)
+    holed = wb.AutoBoomer(max_rules=150, random_state=0).fit(train, Y)
+    assert holed.predict_proba(test).mean() == pytest.approx(test.Y.mean(), abs=0.02)
+    for target in TARGETS:
+        ours, whole = (
+            wb.measures.get(target)(test.Y, m.set_params(target=target).predict(test)) for m in (holed, model)
+        )
+        assert ours == pytest.approx(whole, rel=0.06)
+
+
+@pytest.mark.parametrize("n_rows", [5, 40])
+@pytest.mark.parametrize("labels", [[0, 0], [0, np.nan], [1, np.nan]])
+def test_constant_and_unknown_labels_give_a_model_that_can_be_saved(labels, n_rows, tmp_path):
+    X = np.arange(n_rows)[:, None]
+    wb.AutoBoomer(max_rules=5).fit(X, np.tile(labels, (n_rows, 1))).save(tmp_path / "model.json")
+    assert (wb.load_model(tmp_path / "model.json").predict(X) == np.nan_to_num(labels)).all()
+
+
 def test_the_model_is_one_list_of_rules_that_explains_its_scores(model, yeast):
     test = yeast[1]
     scores = model.decision_function(test)

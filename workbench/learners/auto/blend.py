@@ -31,12 +31,24 @@ def blended(scores: np.ndarray, factors: np.ndarray) -> np.ndarray:
     return np.einsum("m,mnk->nk", factors, scores)  # not BLAS, whose sums may depend on its threads
 
 
+def known_cells(Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a weight per example and label, which is 0 where the label is missing, and Y with 0 there."""
+    return weights[:, None] * ~np.isnan(Y), np.nan_to_num(Y)
+
+
+def brier_score(probabilities: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> float:
+    weights, Y = known_cells(Y, weights)
+    return float(np.average((probabilities - Y) ** 2, weights=weights))
+
+
 def _fit(scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    weights, Y = known_cells(Y, weights)
+
     def objective(factors: np.ndarray) -> tuple[float, np.ndarray]:
         total, spread, excess = blended(scores, factors), factors - factors.mean(), factors.sum() - 1
-        loss = (weights[:, None] * (np.logaddexp(0, total) - Y * total)).sum()
+        loss = (weights * (np.logaddexp(0, total) - Y * total)).sum()
         loss += (UNEQUAL_PENALTY * (spread**2).sum() + SCALE_PENALTY * excess**2) / 2
-        gradient = np.einsum("mnk,nk->m", scores, weights[:, None] * (expit(total) - Y))
+        gradient = np.einsum("mnk,nk->m", scores, weights * (expit(total) - Y))
         return loss / len(Y), (gradient + UNEQUAL_PENALTY * spread + SCALE_PENALTY * excess) / len(Y)
 
     start, bounds = np.full(len(scores), 1 / len(scores)), [(LEAST_WEIGHT, None)] * len(scores)

@@ -15,6 +15,7 @@ from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
 from workbench.data.splits import count_units, inner_folds
+from workbench.learners.auto.blend import brier_score
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.boomer.training import boost
 from workbench.rules import RuleSet
@@ -111,8 +112,7 @@ class InnerFolds:
 
     def error(self, scores: np.ndarray) -> float:
         """Return the Brier score at the best scale, which the blend is free to choose."""
-        squares = (((expit(scale * scores) - self.Y) ** 2).mean(axis=1) for scale in SCALES)
-        return min(float(np.average(square, weights=self.weights)) for square in squares)
+        return min(brier_score(expit(scale * scores), self.Y, self.weights) for scale in SCALES)
 
     def search_share(self) -> float:
         """Return the share of all training that falls on these folds, and not on the refit."""

@@ -10,6 +10,7 @@ from scipy.special import expit
 from workbench import measures
 from workbench.data.dataset import Dataset
 from workbench.data.splits import distinct_labelsets
+from workbench.learners.auto.blend import brier_score
 from workbench.learners.auto.candidates import InnerFolds
 from workbench.learners.auto.posterior import fit_factors, predictor_for
 from workbench.learners.boomer.predictor import Predictor
@@ -60,7 +61,10 @@ UNTUNED = {target: Decision("marginals", 0.5) for target in TARGETS}
 
 
 def tune(data: Dataset, folds: InnerFolds, scores: np.ndarray) -> tuple[Predictor, dict[str, Decision]]:
-    """Return the predictor over the labelsets of `data`, and a decision for each target."""
+    """Return the predictor over the labelsets of `data`, and a decision for each target.
+
+    Only held-out parts may have missing labels.
+    """
     rows = max(100, MOST_CELLS // len(distinct_labelsets(data.Y)[0]) // len(folds.parts))
     by_fold = np.split(scores, np.cumsum([len(held.Y) for _, held in folds.parts[:-1]], dtype=int))
     cases = [
@@ -74,7 +78,7 @@ def tune(data: Dataset, folds: InnerFolds, scores: np.ndarray) -> tuple[Predicto
     joint = np.vstack([predictor.marginals(own) for predictor, own in parts])
     mode, best_f1 = (np.vstack([p.predict(own, method) for p, own in parts]) for method in ("mode", "f1"))
     mixes = {share: share * joint + (1 - share) * expit(scores) for share in LABELSET_SHARES}
-    share = min(mixes, key=lambda share: (weights[:, None] * (mixes[share] - Y) ** 2).sum())
+    share = min(mixes, key=lambda share: brier_score(mixes[share], Y, weights))
     decisions = _decisions(mixes[share], mode, best_f1, Y, weights)
     return predictor_for(data, share, factors), decisions
 

@@ -19,8 +19,11 @@ from workbench.learners.auto.candidates import Booster, Candidate, InnerFolds, P
 from workbench.learners.auto.decisions import TARGETS, UNTUNED, Decision, Target, tune
 from workbench.learners.auto.posterior import predictor_for
 from workbench.learners.base import AdditiveLearner
+from workbench.learners.boomer.labelsets import completed
 from workbench.learners.boomer.learner import Boomer
 from workbench.learners.boomer.predictor import Predictor
+from workbench.rules import RuleSet
+from workbench.rules.application import summed_scores
 
 FEWEST_EXAMPLES = 10  # with fewer, validation would tell nothing
 PLANNED_SHARE = 0.85  # of a time limit; the rest is a margin for the refit
@@ -116,6 +119,9 @@ class AutoBoomer(AdditiveLearner):
             )
         return "\n".join(lines)
 
+    def _learns_from_missing_labels(self) -> bool:
+        return True
+
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         # The candidates' penalties are meant for weights of about 1.
         relative = data.weights / data.weights.max()
@@ -131,7 +137,12 @@ class AutoBoomer(AdditiveLearner):
         tried = candidates.search(folds, booster, self.max_rules, booster.supervisor.started + seconds)
         scores = np.array([candidate.scores for candidate in tried])
         factors = blend_weights(scores, folds.Y, folds.weights)
-        self.predictor_, self.decisions_ = tune(data, folds, blended(scores, factors))
+        labelled = data
+        if np.isnan(data.Y).any():  # the predictor needs whole labelsets; it is judged on known labels only
+            rough = summed_rules([candidate.rules for candidate in tried], factors)
+            labelled = _completed(data, rough)
+            folds = replace(folds, parts=[(_completed(part, rough), held) for part, held in folds.parts])
+        self.predictor_, self.decisions_ = tune(labelled, folds, blended(scores, factors))
         self._refit(tried, factors, data, booster)
 
     def _refit(self, tried: list[Candidate], factors: np.ndarray, data: Dataset, booster: Booster) -> None:
@@ -153,7 +164,7 @@ class AutoBoomer(AdditiveLearner):
         settings = {"n_rules": min(self.max_rules, candidates.FEWEST_RULES)}
         self.rules_ = summed_rules([booster.grow(settings, data).log_odds(settings)], np.ones(1))
         self.choices_ = [_choice(settings, 1, None) | {"refitted": True}]
-        self.predictor_, self.decisions_ = predictor_for(data, 0), dict(UNTUNED)
+        self.predictor_, self.decisions_ = predictor_for(_completed(data, self.rules_), 0), dict(UNTUNED)
 
     def _state(self) -> dict[str, Any]:
         decisions = {target: asdict(decision) for target, decision in self.decisions_.items()}
@@ -170,6 +181,10 @@ class AutoBoomer(AdditiveLearner):
         ]
         for choice in self.choices_:
             Boomer(**choice["parameters"])._check_parameters()
+
+
+def _completed(data: Dataset, rules: RuleSet) -> Dataset:
+    return replace(data, Y=completed(data.Y, summed_scores(rules, data.X)))
 
 
 def _choice(settings: Parameters, weight: float, error: float | None) -> dict[str, Any]:

@@ -22,22 +22,28 @@ def predictor_for(data: Dataset, labelset_share: float, factors: np.ndarray = US
 
 
 def fit_factors(folds: list[tuple[Dataset, np.ndarray, np.ndarray, np.ndarray]]) -> np.ndarray:
-    """Return the factors of greatest likelihood, given training parts and held-out scores, Y and weights."""
+    """Return the factors of greatest likelihood, given training parts and held-out scores, Y and weights.
+
+    A row with missing labels is as likely as all the labelsets together that agree with it.
+    """
     cases = []
     for training, scores, Y, weights in folds:
         labelsets, traits = _traits(training)
-        rows, truth = np.nonzero(sets.matches(labelsets, Y))
-        cases.append((sets.labelset_sums(scores[rows], labelsets), traits, truth, weights[rows]))
+        matches = sets.matches(labelsets, Y)
+        rows = matches.any(axis=1)
+        cases.append(
+            (sets.labelset_sums(scores[rows], labelsets), traits, np.nonzero(matches[rows]), weights[rows])
+        )
 
     def objective(factors: np.ndarray) -> tuple[float, np.ndarray]:
         gradient = UNUSUAL_PENALTY * (factors - USUAL_FACTORS)
         loss = (gradient * (factors - USUAL_FACTORS)).sum() / 2
-        for sums, traits, truth, weights in cases:
+        for sums, traits, (row, labelset), weights in cases:
             logs = log_softmax(factors[0] * sums + np.einsum("t,tc->c", factors[1:], traits), axis=1)
-            at_truth = np.arange(len(truth)), truth
-            loss -= (weights * logs[at_truth]).sum()
+            likelihoods = np.logaddexp.reduceat(logs[row, labelset], np.searchsorted(row, range(len(logs))))
+            loss -= (weights * likelihoods).sum()
             residuals = np.exp(logs)
-            residuals[at_truth] -= 1
+            residuals[row, labelset] -= np.exp(logs[row, labelset] - likelihoods[row])
             residuals *= weights[:, None]
             gradient += [(residuals * sums).sum(), *(traits * residuals.sum(axis=0)).sum(axis=1)]
         return loss, gradient
