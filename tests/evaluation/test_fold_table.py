@@ -171,6 +171,25 @@ def test_protocols_are_kept_apart_until_asked():
         results.rename(datasets=dict.fromkeys(results.datasets, "d"))
 
 
+def test_a_store_keeps_its_protocols_apart(tmp_path):
+    compare({"knn": LEARNERS["knn"]}, folds=5, store=tmp_path)
+    compare({"tree": LEARNERS["tree"]}, folds=3, groups=np.arange(90) // 3, store=tmp_path)
+    results = wb.load_results(tmp_path)
+    assert results.table(strict=False).notna().to_numpy().tolist() == [[True, False], [False, True]]
+    assert "*" not in str(results) and "<b>" not in results.score_table().to_html()
+    assert "of the test rows also occur in training" in wb.plots.report_html(results, "hamming_loss")
+
+
+def test_an_unfinished_repetition_stays_beside_the_run_that_it_began_with():
+    results = made({"a": 0.1}, protocol="3 folds") + made({"a": 0.1}, protocol="2 × 3 folds")
+    assert results.datasets == ["d (3 folds)", "d (2 × 3 folds)"]
+
+
+def test_results_with_only_foreign_measures_name_them():
+    results = Results([Fold("d", "a", recorded={"Kappa": 0.5})])
+    assert "'Kappa'" in str(results) and "Hamming" not in str(results)
+
+
 def test_two_protocols_are_not_two_datasets():
     learners = {"a": 0.1, "b": 0.3}
     results = made(learners, n_folds=10, protocol="10 folds") + made(learners, protocol="3 folds")

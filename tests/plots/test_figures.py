@@ -90,6 +90,11 @@ def test_ratio_curves(make_results, ax):
     assert ax.texts[0].get_text() == "↑ a is better"
 
 
+def test_tied_learners_get_a_visible_bar():
+    (bar,) = [line for line in wb.friedman([[1, 1]] * 3, True).plot().lines if line.get_gid() == "group"]
+    assert bar.get_marker() == "_"
+
+
 def test_bars_span_the_groups(ax):
     test = wb.friedman(pd.DataFrame([[1, 2, 3, 4]] * 12), True)
     bars = [tuple(line.get_xdata()) for line in test.plot(ax=ax).lines if line.get_gid() == "group"]

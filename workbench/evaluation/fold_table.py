@@ -170,11 +170,11 @@ class FoldTable:
         their_moves: dict[str, tuple[str, str | None]] = {}
         for dataset in other.datasets:
             source, theirs = other._source(dataset), other._example(dataset)
-            rivals = {name: self._example(name) for name in self.datasets if self._source(name) == source}
+            alike = [name for name in self.datasets if name.startswith(source)]
+            rivals = {name: self._example(name) for name in alike if self._source(name) == source}
             matches = [name for name, ours in rivals.items() if protocols.comparable(ours, theirs)]
             if len(matches) == 1 and (dataset == source or dataset == matches[0]):
-                agreed = protocols.stated_protocol(rivals[matches[0]])
-                their_moves[dataset] = matches[0], agreed if protocols.stated_protocol(theirs) else None
+                their_moves[dataset] = matches[0], None
             elif rivals:
                 for moves, examples in ((our_moves, rivals), (their_moves, {dataset: theirs})):
                     words = {name: protocols.protocol_in_words(folds) for name, folds in examples.items()}
@@ -183,10 +183,12 @@ class FoldTable:
 
     def _moved(self, moves: Mapping[str, tuple[str, str | None]]) -> Self:
         """Return these results with some datasets under a new name and, unless it is None, a new protocol."""
+        if not moves:
+            return self
         folds = []
         for fold in self._all():
             name, protocol = moves.get(fold.dataset, (fold.dataset, None))
-            is_same = name == fold.dataset and protocol in (None, fold.protocol)
+            is_same = name == fold.dataset and protocol in (None, fold.protocol)  # then its values stay known
             folds.append(fold if is_same else replace(fold, dataset=name, protocol=protocol or fold.protocol))
         planned: Counter[Pair] = Counter()
         for (dataset, learner), count in self._planned.items():

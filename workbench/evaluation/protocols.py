@@ -58,7 +58,7 @@ def comparable(ours: Sequence[Fold], theirs: Sequence[Fold]) -> bool:
     """Tell whether two learners' folds of one dataset may be ranked together."""
     stated = stated_protocol(ours), stated_protocol(theirs)
     if all(stated):
-        return stated[0] == stated[1] or same_folds(ours, theirs)
+        return stated[0] == stated[1]
     if _say_nothing(ours) or _say_nothing(theirs) or same_folds(ours, theirs):
         return True
     # Another program's folds can be taken for plain ones of the same number, but never for grouped ones.

@@ -11,12 +11,12 @@ import workbench
 from workbench import measures
 from workbench.common import html
 from workbench.common.files import StrPath
-from workbench.common.listing import counted, first_lines
+from workbench.common.listing import counted, first_lines, listing
 from workbench.data import write_arff_table
 from workbench.evaluation import dependence, significance, tables
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.fold_table import FoldTable, chosen_measures, one_dataset
-from workbench.evaluation.quantities import Wanted, quantity
+from workbench.evaluation.quantities import Wanted, is_known, quantity
 from workbench.evaluation.weka_table import experimenter_table
 
 if TYPE_CHECKING:
@@ -181,7 +181,8 @@ class Results(FoldTable):
 
     def _repr_html_(self) -> str:
         heading, table, notes = self._display()
-        return html.display("" if table is None else html.Html(table.to_html()), title=heading, notes=notes)
+        paragraphs = [html.tag("p", note) for note in notes]
+        return html.display(*paragraphs, "" if table is None else html.Html(table.to_html()), title=heading)
 
     def _display(self) -> tuple[str, tables.FormattedTable | None, list[str]]:
         counts = {
@@ -196,6 +197,8 @@ class Results(FoldTable):
             notes.append(f"At most {_SHOWN} datasets and learners are shown; table() has them all.")
         if not shown.folds():
             return heading, None, notes
+        if (names := shown.measure_names) and not any(map(is_known, names)):
+            return heading, None, [*notes, f"table(measure) gives {listing(map(repr, names), _SHOWN)}."]
         table = (
             shown.summary()
             if len(self.datasets) == 1

@@ -26,9 +26,10 @@ def draw_diagram(
     _draw_learners(ax, mean_ranks, first_row)
     for level, group in enumerate(bars, 1):
         ends = [group.min(), group.max()]
-        ax.plot(
-            ends, [_BAR_SPACING * level + 0.1] * 2, color="black", linewidth=3.5, clip_on=False, gid="group"
-        )
+        look = {"color": "black", "linewidth": 3.5, "clip_on": False, "gid": "group"}
+        if ends[0] == ends[1]:  # tied learners would get a bar without length
+            look |= {"marker": "_", "markersize": 8, "markeredgewidth": 3.5}
+        ax.plot(ends, [_BAR_SPACING * level + 0.1] * 2, **look)
     _draw_scale(ax, len(mean_ranks), distance, alpha)
     ax.set_ylim(depth, 0)
     ax.set_xlabel("\n".join(style.plain(line, 90) for line in caption))
