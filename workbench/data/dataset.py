@@ -1,5 +1,6 @@
 """The in-memory form of a multi-label dataset."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike
 
 from workbench.common.files import StrPath
 from workbench.data import summary
-from workbench.data.matrices import Matrix, dense
+from workbench.data.matrices import Matrix, dense, take_columns
+from workbench.data.tables.columns import Column, all_columns, feature_sources
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +31,13 @@ class Dataset:
     name : str
         What tables and figures call the dataset.
     ids : dict of str to ndarray
-        Text columns that identify the examples, such as ARFF's string attributes. No learner sees them.
+        Columns that identify the examples, as text. No learner sees them.
     groups : ndarray of shape (n_examples,), optional
         A whole number per example. No split, not even one inside a learner, divides a group.
+    texts : dict of str to ndarray
+        Columns of free text as they were written. Each of their words is a feature.
+    decisions : tuple of Column
+        What reading a table decided; `columns` shows it.
     """
 
     X: Matrix
@@ -43,6 +49,8 @@ class Dataset:
     name: str = "data"
     ids: dict[str, np.ndarray] = field(default_factory=dict)
     groups: np.ndarray | None = None
+    texts: dict[str, np.ndarray] = field(default_factory=dict)
+    decisions: tuple[Column, ...] = ()
 
     @property
     def n_examples(self) -> int:
@@ -56,15 +64,49 @@ class Dataset:
     def n_labels(self) -> int:
         return len(self.label_names)
 
+    @property
+    def columns(self) -> pd.DataFrame:
+        """A row per column of the source, with its role, its type, and the reason for them.
+
+        A role is feature, label or id. A type is number, date, category, ordered, text or tags.
+        """
+        columns = all_columns(self.decisions, self.feature_names, self.categories, self.label_names, self.ids)
+        rows = [(column.role, column.type, column.reason) for column in columns]
+        return pd.DataFrame(
+            rows, pd.Index([c.name for c in columns], name="column"), ["role", "type", "reason"]
+        )
+
     def subset(self, rows: ArrayLike) -> "Dataset":
         """Return the examples that row numbers or a boolean mask select."""
         rows = np.atleast_1d(rows)
         rows = rows if rows.size else rows.astype(int)
-        ids = {name: column[rows] for name, column in self.ids.items()}
+        ids, texts = ({name: cells[rows] for name, cells in of.items()} for of in (self.ids, self.texts))
         groups = None if self.groups is None else self.groups[rows]
-        return replace(
-            self, X=self.X[rows], Y=self.Y[rows], weights=self.weights[rows], ids=ids, groups=groups
+        X, Y, weights = self.X[rows], self.Y[rows], self.weights[rows]
+        return replace(self, X=X, Y=Y, weights=weights, ids=ids, groups=groups, texts=texts)
+
+    def with_features(self, positions: Sequence[int]) -> "Dataset":
+        """Return the same examples with the features at these positions only."""
+        names, categories = (
+            [self.feature_names[at] for at in positions],
+            [self.categories[at] for at in positions],
         )
+        return replace(self, X=take_columns(self.X, positions), feature_names=names, categories=categories)
+
+    def source_column(self, name: str) -> ArrayLike:
+        """Return an identifier, a text or a feature in the form that its table had."""
+        for written in self.texts, self.ids:
+            if name in written:
+                return written[name]
+        at = self.feature_names.index(name)
+        return self._decoded(at, dense(self.X[:, [at]])[:, 0], {c.name: c.type for c in self.decisions})
+
+    def _decoded(self, feature: int, values: np.ndarray, types: Mapping[str, str]) -> ArrayLike:
+        kind, categories = types.get(self.feature_names[feature]), self.categories[feature]
+        if categories is not None:
+            codes = np.nan_to_num(values, nan=-1).astype(int)
+            return pd.Categorical.from_codes(codes, pd.Index(categories), ordered=kind == "ordered")
+        return (values * 1000).round().astype("datetime64[us]") if kind == "date" else values
 
     def characteristics(self) -> pd.Series:
         """Return the figures of the thesis's Tables 3.1 and 3.2. Sparsities are percentages."""
@@ -76,16 +118,20 @@ class Dataset:
         return summary.label_statistics(self.Y, self.label_names)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return identifiers, features and labels as one dense table, with nominal values by name."""
-        columns: list[ArrayLike] = list(self.ids.values())
-        for column, values in zip(dense(self.X).T, self.categories, strict=True):
-            if values is not None:
-                column = pd.Categorical.from_codes(
-                    np.nan_to_num(column, nan=-1).astype(int), pd.Index(values)
-                )
-            columns.append(column)
-        frame = pd.DataFrame(dict(enumerate([*columns, *self.Y.T])))
-        return frame.set_axis([*self.ids, *self.feature_names, *self.label_names], axis="columns")
+        """Return identifiers, features and labels as one dense table, with categories, dates and texts."""
+        sources, types = (
+            feature_sources(self.feature_names, self.categories),
+            {c.name: c.type for c in self.decisions},
+        )
+        plain = [at for at, source in enumerate(sources) if source not in self.texts]
+        values = dict(zip(plain, dense(self.X[:, plain]).T, strict=True))
+        features: dict[str, ArrayLike] = {}
+        for at, (name, source) in enumerate(zip(self.feature_names, sources, strict=True)):
+            features |= (
+                {name: self._decoded(at, values[at], types)} if at in values else {source: self.texts[source]}
+            )
+        frame = pd.DataFrame(dict(enumerate([*self.ids.values(), *features.values(), *self.Y.T])))
+        return frame.set_axis([*self.ids, *features, *self.label_names], axis="columns")
 
     def to_arff(self, path: StrPath, sparse: bool | None = None, xml: bool = True) -> None:
         """Write an ARFF file that Weka, MEKA and Mulan all read. No value is rounded.
@@ -117,6 +163,4 @@ class Dataset:
 
     def _repr_html_(self) -> str:
         figures, is_sparse = self.characteristics(), not isinstance(self.X, np.ndarray)
-        return summary.to_html(
-            figures, self.label_statistics(), self.feature_names, list(self.ids), self.weights, is_sparse
-        )
+        return summary.to_html(figures, self.label_statistics(), self.columns, self.weights, is_sparse)

@@ -1,10 +1,10 @@
 """`load`: one way in for names, files and DataFrames."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,15 @@ from workbench.data import catalogue
 from workbench.data.arff.reader import read_arff
 from workbench.data.arff.rows import open_arff
 from workbench.data.dataset import Dataset
-from workbench.data.labels import MEANINGS, Labels, declared_labels, find_xml, hint, listed
+from workbench.data.labels import MEANINGS, Labels, declared_labels, find_xml, hint, label_positions, listed
+from workbench.data.matching import category_positions
 from workbench.data.opening import DataError, unpacked_name
 from workbench.data.schema import Schema
-from workbench.data.tables.columns import TextColumn
-from workbench.data.tables.csv_reader import read_csv
-from workbench.data.tables.reader import TableOptions, frame_table, read_table
-
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+from workbench.data.tables import roles
+from workbench.data.tables.cells import Cells, Values
+from workbench.data.tables.columns import Column, column_names
+from workbench.data.tables.reader import TABLE_SUFFIXES, TableOptions, binary_columns, read_table
+from workbench.data.tables.words import with_words
 
 
 class MissingFile(DataError, FileNotFoundError):
@@ -32,14 +33,19 @@ class MissingFile(DataError, FileNotFoundError):
 def load(
     source: StrPath | pd.DataFrame | Dataset,
     split: str | None = None,
-    labels: Labels | None = None,
+    labels: Labels | Path | pd.DataFrame | None = None,
     *,
-    like: Dataset | Schema | None = None,
+    like: Any = None,
     name: str | None = None,
     ids: str | Sequence[str] = (),
+    features: str | Sequence[str] = (),
     nominal: str | Sequence[str] = (),
+    text: str | Sequence[str] = (),
+    header: bool | None = None,
+    sheet: str | None = None,
     separator: str | None = None,
     decimal: Literal[".", ","] | None = None,
+    day_first: bool | None = None,
     tag_separator: str | None = None,
     progress: bool = True,
 ) -> Dataset:
@@ -48,21 +54,28 @@ def load(
     Parameters
     ----------
     source : str, path or DataFrame
-        A name from `list_datasets`, or an ARFF, CSV or TSV file, which may be packed with gzip or bzip2.
+        A name from `list_datasets`, or an ARFF, CSV, TSV, Excel or Parquet file. Text files may be packed
+        with gzip or bzip2.
     split : {"train", "test"}, optional
         One side of the standard split. For `mine.arff`, that is `mine-train.arff` or `mine-test.arff`.
-    labels : list of str, int or str, optional
+    labels : list of str, int, str, path or DataFrame, optional
         The label columns by name, or counted as by MEKA's `-C`: 3 for the first three, -3 for the last
-        three. In a table, a single column may hold delimited tags. An ARFF file needs none if it has a
-        Mulan XML beside it or `-C` in its relation name.
-    like : Dataset or Schema, optional
-        For a test file: the training data, or a model's `schema_`. Features, categories and labels are put
-        in its order. If the file has no label columns, all labels are missing.
+        three. In a table, a single column may hold tags or 0/1 vectors, or the labels may be a second table.
+        An ARFF file needs none if it has a Mulan XML beside it or `-C` in its relation name.
+    like : Dataset, Schema or fitted model, optional
+        For a test file. Its columns are read as in training, and put in the same order. If it has no label
+        columns, all labels are missing. Given a model, it may lack columns that no rule uses.
     name : str, optional
         What tables and figures call the dataset, if not by the name of its file.
-    ids, nominal : list of str
-        Columns of a table that identify the rows, and columns that hold categories although they look like
-        numbers, such as postcodes.
+    ids, features, nominal, text : list of str
+        Overrule what `Dataset.columns` shows: columns that identify the rows, that are features although they
+        look like identifiers, that hold categories (such as postcodes), and that hold free text.
+    header : bool, optional
+        Whether a table has a header. Without one, its columns are called x0, x1 and so on.
+    sheet : str, optional
+        The sheet of a workbook, if several could hold the data.
+    day_first : bool, optional
+        Whether 03/04/2024 is in April, if no other date shows it.
     separator, decimal, tag_separator : str, optional
         The marks between a table's cells, before its decimals, and between tags. Give one when an error
         says that it is ambiguous.
@@ -81,12 +94,14 @@ def load(
     """
     if split not in (None, "train", "test"):
         raise ValueError(f"split must be 'train', 'test' or None, not {split!r}.")
-    schema = Schema.of(like) if isinstance(like, Dataset) else like
-    options = TableOptions(ids, nominal, separator, decimal, tag_separator)
+    schema, needed = _training_schema(like)
+    options = TableOptions(
+        ids, features, nominal, text, header, sheet, separator, decimal, day_first, tag_separator
+    )
     if isinstance(source, pd.DataFrame | Dataset) and split:
         raise ValueError("Data that is in memory already has no standard split.")
     if isinstance(source, pd.DataFrame):
-        data = read_table(frame_table(source), labels, options, schema)
+        data = read_table(source, labels, options, schema, progress)
     elif isinstance(source, Dataset):
         _refuse(options, "a Dataset")
         if labels is not None:
@@ -97,9 +112,8 @@ def load(
         data = named.load_named(source.lower(), split, labels, progress)
     else:
         data = _read_file(_existing(source, split), labels, options, schema, progress)
-    data = (
-        data if schema is None else _aligned(data, schema, source if isinstance(source, str | Path) else None)
-    )
+    if schema:
+        data = _aligned(data, schema, needed, source if isinstance(source, str | Path) else None)
     return data if name is None else replace(data, name=name)
 
 
@@ -111,22 +125,18 @@ def list_columns(path: StrPath, separator: str | None = None) -> pd.DataFrame:
     every numeric attribute counts as not binary unless it is a declared label.
     """
     file = _existing(path, None)
-    declared: set[int] = set()
+    declared: Container[int] = ()
     if _is_table(file):
-        table = read_csv(file, separator)
-        names = table.names
-        values: list[Sequence[str]] = [TextColumn(table, i).present for i in range(len(names))]
+        binary = binary_columns(file, separator)
     else:
         with open_arff(file) as reader:
-            names = [attribute.name for attribute in reader.header.attributes]
-            values = [attribute.values for attribute in reader.header.attributes]
-            declared = set(declared_labels(file, reader.header.relation, names) or ())
-    rows = [
-        (i in declared or (bool(words) and all(word.lower() in MEANINGS for word in words)), i in declared)
-        for i, words in enumerate(values)
-    ]
-    columns = pd.DataFrame(rows, pd.Index(names, name="name"), ["binary", "label"])
-    return columns.drop(index="", errors="ignore") if _is_table(file) else columns
+            attributes = reader.header.attributes
+            binary = {
+                a.name: bool(a.values) and all(v.lower() in MEANINGS for v in a.values) for a in attributes
+            }
+            declared = set(declared_labels(file, reader.header.relation, list(binary)) or ())
+    rows = [(is_binary or at in declared, at in declared) for at, is_binary in enumerate(binary.values())]
+    return pd.DataFrame(rows, pd.Index(binary, name="name"), ["binary", "label"])
 
 
 def source_files(source: str, split: str | None) -> list[Path]:
@@ -166,33 +176,64 @@ def _existing(source: StrPath, split: str | None) -> Path:
 
 def _is_table(path: Path) -> bool:
     suffix = unpacked_name(path).suffix.lower()
-    if suffix != ".arff" and suffix not in _TABLE_SUFFIXES:
-        raise DataError("only .arff, .csv and .tsv files can be read. Save it as one of these.", path)
+    if suffix != ".arff" and suffix not in TABLE_SUFFIXES:
+        raise DataError(
+            "only .arff, .csv, .tsv, .xlsx and .parquet files can be read. Save it as one of these.", path
+        )
     return suffix != ".arff"
 
 
 def _refuse(options: TableOptions, source: object) -> None:
-    if given := [option for option, value in vars(options).items() if value]:
-        raise ValueError(f"{given[0]}= applies to CSV files and DataFrames, not to {source}.")
+    if given := options.given():
+        raise ValueError(f"{given[0]}= applies to CSV files and other tables, not to {source}.")
+
+
+def _training_schema(like: Any) -> tuple[Schema | None, Iterable[int] | None]:
+    """Return the schema, and the features that a test file must have if that is not all of them."""
+    if like is None or isinstance(like, Schema):
+        return like, None
+    if isinstance(like, Dataset):
+        return Schema.of(like), None
+    if not hasattr(like, "schema_"):
+        raise ValueError("like= takes the training Dataset, or a fitted model of this package.")
+    return like.schema_, like.needed_features()
 
 
 def _read_file(
-    path: Path, labels: Labels | None, options: TableOptions, like: Schema | None, progress: bool
+    path: Path, labels: Any, options: TableOptions, like: Schema | None, progress: bool
 ) -> Dataset:
-    if not _is_table(path):
-        _refuse(options, path)
-        return read_arff(path, labels, progress, like)
-    expected = listed(labels) or (like.feature_names if like else [])
-    table = read_csv(path, options.separator, expected, progress)
-    return replace(read_table(table, labels, options, like), name=unpacked_name(path).stem)
+    if _is_table(path):
+        return read_table(path, labels, options, like, progress)
+    _refuse(replace(options, ids=(), features=(), text=()), path)
+    return _with_roles(read_arff(path, labels, progress, like), options, like, path)
 
 
-def _aligned(data: Dataset, like: Schema, source: object) -> Dataset:
+def _with_roles(data: Dataset, options: TableOptions, like: Schema | None, path: Path) -> Dataset:
+    """Overrule the types that a file declares: as asked, and for a column that plainly numbers the rows."""
+    ids, texts, kept = listed(options.ids), listed(options.text), listed(options.features)
+    label_positions([*ids, *texts, *kept], [*data.feature_names, *data.ids], path)
+    reasons = dict.fromkeys(ids, "listed in ids=")
+    for name in data.feature_names if not like and data.n_examples >= roles.MANY else ():
+        if "id" in name.lower() and roles.name_evidence(name) == 3 and name not in [*kept, *texts]:
+            cells = Cells.of(pd.DataFrame({name: data.source_column(name)}))
+            if cells.frame[name].is_unique and roles.identifier_by_name(cells, name):
+                reasons.setdefault(name, "named like an identifier, and no value repeats")
+    if reasons:
+        cells = Cells.of(pd.DataFrame({name: data.source_column(name) for name in reasons}))
+        data = replace(
+            data.with_features([at for at, name in enumerate(data.feature_names) if name not in reasons]),
+            ids=data.ids | {name: Values(cells, name).texts() for name in reasons},
+            decisions=(*data.decisions, *(Column(name, "id", "text", reasons[name]) for name in reasons)),
+        )
+    return with_words(data, texts)
+
+
+def _aligned(data: Dataset, like: Schema, needed: Iterable[int] | None, source: object) -> Dataset:
     """Put everything in the order of the training data. New categories follow the known ones."""
     try:
-        made_up = not like.named and set(data.label_names).isdisjoint(like.label_names)
-        if made_up and data.n_labels == len(like.label_names):
-            Y = data.Y  # a model fitted on arrays knows only positions
+        is_made_up = like.label_names == column_names(range(data.n_labels), "y")
+        if is_made_up and set(data.label_names).isdisjoint(like.label_names):
+            Y = data.Y  # a model fitted on an array of labels knows only their positions
         elif data.n_labels:
             Y = like.align_labels(data.Y, data.label_names)
         else:
@@ -202,19 +243,23 @@ def _aligned(data: Dataset, like: Schema, source: object) -> Dataset:
             return data
         own = dict(zip(data.feature_names, data.categories, strict=True))
         categories = [
-            known and tuple(dict.fromkeys([*known, *_new_values(known, own.get(feature) or ())]))
+            known and (*known, *_new_values(known, own.get(feature) or ()))
             for feature, known in zip(like.feature_names, like.categories, strict=True)
         ]
-        X = replace(like, categories=categories).encode(data)
+        X = replace(like, categories=categories).encode(data, needed=needed)
     except ValueError as error:
         raise DataError(str(error), source) from None
-    return replace(data, X=X, feature_names=list(like.feature_names), categories=categories)
+    # Categories and dates that the test file could not declare are what they were in training.
+    types = {name: column.type for name, column in like.inputs.items() if column.role == "feature"}
+    decisions = tuple(
+        replace(c, type=types.get(c.name, c.type)) if c.role == "feature" else c for c in data.decisions
+    )
+    return replace(
+        data, X=X, feature_names=list(like.feature_names), categories=categories, decisions=decisions
+    )
 
 
 def _new_values(known: tuple[str, ...], given: tuple[str, ...]) -> list[str]:
-    """Return the categories that the schema would not match, not even as 1 matches 1.0."""
-    if known == given or not given:
+    if known == given:
         return []
-    probe = Dataset(np.arange(len(given), dtype=float)[:, None], np.empty(0), ["x"], [], [given], np.empty(0))
-    codes = np.asarray(Schema(["x"], [known], []).encode(probe))[:, 0]
-    return [value for value, code in zip(given, codes, strict=True) if code < 0]
+    return [value for value, at in zip(given, category_positions(given, known), strict=True) if at < 0]

@@ -1,13 +1,17 @@
 """Checks and conversions of the arrays that users hand in. The caller's data is never changed."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
+LARGEST_EXACT = 2**53  # beyond it, float64 lacks some whole numbers
 BLOCK_VALUES = 2**16  # checked at a time, which keeps the scratch memory small
 
 
@@ -23,11 +27,46 @@ def float_matrix(X: Any) -> Matrix:
     if X.dtype.kind not in "biuf":
         raise ValueError(f"X holds values of type {X.dtype}; convert them to numbers or categories.")
     dtype = np.float32 if X.dtype.kind == "f" and X.dtype.itemsize <= 4 else np.float64
+    if X.dtype.kind in "iu" and X.dtype.itemsize > 4:
+        _check_integers(X)
     if sparse.issparse(X):
         return _canonical(X, dtype)
     if np.ma.isMaskedArray(X):
         return np.ma.filled(X.astype(dtype), np.nan)
     return np.asarray(X, dtype=dtype)
+
+
+def _check_integers(X: Any) -> None:
+    stored = X.tocoo().data if sparse.issparse(X) else np.ma.filled(X, 0)
+    if is_huge(stored):
+        cells = sparse.coo_array(X if sparse.issparse(X) else stored)
+        for feature, values in pd.Series(cells.data).groupby(cells.col):
+            check_whole_numbers(f"x{feature}", values)
+
+
+def is_huge(values: np.ndarray) -> bool:
+    """Whether any of these numbers is so large that float64 cannot tell it from the next whole one."""
+    return bool(np.fmax.reduce(values, None, initial=0) >= LARGEST_EXACT) or bool(
+        values.dtype.kind != "u" and np.fmin.reduce(values, None, initial=0) <= -LARGEST_EXACT
+    )
+
+
+def check_whole_numbers(name: str, values: Iterable[Any]) -> None:
+    """Refuse different whole numbers that become one float: no rule could tell them apart."""
+    if isinstance(values, pd.Series) and values.dtype != object:
+        if not pd.api.types.is_integer_dtype(values.dtype) or not is_huge(values.dropna().to_numpy()):
+            return
+        values = values.dropna().tolist()
+    seen: dict[float, int] = {}
+    for number in (
+        int(v) for v in values if isinstance(v, Integral | Decimal) and v == v and abs(v) >= LARGEST_EXACT
+    ):
+        if seen.setdefault(float(number), number) != number:
+            raise ValueError(
+                f"Feature {name!r} holds {seen[float(number)]} and {number}, which are beyond 2^53 and "
+                "would become the same float64. Subtract an offset or, if they are codes, list the column in "
+                "ids= or nominal=."
+            )
 
 
 def check_shape(shape: tuple[int, ...]) -> None:
@@ -113,6 +152,30 @@ def sparse_from_columns(columns: Iterable[np.ndarray], n_rows: int) -> sparse.cs
     return _canonical(stacked, np.float64)
 
 
+def joined_columns(parts: Sequence[Any], n_rows: int) -> Matrix:
+    """Put vectors and sparse matrices side by side. The result is sparse if any part is."""
+    if any(map(sparse.issparse, parts)):
+        blocks = (p if sparse.issparse(p) else p[:, None].astype(float) for p in parts)
+        return _canonical(sparse.hstack(list(map(sparse.csr_array, blocks)), "csr", np.float64), np.float64)
+    X = np.empty((n_rows, len(parts)))
+    step = max(512, BLOCK_VALUES // max(len(parts), 1))  # rows that are turned within the cache
+    for start in range(0, n_rows if parts else 0, step):
+        X[start : start + step] = np.array([part[start : start + step] for part in parts], dtype=float).T
+    return X
+
+
+def take_columns(X: Matrix, positions: Sequence[int]) -> Matrix:
+    """Return these columns of X. Position -1 gives zeros, and -2 missing values."""
+    if min(positions, default=0) < 0:
+        fillers = np.tile(np.array([np.nan if -2 in positions else 0, 0], X.dtype), (X.shape[0], 1))
+        X = (
+            np.hstack([X, fillers])
+            if isinstance(X, np.ndarray)
+            else sparse.hstack([X, sparse.csr_array(fillers)], "csr")
+        )
+    return float_matrix(X[:, np.asarray(positions, dtype=np.intp)])
+
+
 def map_columns(X: Matrix, functions: Mapping[int, Callable[[np.ndarray], np.ndarray]]) -> Matrix:
     """Return X with some columns passed through a function each."""
     if not functions:
@@ -145,7 +208,12 @@ def checked_labels(Y: Any, names: Sequence[str]) -> np.ndarray:
         row, label = np.argwhere(wrong)[0]
         raise ValueError(
             f"Unknown label type: label {names[label]!r} is {Y[row, label]} in row {row}, but Y must hold 0 "
-            "or 1, with a column per label. MultiLabelBinarizer converts classes or sets of labels."
+            "or 1, with a column per label. "
+            + (
+                "Convert -1/+1 with Y > 0."
+                if Y[row, label] == -1
+                else "MultiLabelBinarizer converts classes or sets of labels."
+            )
         )
     return Y
 

@@ -4,8 +4,10 @@ import bz2
 import gzip
 import io
 import zlib
+from codecs import BOM_UTF16_LE
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
@@ -32,6 +34,17 @@ class DataError(ValueError):
         super().__init__(f"{place}: {problem}" if place else problem)
 
 
+@contextmanager
+def damage_reported(path: Path, kind: str) -> Iterator[None]:
+    """Turn whatever a library raises about a file into a message that names it."""
+    try:
+        yield
+    except (DataError, MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        raise DataError(f"this is not {kind}, or it is damaged ({error}).", path) from error
+
+
 def unpacked_name(path: Path) -> Path:
     """Return the path without its `.gz` or `.bz2`."""
     return path.with_suffix("") if path.suffix.lower() in _UNPACKERS else path
@@ -43,59 +56,92 @@ def unpacking(file: IO[bytes], path: Path, mode: str = "rb") -> IO[bytes]:
     return opener(file, mode) if opener else file
 
 
-@contextmanager
-def open_lines(path: Path, progress: bool = True) -> Iterator[Iterator[str]]:
-    """Yield the lines of a file. A bar appears once reading has taken two seconds."""
-    size, encoding = _survey(path)
-    with (
-        path.open("rb") as file,
-        io.TextIOWrapper(unpacking(file, path), encoding) as text,
-        progress_bar(progress, desc=path.name, total=size, unit="B", unit_scale=True, delay=2) as bar,
-    ):
-        try:
-            yield _lines(text, path, bar.update)
-        except UnicodeDecodeError as error:
-            raise DataError("the text mixes encodings. Save it as UTF-8.", path) from error
+@dataclass(frozen=True)
+class TextFile:
+    """A file that is known to be text within the limits, and can be read as often as needed."""
+
+    path: Path
+    size: int
+    n_lines: int
+    encoding: str
+    progress: bool
+
+    @classmethod
+    def survey(cls, path: Path, progress: bool = True) -> "TextFile":
+        """Look a file over before any memory is spent on its content."""
+        size, n_lines, sample = 0, 1, b""
+        with path.open("rb") as file, unpacking(file, path) as stream:
+            try:
+                while block := stream.read(MEGABYTE // 8):
+                    if not sample and not block.isascii():
+                        # Whole lines end in whole characters, and those of UTF-16 after an even count.
+                        block += stream.readline(MAX_LINE)
+                        sample = block = block + stream.read(len(block) % 2 * block.startswith(BOM_UTF16_LE))
+                    size, n_lines = size + len(block), n_lines + (block.count(b"\n") or block.count(b"\r"))
+                    check_unpacked_size(path, size, packed=file.tell())
+            except UNPACKING_ERRORS as error:
+                raise DataError(f"cannot unpack the file ({error}).", path) from error
+        return cls(path, size, n_lines, _encoding(sample, path), progress)
+
+    @contextmanager
+    def stream(self, skip: int = 0) -> Iterator[IO[str]]:
+        """Yield the text after the first lines. A bar appears once reading has taken two seconds."""
+        options = {"desc": self.path.name, "total": self.size, "unit": "B", "unit_scale": True, "delay": 2}
+        with (
+            self.path.open("rb") as file,
+            progress_bar(self.progress, **options) as bar,
+            _Watched(unpacking(file, self.path), bar.update) as watched,
+            io.TextIOWrapper(watched, self.encoding.replace("utf_8", "utf_8_sig")) as text,
+        ):
+            try:
+                for _ in range(skip):
+                    text.readline()
+                yield text
+            except UnicodeDecodeError as error:
+                raise DataError("the text mixes encodings. Save it as UTF-8.", self.path) from error
+
+    @contextmanager
+    def lines(self) -> Iterator[Iterator[str]]:
+        with self.stream() as text:
+            yield _lines(text, self.path)
 
 
-def _lines(text: IO[str], path: Path, advance: Callable[[int], object]) -> Iterator[str]:
+class _Watched(io.BufferedIOBase):
+    """Reports the bytes that are read, and is where a long read can be cancelled."""
+
+    def __init__(self, stream: IO[bytes], advance: Callable[[int], object]) -> None:
+        self._stream, self._advance = stream, advance
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int | None = -1) -> bytes:
+        raise_if_cancelled()
+        block = self._stream.read(-1 if size is None else size)
+        self._advance(len(block))
+        return block
+
+    read1 = read
+
+
+def open_lines(path: Path, progress: bool = True) -> AbstractContextManager[Iterator[str]]:
+    return TextFile.survey(path, progress).lines()
+
+
+def _lines(text: IO[str], path: Path) -> Iterator[str]:
     number = 0
     while line := text.readline(MAX_LINE + 1):
         number += 1
         if len(line) > MAX_LINE:
             raise DataError(f"a line may hold at most {MAX_LINE // MEGABYTE} MB.", path, number)
-        advance(len(line))
-        if not number % 256:
-            raise_if_cancelled()
-        yield line.removeprefix("\ufeff") if number == 1 else line
+        yield line
 
 
-def _survey(path: Path) -> tuple[int, str]:
-    """Return the unpacked size and the encoding, before any memory is spent on the content."""
-    size, sample = 0, b""
-    with path.open("rb") as file, unpacking(file, path) as stream:
-        try:
-            while block := stream.read(MEGABYTE):
-                size += len(block)
-                _check_size(path, size, packed=file.tell())
-                if not sample and not block.isascii():
-                    sample = block + _rest_of_character(stream, block)
-        except UNPACKING_ERRORS as error:
-            raise DataError(f"cannot unpack the file ({error}).", path) from error
-    return size, _encoding(sample, path)
-
-
-def _rest_of_character(stream: IO[bytes], block: bytes) -> bytes:
-    rest = b""
-    while (block + rest)[-1] > 127 and len(rest) < 1000 and (pair := stream.read(2)):
-        rest += pair
-    return rest
-
-
-def _check_size(path: Path, size: int, packed: int) -> None:
+def check_unpacked_size(path: Path, size: int, packed: int | None = None) -> None:
+    """Refuse too much data from the first `packed` bytes of a file, by default all of them."""
     if max(size, path.stat().st_size) > MAX_BYTES:
-        raise DataError(f"a file may hold at most {MAX_BYTES // MEGABYTE} MB of text.", path)
-    if size > max(FREE_BYTES, MAX_EXPANSION * packed):
+        raise DataError(f"a file may hold at most {MAX_BYTES // MEGABYTE} MB of data.", path)
+    if size > max(FREE_BYTES, MAX_EXPANSION * (packed or path.stat().st_size)):
         raise DataError(
             f"it unpacks to more than {MAX_EXPANSION} times its size, which is the limit. "
             "If you trust the file, unpack it first.",

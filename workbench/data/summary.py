@@ -12,6 +12,13 @@ from workbench.data.matrices import Matrix
 
 _NAMES_SHOWN = 8
 _NAME_LENGTH = 40
+_TYPE_TITLES = {
+    "number": "Numbers",
+    "date": "Dates",
+    "category": "Categories",
+    "ordered": "Ordered",
+    "text": "Text",
+}
 
 
 def label_statistics(Y: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
@@ -50,19 +57,27 @@ def _share(part: Any, whole: Any) -> float:
     return float(part / whole) if whole else np.nan
 
 
+def column_lines(columns: pd.DataFrame) -> dict[str, str]:
+    """Put `Dataset.columns` in brief: the features by type, and the identifiers with their reasons."""
+    features, ids = columns[columns.role == "feature"], columns[columns.role == "id"]
+    lines = {
+        title: _some(list(features.index[features.type == kind])) for kind, title in _TYPE_TITLES.items()
+    }
+    reasons = [f"{shortened(name, _NAME_LENGTH)} ({reason})" for name, reason in ids.reason.items()]
+    lines["Identifiers"] = listing(reasons, _NAMES_SHOWN)
+    return {title: line for title, line in lines.items() if line}
+
+
 def to_html(
-    figures: pd.Series,
-    labels: pd.DataFrame,
-    features: Sequence[str],
-    ids: Sequence[str],
-    weights: np.ndarray,
-    is_sparse: bool,
+    figures: pd.Series, labels: pd.DataFrame, columns: pd.DataFrame, weights: np.ndarray, is_sparse: bool
 ) -> str:
+    n_features = figures.numeric_attributes + figures.nominal_attributes
     frequencies = labels.frequency.sort_values(ascending=False, kind="stable")
     kinds = f"{figures.numeric_attributes:,} numeric, {figures.nominal_attributes:,} nominal"
     storage = ", stored sparse" * is_sparse
     rows = {
-        f"{len(features):,} features": f"{_some(features)} ({kinds}{storage})",
+        f"{n_features:,} features": kinds + storage,
+        **column_lines(columns),
         f"{len(labels):,} labels": _some(list(frequencies.index), frequencies.tolist()),
     }
     if figures.distinct_labelsets:
@@ -72,8 +87,6 @@ def to_html(
             f"{figures.missing_feature_values:,} feature values, "
             f"{figures.missing_label_values:,} label values"
         )
-    if ids:
-        rows["Identifiers"] = _some(ids)
     if (weights != 1).any():
         rows["Weights"] = f"{weights.min():g} to {weights.max():g}"
     table = html.table(

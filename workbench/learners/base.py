@@ -48,6 +48,9 @@ class RuleLearner(MultiLabelClassifier):
         check_is_fitted(self)
         return explanation.explain(self, data, row)
 
+    def needed_features(self) -> np.ndarray:
+        return self.rules_.tested_features()
+
     def save(self, path: StrPath) -> None:
         """Write the model as JSON, which `workbench.load_model` reads."""
         check_is_fitted(self)

@@ -16,7 +16,8 @@ from workbench.data.dataset import Dataset, Matrix
 from workbench.data.matrices import weight_vector
 from workbench.data.schema import Schema, as_dataset, has_names, named_labels
 from workbench.data.splits import in_row_order, with_groups
-from workbench.data.tables.frames import column_names
+from workbench.data.tables.columns import column_names
+from workbench.data.tables.words import with_training_words
 from workbench.data.weights import counting_weights
 
 
@@ -57,7 +58,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
         Parameters
         ----------
-        X : Dataset, array, sparse matrix or DataFrame
+        X : Dataset, array, sparse matrix, DataFrame or list of texts
         y : array, sparse matrix or DataFrame of 0 and 1, optional
             Needed unless X is a Dataset. NaN is a missing label.
         sample_weight : array, optional
@@ -89,6 +90,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         _refuse_weightless(weights)
         return 1 - measures.subset_01_loss(truth, predictions, sample_weight=weights)
 
+    def needed_features(self) -> np.ndarray | None:
+        """Return the positions of the features that predictions depend on; None stands for all."""
+        return None
+
     def _check_parameters(self) -> None:
         """Raise a ValueError for parameters that have no meaning."""
 
@@ -113,7 +118,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError("No example with a positive weight has a known label: all are missing (NaN).")
         if not self._learns_from_missing_labels():
             _refuse_missing(np.isnan(data.Y) & is_used[:, None], data.label_names, type(self).__name__)
-        data = data if is_used.all() else data.subset(is_used)
+        data = with_training_words(data if is_used.all() else data.subset(is_used))
         if data.Y.dtype.kind == "f" and not np.isnan(data.Y).any():
             data = replace(data, Y=data.Y.astype(np.int32))
         is_flat = (y if hasattr(y, "ndim") else np.asarray(y)).ndim == 1
@@ -148,7 +153,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _features(self, X: Any) -> Matrix:
         """Check the argument of `predict`, and code it as the training data was."""
         check_is_fitted(self, "schema_")
-        return self.schema_.encode(X, type(self).__name__)
+        return self.schema_.encode(X, type(self).__name__, self.needed_features())
 
     def _like_target(self, values: np.ndarray) -> np.ndarray:
         """Return predictions or scores, given with a column per label, in the shape that `y` had."""

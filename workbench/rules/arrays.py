@@ -7,6 +7,7 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.data.matrices import Matrix
 from workbench.data.schema import Schema
 from workbench.rules.rule import OPERATORS, Condition, Rule, shortest_threshold
 
@@ -95,6 +96,14 @@ class RuleArrays(Sequence[Rule]):
             None if self.false_positives is None else float(self.false_positives[at]),
         )
 
+    def tested_features(self) -> np.ndarray:
+        features = np.unique(self.conditions["feature"])
+        return features[features < len(self.schema.feature_names)]
+
+    def encode(self, X: Any) -> Matrix:
+        """Return the features of X as the rules take them. X may lack columns that no rule tests."""
+        return self.schema.encode(X, needed=self.tested_features())
+
     def _condition(self, stored: np.void) -> Condition:
         feature, operator, value = (
             int(stored["feature"]),
@@ -106,6 +115,9 @@ class RuleArrays(Sequence[Rule]):
             return Condition(
                 self.schema.label_names[feature - len(names)], operator, int(value), str(int(value)), True
             )
+        if word := self.schema.word(feature):
+            answer = "yes" if bool(value) == (operator == "=") else "no"
+            return Condition(names[feature], "=", answer, answer, word=word)
         if (categories := self.schema.categories[feature]) is not None:
             return Condition(names[feature], operator, categories[int(value)], categories[int(value)])
         return Condition(

@@ -13,6 +13,7 @@ from workbench.data.dataset import Dataset, dense
 from workbench.data.labels import hint
 from workbench.rules import display
 from workbench.rules.application import covered_examples, deciding_entries
+from workbench.rules.rule import Condition
 from workbench.rules.rule_set import RuleSet
 from workbench.rules.summaries import body_shares, signed_heads, true_labels
 
@@ -54,6 +55,9 @@ class Explanation:
     def value_text(self, feature: str) -> str:
         """Return "feature = value" for this example."""
         value = self.values[feature]
+        schema = self.rules.schema
+        if word := schema.word(schema.feature_names.index(feature)):
+            return str(Condition(feature, "=", value, value, word=word))
         shown = value if isinstance(value, str) else "?" if np.isnan(value) else f"{value:.6g}"
         return f"{feature} = {shown}"
 
@@ -151,7 +155,7 @@ class ScoreExplanation(Explanation):
 def explain(model: Any, data: Any, row: int) -> ListExplanation | ScoreExplanation:
     """See `RuleLearner.explain`."""
     rules, example = model.rules_, _one_row(data, row)
-    X, labels = rules.schema.encode(example), pd.Index(rules.schema.label_names, name="label")
+    X, labels = rules.encode(example), pd.Index(rules.schema.label_names, name="label")
     predicted = pd.Series(model.predict(example).ravel(), labels, name="predicted")
     shared = rules, int(row), _values(rules, dense(X)[0]), predicted, _truth(rules, example, labels)
     if rules.additive:
@@ -172,7 +176,13 @@ def known_label(label: str, names: pd.Index) -> str:
 def _one_row(data: Any, row: int) -> Any:
     if sparse.issparse(data):
         data = sparse.csr_array(data)
-    n_rows = data.n_examples if isinstance(data, Dataset) else np.shape(data)[0]
+    n_rows = (
+        data.n_examples
+        if isinstance(data, Dataset)
+        else len(data)
+        if isinstance(data, list | tuple)
+        else np.shape(data)[0]
+    )
     if not isinstance(row, Integral) or not -n_rows <= row < n_rows:
         raise ValueError(f"row must be a position from 0 to {n_rows - 1}, but it is {row!r}.")
     if isinstance(data, Dataset):

@@ -21,6 +21,8 @@ class Condition:
         The threshold or category; 0 or 1 for a label.
     shown : str
         The value as it is printed. A threshold has just enough digits to split the training data alike.
+    word : (str, str) or None
+        The text column and the word, if the feature is one. The value is then "yes" or "no".
     """
 
     feature: str
@@ -28,10 +30,13 @@ class Condition:
     value: float | str
     shown: str
     on_label: bool = False
+    word: tuple[str, str] | None = None
 
     def __str__(self) -> str:
         if self.on_label:
             return self.feature if self.value else f"¬{self.feature}"
+        if self.word:
+            return f'{self.word[0]} {"has" if self.value == "yes" else "lacks"} "{self.word[1]}"'
         return f"{self.feature} {self.operator} {self.shown}"
 
 

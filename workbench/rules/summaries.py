@@ -36,7 +36,7 @@ def covered_rows(rules: RuleArrays, data: Any, position: int) -> np.ndarray:
     position %= len(rules)
     # A condition on a label depends on what the earlier rules have predicted.
     needed = rules[position if rules.additive else 0 : position + 1]
-    return np.flatnonzero(covered_examples(needed, rules.schema.encode(data))[-1])
+    return np.flatnonzero(covered_examples(needed, rules.encode(data))[-1])
 
 
 def feature_importance(rules: RuleArrays) -> pd.DataFrame:
@@ -120,7 +120,7 @@ def _recorded(rules: RuleArrays) -> np.ndarray:
 
 def _measured(rules: RuleArrays, data: Any) -> tuple[np.ndarray, np.ndarray]:
     """Return each rule's coverage and precision on a Dataset."""
-    X, truth = rules.schema.encode(data), true_labels(rules, data)
+    X, truth = rules.encode(data), true_labels(rules, data)
     weights = data.weights[:, None]
     if rules.additive:
         coverage, right, total = _score_counts(rules, X, (truth == 1) * weights, (truth == 0) * weights)

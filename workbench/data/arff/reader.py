@@ -21,6 +21,7 @@ from workbench.data.labels import (
 from workbench.data.matrices import Matrix, dense, labels_with_gaps
 from workbench.data.opening import DataError, unpacked_name
 from workbench.data.schema import Schema
+from workbench.data.tables.columns import Column
 
 _UNKNOWN = -1
 
@@ -73,6 +74,9 @@ def _read(reader: RowReader, labels: list[int]) -> Dataset:
         weights=np.concatenate(weights),
         name=unpacked_name(reader.path).stem,
         ids={attributes[i].name: column for i, column in zip(strings, texts.T, strict=True)},
+        decisions=tuple(
+            Column(a.name, "feature", "date", "declared") for a in attributes if a.kind == "date"
+        ),
     )
 
 

@@ -35,6 +35,7 @@ from workbench.data.arff.syntax import (
     unalias,
     without_quotes,
 )
+from workbench.data.matrices import check_whole_numbers, is_huge
 from workbench.data.opening import DataError, open_lines
 
 _BLOCK_CELLS = 100_000
@@ -66,6 +67,9 @@ class RowReader:
         self._lines = chain([first_row], numbered)
         self._attributes = self.header.attributes
         self._strings: dict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        self._huge: dict[int, list[int]] = defaultdict(
+            list
+        )  # whole numbers that may be rounded, by attribute
         self._converters = [self._converter(attribute) for attribute in self._attributes]
         self._bare_converters = list(map(self._bare_converter, self._attributes, self._converters))
 
@@ -77,7 +81,7 @@ class RowReader:
     def blocks(self) -> Iterator[Block]:
         """Yield at least one block."""
         rows: list[Row] = []
-        numbers: list[int] = []
+        lines: dict[int, str] = {}
         cells = 0
         for number, line in self._lines:
             try:
@@ -87,12 +91,14 @@ class RowReader:
             if row is None:
                 continue
             if cells > _BLOCK_CELLS:
-                yield self._block(rows, numbers)
-                rows, numbers, cells = [], [], 0
+                yield self._block(rows, lines)
+                rows, lines, cells = [], {}, 0
             rows.append(row)
-            numbers.append(number)
+            lines[number] = line
             cells += len(row[1]) + 10
-        yield self._block(rows, numbers)
+        yield self._block(rows, lines)
+        for index, numbers in self._huge.items():
+            check_whole_numbers(self._attributes[index].name, numbers)
 
     def _converter(self, attribute: Attribute) -> Callable[[Any], float]:
         match attribute.kind:
@@ -185,9 +191,11 @@ class RowReader:
         }[attribute.kind]
         raise ValueError(f"{spelling(token)[:80]!r} in attribute {attribute.name!r} is not {expected}.")
 
-    def _block(self, rows: list[Row], numbers: list[int]) -> Block:
+    def _block(self, rows: list[Row], lines: dict[int, str]) -> Block:
         shape = (len(rows), len(self._attributes))
         cells = np.array(list(chain.from_iterable(row[1] for row in rows)), dtype=float)
+        for line in lines.values() if is_huge(cells) else ():
+            self._note_huge_numbers(line)
         if all(row[0] is None for row in rows):
             values = cells.reshape(shape)
         else:
@@ -196,7 +204,18 @@ class RowReader:
             values = sparse.csr_array((cells, np.asarray(columns), ends), shape=shape)
             values.sort_indices()
             values.eliminate_zeros()
-        return Block(values, np.array([row[2] for row in rows], dtype=float), np.array(numbers))
+        return Block(values, np.array([row[2] for row in rows], dtype=float), np.array(list(lines)))
+
+    def _note_huge_numbers(self, line: str) -> None:
+        words = [spelling(token) for token in tokenize(line.strip(" \t\n"))]
+        cells = (
+            zip(words[1::2], words[2::2], strict=False)
+            if words[0] == "{"
+            else enumerate(words[: len(self._attributes)])
+        )
+        for index, word in cells:
+            if re.fullmatch(r"[+-]?\d{16,300}", word) and self._attributes[int(index)].kind == "numeric":
+                self._huge[int(index)].append(int(word))
 
 
 @contextmanager

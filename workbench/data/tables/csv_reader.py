@@ -1,125 +1,251 @@
-"""The cells of a CSV or TSV file, as spreadsheets save it."""
+"""The cells of a CSV or TSV file. pandas reads them; the first rows say where and how."""
 
 import csv
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from itertools import chain, groupby, islice
-from pathlib import Path
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
+import pandas as pd
 
-from workbench.data.opening import DataError, open_lines
-from workbench.data.tables.columns import Cells
+from workbench.data.matrices import is_huge
+from workbench.data.opening import MAX_LINE, DataError, TextFile
+from workbench.data.tables.cells import MISSING, Cells, check_size
+from workbench.data.tables.layout import TOP_ROWS, find_layout
+from workbench.data.tables.notation import decimal_marks, is_number, is_placeholder
 
-MAX_CELLS = 200_000_000
-_SEPARATORS = [",", ";", "\t", "|"]
-_TOP_ROWS = 100  # the header must be among them
-_SAMPLE_CHARACTERS = 30_000
+_SEPARATORS = ",;\t|"
+_PLAIN = {
+    mark: re.compile(rf"(?:[+-]?\d*{re.escape(mark)}?\d+(?:[eE][+-]?\d+)?\n)*+", re.ASCII) for mark in ".,"
+}
+# Before 3.1, pandas' default parser is off in the last digit.
+_EXACT = {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
 
 
-def read_csv(
-    path: Path, separator: str | None = None, expected: Sequence[str] = (), progress: bool = True
-) -> Cells:
-    """Read the rows below the header, which is recognised by the `expected` names or else by its width."""
-    with open_lines(path, progress) as lines:
-        top = list(islice(lines, _TOP_ROWS))
-        if top and (announced := re.fullmatch(r'"?sep=(.)"?\s*', top[0])):  # Excel's own hint
-            separator, top[0] = separator or announced[1], "\n"
-        separator = separator or _detect_separator(top)
-        records = _records(chain(top, lines), separator, path)
-        first = list(islice(records, _TOP_ROWS))
-        if not first:
-            raise DataError("the file is empty.", path)
-        start = _find_header(first, expected, path)
-        names = [unicodedata.normalize("NFC", cell.strip()) for cell in first[start][1]]
-        while not names[-1]:
-            names.pop()
-        cells, numbers = _cells(chain(first[start + 1 :], records), len(names), separator, path)
-    used = [i for i, name in enumerate(names) if name or (np.strings.strip(cells[:, i]) != "").any()]
-    return Cells([names[i] for i in used], [cells[:, i] for i in used], path, numbers, separator)
+@dataclass(frozen=True)
+class Request:
+    """What the caller knows of a table before it is read.
+
+    Attributes
+    ----------
+    expected : collection of str
+        Names by which the header can be told.
+    as_written : callable
+        Given the header, returns the positions of columns to keep as text, so that 007 is not 7.
+    """
+
+    expected: Collection[str] = ()
+    as_written: Callable[[list[str]], Iterable[int]] = lambda names: ()
+    header: bool | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
 
 
-def _detect_separator(top: list[str]) -> str:
-    from clevercsv import Detector
+def read_csv(file: TextFile, request: Request) -> Cells:
+    dialect = _dialect(file, request.separator)
+    top = list(islice((record for record in dialect.records() if _is_filled(record)), TOP_ROWS))
+    if not top:
+        raise DataError("the file is empty.", file.path)
+    layout = find_layout(
+        [cells for _, cells in top],
+        request.expected,
+        request.header,
+        lambda at: f"{file.path}, line {top[at][0]}",
+    )
+    if layout.first == len(top):
+        raise DataError("there are no examples below the header.", file.path)
+    width, start = len(layout.names), top[layout.first][0]
+    check_size((file.n_lines - start) * width, file.path)
+    dialect.check_widths(top[layout.first :], width)
+    samples = [
+        set(map(str.strip, column)) for column in zip(*(r for _, r in top[layout.first :]), strict=False)
+    ]
+    as_written = set(request.as_written(layout.names))
+    shown = _decimal_mark(words for at, words in enumerate(samples) if at not in as_written)
+    mark = request.decimal or shown or "."
+    is_open = dialect.separator == ";" and not (request.decimal or shown)  # 1.234 may be above a thousand
+    as_written |= {at for at in range(width) if not _PLAIN[mark].fullmatch(_joined(samples[at]))}
+    flags = {at for at in as_written if samples[at] <= MISSING | {"0", "1", "-1"}}
+    frame = dialect.parse(start, width, mark, as_written, flags)
+    if doubtful := {at for at in range(width) if at not in as_written and _is_doubtful(frame[at], is_open)}:
+        del frame
+        frame = dialect.parse(start, width, mark, as_written | doubtful, flags)
 
-    filled = [line for line in top if line.strip(' ,;|"\t\n')]
-    n_lines = max(3, _SAMPLE_CHARACTERS // max(map(len, filled), default=1))
-    sample = "".join(line[:_SAMPLE_CHARACTERS].rstrip("\n") + "\n" for line in filled[-n_lines:])
-    # The library goes by the majority of rows, and would take the header above 0,5;a,b,c for a title.
-    runs = {mark: _even_run(filled, mark) for mark in _SEPARATORS}
-    longest = max(runs.values())
-    marks = [mark for mark in runs if runs[mark] == longest or 2 * longest < len(filled)]
-    dialect = Detector().detect(sample.replace("\0", ""), delimiters=marks) if sample else None
-    return dialect.delimiter if dialect and dialect.delimiter in marks else marks[0]
+    def place(row: int) -> str:
+        return f"line {next(islice(dialect.records(start), row, None))[0]}"
+
+    cells = Cells(
+        frame, layout.names, file.path, np.arange(len(frame)), place, False, dialect.separator, shown
+    )
+    _refuse_swallowed_rows(cells, dialect.separator)
+    is_empty = frame[width - 1].isna().to_numpy(copy=True)
+    is_empty[is_empty] = frame[is_empty].isna().all(axis="columns")
+    return cells.without(is_empty)
 
 
-def _even_run(lines: list[str], mark: str) -> int:
-    """Count the lines, from the last one upwards, that the mark splits into equally many cells."""
-    counts = (re.sub(r'"[^"]*"', "", line).count(mark) for line in reversed(lines))
-    count, run = next(groupby(counts), (0, ()))
-    return len(list(run)) if count else 0
+@dataclass(frozen=True)
+class _Dialect:
+    file: TextFile
+    separator: str
+    quoting: int
+    first_line: int
+
+    def records(self, start: int = 0) -> Iterator[Record]:
+        """Yield the rows from a line on. This is slow, and serves the first rows and the messages."""
+        line = start = start or self.first_line
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+        with self.file.lines() as lines:
+            reader = csv.reader(
+                islice(lines, start - 1, None),
+                delimiter=self.separator,
+                skipinitialspace=True,
+                quoting=self.quoting,
+            )
+            try:
+                for cells in reader:
+                    yield line, cells
+                    line = start + reader.line_num
+            except csv.Error as error:
+                raise DataError(
+                    f"a quote is not closed, or a cell is too long ({error}).", self.file.path, line
+                ) from None
+
+    def parse(self, start: int, width: int, mark: str, as_written: set[int], flags: set[int]) -> pd.DataFrame:
+        """Return a row per record, also for an empty one. `flags` take a byte a cell."""
+        as_written = as_written | {width}  # one column more, to catch what does not fit
+        try:
+            with self.file.stream(skip=start - 1) as text, warnings.catch_warnings():
+                warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are read again
+                warnings.simplefilter("ignore", pd.errors.ParserWarning)  # of separators at the end of a row
+                frame = pd.read_csv(
+                    text,
+                    sep=self.separator,
+                    decimal=mark,
+                    quoting=self.quoting,
+                    names=range(width + 1),
+                    index_col=False,
+                    dtype={at: "category" if at in flags or at == width else object for at in as_written},
+                    na_values={at: [""] if at in as_written else MISSING for at in range(width + 1)},
+                    keep_default_na=False,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    **_EXACT,
+                )
+        except pd.errors.ParserError as error:
+            self.check_widths(self.records(start), width)
+            raise DataError(
+                f"a quote is not closed, or a row is too long ({error}).", self.file.path
+            ) from None
+        # pandas pads short rows in silence, so a gap in the last column has to be looked into.
+        if frame.pop(width).notna().any() or (
+            frame[width - 1].isna().any() and not self._is_even(start, width)
+        ):
+            self.check_widths(self.records(start), width)
+        return frame
+
+    def _is_even(self, start: int, width: int) -> bool:
+        with self.file.stream(skip=start - 1) as lines:
+            return all(
+                (line.count(self.separator) == width - 1 and '"' not in line) or line.isspace()
+                for line in lines
+            )
+
+    def check_widths(self, records: Iterable[Record], width: int) -> None:
+        for line, cells in records:
+            if len(cells) != width and _is_filled((line, cells if len(cells) < width else cells[width:])):
+                is_open = any("\n" in cell for cell in cells)
+                raise DataError(
+                    "a quote is not closed, or "
+                    * is_open
+                    + f"the row has {len(cells)} cells, but the table has {width} columns "
+                    f"(separated by {self.separator!r}; if that is wrong, pass separator=).",
+                    self.file.path,
+                    line,
+                )
 
 
-def _records(lines: Iterator[str], separator: str, path: Path) -> Iterator[Record]:
+def _dialect(file: TextFile, separator: str | None) -> _Dialect:
+    with file.lines() as lines:
+        top = list(islice(lines, TOP_ROWS))
+    announced = re.fullmatch(r'"?sep=(.)"?\s*', top[0]) if top else None  # Excel's own hint
+    separator = separator or (announced[1] if announced else _separator("".join(top)))
     if len(separator) != 1:
         raise ValueError(f"The separator must be one character, not {separator!r}.")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    start = 1
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield start, cells
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise DataError(f"a quote is not closed, or a cell is too long ({error}).", path, start) from None
+    quoting = csv.QUOTE_NONE if separator == "\t" and _has_stray_quotes(file) else csv.QUOTE_MINIMAL
+    return _Dialect(file, separator, quoting, 2 if announced else 1)
 
 
-def _find_header(records: list[Record], expected: Sequence[str], path: Path) -> int:
-    rows = [[cell.strip().casefold() for cell in cells] for _, cells in records]
-    widths = [sum(map(bool, row)) + (not row[0]) for row in rows]  # pandas leaves its index unnamed
-    wanted = {name.casefold() for name in expected}
-    for index, row in enumerate(rows):
-        if wanted and wanted <= set(row) and 2 * widths[index] > max(widths):
-            return index
-    usual = int(np.median(widths))
-    index = next(index for index, width in enumerate(widths) if width >= usual)
-    if _holds_values([cell for cell in rows[index] if cell]):
-        raise DataError(
-            "this row seems to hold values, but a header must name every column first. "
-            "If it is the header, give the labels by name.",
-            path,
-            records[index][0],
-        )
-    return index
+def _separator(top: str) -> str:
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
+    lines = re.sub(f"[^{_SEPARATORS}\n]+", "a", re.sub(r'"[^"]*"?', "a", top[:1_000_000])).split("\n")
+    lines = [line[:2000] for line in lines if "a" in line]
+    # Each pattern of marks counts once, so that rows such as 0,5;a,b do not outvote the header.
+    sample = "\n".join(dict.fromkeys(lines)) or "a"
+    mark = max(_SEPARATORS, key=lambda mark: pattern_score(sample, SimpleDialect(mark, "", "")))
+    is_one_column = lines[:1] == ["a"] and len({line.count(mark) for line in lines[len(lines) // 2 :]}) > 1
+    return "\x1f" if is_one_column else mark
 
 
-def _holds_values(cells: list[str]) -> bool:
-    if cells == list(map(str, range(len(cells)))):  # the header of a DataFrame without names
-        return False
-    numerals = sum(bool(re.fullmatch(r"[-+.,\d]+", cell)) for cell in cells)
-    return 2 * numerals >= len(cells) or not {"0", "1", "yes", "no", "true", "false"}.isdisjoint(cells[1:])
+def _has_stray_quotes(file: TextFile) -> bool:
+    """Whether each line is a whole row although a quote is left open: many TSV files quote nothing."""
+    with file.stream() as lines:
+        shapes = {(line.count("\t"), line.count('"') % 2) for line in lines if not line.isspace()}
+    return len({tabs for tabs, _ in shapes}) == 1 and any(is_odd for _, is_odd in shapes)
 
 
-def _cells(
-    records: Iterator[Record], width: int, separator: str, path: Path
-) -> tuple[np.ndarray, np.ndarray]:
-    blocks, numbers = [], []
-    while block := list(islice(records, max(1, 100_000 // width))):
-        for number, cells in block:
-            if len(cells) < width or any(map(str.strip, cells[width:])):
-                raise DataError(
-                    f"the row has {len(cells)} cells, but the header names {width} columns "
-                    f"(separated by {separator!r}; if that is wrong, pass separator=).",
-                    path,
-                    number,
-                )
-            numbers.append(number)
-        if len(numbers) * width > MAX_CELLS:
-            raise DataError(f"a table may have at most {MAX_CELLS:,} cells.", path)
-        blocks.append(np.array([cells[:width] for _, cells in block], dtype=np.dtypes.StringDType()))
-    if not blocks:
-        raise DataError("there are no examples below the header.", path)
-    return np.concatenate(blocks), np.array(numbers)
+def _refuse_swallowed_rows(cells: Cells, separator: str) -> None:
+    """Two stray quotes make one cell of all that lies between them, and the row still has the right width."""
+    width = len(cells.names)
+    is_numeric = [dtype.kind in "iuf" for dtype in cells.frame.dtypes]
+    for at in (at for at in range(width) if cells.frame[at].dtype == object and width > 1):
+        column = cells.frame[at]
+        values = column.to_numpy()
+        for cell in [cell for cell in values if cell == cell and "\n" in cell]:
+            rows = [
+                line.split(separator)
+                for line in (separator * at + cell + separator * (width - 1 - at)).split("\n")
+            ]
+            if all(len(row) == width for row in rows):
+                figures = [
+                    w.strip() for row in rows for w, numeric in zip(row, is_numeric, strict=True) if numeric
+                ]
+                if separator == "\t" or (
+                    any(figures) and all(is_number(w) or is_placeholder(w) for w in figures)
+                ):
+                    problem = (
+                        f"a quote in column {cells.names[at]!r} is not closed, and swallows the next row."
+                    )
+                    raise DataError(problem, cells.where(int(np.argmax(column == cell))))
+
+
+def _is_filled(record: Record) -> bool:
+    return any(map(str.strip, record[1]))
+
+
+def _joined(words: set[str]) -> str:
+    return "\n".join([*(words - MISSING), ""])
+
+
+def _decimal_mark(samples: Iterable[set[str]]) -> str | None:
+    """Return the decimal mark, if the columns show one beyond doubt."""
+    shown = set()
+    for words in samples:
+        if re.search("[.,]", _joined(words)):
+            marks = decimal_marks(sorted(words - MISSING)[:: len(words) // 10 + 1])
+            shown |= set(marks if len(marks) == 1 else ())
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _is_doubtful(column: pd.Series, is_open: bool) -> bool:
+    """Whether a column that began with plain numbers must be read again, as text."""
+    if column.dtype.kind != "f":
+        return column.dtype.kind not in "iu"
+    values = column.to_numpy()
+    return is_huge(values) or bool(is_open and (values % 1 > 0).any())

@@ -1,99 +1,246 @@
-"""Labels in a table: a column each, or one column of tags."""
+"""Labels in a table: a column each, or tags."""
 
-import ast
 import re
+import warnings
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
+from workbench.common.listing import counted, listing
 from workbench.data.labels import MAX_LABEL_CELLS, MEANINGS
 from workbench.data.matrices import labels_with_gaps
 from workbench.data.opening import DataError
-from workbench.data.tables.columns import MISSING, Cells, TextColumn
+from workbench.data.tables.cells import COLLECTIONS, Cells, Values
+from workbench.data.tables.columns import Column
+from workbench.data.tables.notation import is_number, is_placeholder
+from workbench.data.tables.roles import MANY
+from workbench.data.tables.tags import is_tag, split_tags
 
-_COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
-
-
-def labels_in_columns(
-    table: Cells, positions: list[int], tag_separator: str | None, known: Sequence[str] | None
-) -> tuple[np.ndarray, list[str]]:
-    """Return Y and its names. A column of tags gets a label for each `known` tag, if given."""
-    if len(positions) == 1 and (tags := _tags(table, positions[0], tag_separator)) is not None:
-        return _indicators(table, tags, known)
-    values = np.empty((len(table.columns[0]), len(positions)), dtype=np.float32)
-    for label, position in enumerate(positions):
-        values[:, label] = _binary(TextColumn(table, position))
-    return labels_with_gaps(values, np.isnan(values)), [table.names[position] for position in positions]
+_TICKS = {"x", "×", "*", "+", "•", "✓", "✔", "✔\ufe0f", "✅", "☑", "√"}
+_BIT = re.compile(r"-?1(\.0*)?|0(\.0*)?|true|false|\?|nan", re.IGNORECASE)
+_UNKNOWN = 2
 
 
-def _meaning(word: str) -> int | None:
-    return MEANINGS.get(re.sub(r"(?<=\d)[.,]0{1,2}$", "", word.casefold()))
+@dataclass(frozen=True)
+class LabelFields:
+    Y: np.ndarray
+    names: list[str]
+    decisions: list[Column]
 
 
-def _binary(column: TextColumn) -> np.ndarray:
-    meanings = {word: _meaning(word) for word in column.present}
-    for word, meaning in meanings.items():
-        if meaning is None:
+@dataclass(frozen=True)
+class Trained:
+    """The labels of the training data, when a test file is read."""
+
+    names: Sequence[str] = ()
+    columns: Mapping[str, Column] = field(default_factory=dict)
+
+
+def table_labels(cells: Cells, names: Sequence[str], separator: str | None, trained: Trained) -> LabelFields:
+    """Read the named columns as a label each, or as tags."""
+    if not names:
+        return LabelFields(np.empty((len(cells.rows), 0), dtype=np.int32), [], [])
+    first = Values(cells, names[0])
+    was_tags = names[0] in trained.columns and trained.columns[names[0]].type == "tags"
+    is_label = names[0] in trained.names or not (was_tags or separator or _holds_tags(first))
+    if len(names) == 1 and not is_label:
+        return _tag_labels([first], separator, trained)
+    if len(names) > 1 and not is_label:
+        columns = [Values(cells, name) for name in names]
+        if was_tags or _share_tags(columns):
+            return _tag_labels(columns, separator, trained)
+    return label_columns(cells, names, is_test=bool(trained.names))
+
+
+def meaning(word: str) -> int | None:
+    """Return 1, 0 or -1 for a word that says whether a label is relevant."""
+    word = (
+        re.sub(r"^b['\"](.*)['\"]$", r"\1", word).casefold().replace("−", "-")
+    )  # bytes, as pandas saves them
+    if number := re.fullmatch(r"([-+]?[01])(?:[.,]0*)?(?:e[-+]?0+)?", word):
+        return int(number[1])
+    return MEANINGS.get(word)
+
+
+def label_columns(cells: Cells, names: Sequence[str], is_test: bool = False) -> LabelFields:
+    """Read a label from each column. What a blank and -1 mean depends on all of them together."""
+    codes = np.empty((len(names), len(cells.rows)), dtype=np.int8)
+    blank, found, ticked = 3, set(), set()
+    for label, name in enumerate(names):
+        column = Values(cells, name)
+        meanings = {word: meaning(word) for word in column.present}
+        if _is_ticked(column):
+            meanings = dict.fromkeys(meanings, 1)
+            ticked.add(name)
+        elif is_test and len(meanings) == 1 and None in meanings.values():
+            meanings = {}  # one placeholder throughout
+        for word in (word for word in meanings if meanings[word] is None and not is_placeholder(word)):
             raise column.fault(
                 word,
-                "is not 0/1, no/yes or false/true, as a label must be. Multi-target data cannot be used.",
+                "is not 0/1, -1/+1, no/yes, false/true or a mark beside blanks, as a label must be. "
+                "Check labels=, or make a label of each class.",
             )
-    return column.expand(meanings)
+        meanings = {word: value for word, value in meanings.items() if value is not None}
+        found |= set(meanings.values())
+        if {0, -1} <= found:
+            word = next(word for word in meanings if meanings[word] != 1)
+            raise column.fault(
+                word, "is among labels that hold both 0 and -1. Write 0 for irrelevant, and ? for unknown."
+            )
+        table = [meanings.get(w, _UNKNOWN if w else 0 if name in ticked else blank) for w in column.words]
+        codes[label] = np.array(table, dtype=np.int8)[column.codes]
+    if is_test and found == {-1}:
+        codes[:] = _UNKNOWN
+    is_marked = found == {1}
+    missing = (codes == _UNKNOWN) if is_marked else (codes >= _UNKNOWN)
+    reason = "a mark beside blanks" if is_marked else "-1 or +1" if -1 in found else "0 or 1"
+    decisions = [
+        Column(n, "label", "category", "a mark beside blanks" if n in ticked else reason) for n in names
+    ]
+    return LabelFields(labels_with_gaps((codes == 1).T, missing.T), list(names), decisions)
 
 
-def _tags(table: Cells, position: int, separator: str | None) -> list[list[str] | None] | None:
-    """Return the tags of each row (None where unknown), or None if the column is a single label."""
-    cells = table.columns[position]
-    if isinstance(cells, pd.Series) and any(isinstance(cell, _COLLECTIONS) for cell in cells):
-        for row, cell in enumerate(cells):
-            if not isinstance(cell, _COLLECTIONS) and not pd.isna(cell):
-                raise table.fault(f"{cell!r} in column {table.names[position]!r} is not a list of tags.", row)
-        return [list(map(str, cell)) if isinstance(cell, _COLLECTIONS) else None for cell in cells]
-    column = TextColumn(table, position)
-    lists = {word: _written_list(word) for word in column.present}
-    if not lists or None in lists.values():
-        binary = [word for word in column.present if _meaning(word) is not None]
-        is_single = len(binary) == len(column.present)
-        separator = separator or (None if is_single else _tag_separator(column))
-        if separator is None and (is_single or column.is_mostly(binary)):
-            return None
-        lists = {word: word.split(separator) if separator else [word] for word in column.present}
-    lists |= dict.fromkeys(MISSING) | {"": []}
-    return [lists[column.words[code]] for code in column.codes]
+def _is_ticked(column: Values) -> bool:
+    """Whether the cells hold nothing but one mark, which may be the label's own name."""
+    marks = {word.casefold() for word in column.present}
+    return (
+        len(marks) == 1 and marks <= {*_TICKS, column.name.casefold()} and meaning(column.present[0]) is None
+    )
 
 
-def _written_list(word: str) -> list[str] | None:
-    """Read ['a', 'b'], which is how pandas saves a list."""
-    if word[0] + word[-1] == "[]":
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return [str(tag) for tag in ast.literal_eval(re.sub(r"' +'", "', '", word))]
-        return word[1:-1].split(",")
-    return None
+def _holds_tags(column: Values) -> bool:
+    """A label with one spoilt cell must not pass for tags."""
+    if _is_ticked(column):
+        return False
+    has_lists = any(re.search(r"[;|[]|,(?!0+$)|\d \d", word) for word in column.present)
+    return bool(column.present) and (
+        has_lists or not column.is_mostly(lambda word: meaning(word) is not None)
+    )
 
 
-def _tag_separator(column: TextColumn) -> str | None:
-    examples = {mark: word for word in column.present for mark in ",;|\n" if mark in word}
-    if len(examples) == 1:
-        return next(iter(examples))
-    for word in examples.values() or (word for word in column.present if " " in word):
-        raise column.fault(word, "can be split into tags in several ways. Say how, as in tag_separator=';'.")
-    return None
+def _share_tags(columns: Sequence[Values]) -> bool:
+    """Whether these are a first, second and third tag, rather than targets with classes of their own."""
+    first, *others = ({word.casefold() for word in column.present} for column in columns)
+    if any(map(is_number, first)) or not all(first & words for words in others if len(words) > 1):
+        return False
+    texts = [np.where(column.filled, column.words, "")[column.codes] for column in columns[:2]]
+    return bool(first & others[0]) and ((texts[0] == texts[1]) & (texts[0] != "")).mean() < 0.02
 
 
-def _indicators(
-    table: Cells, rows: list[list[str] | None], known: Sequence[str] | None
-) -> tuple[np.ndarray, list[str]]:
-    counts = Counter(tag.strip() for tags in rows for tag in tags or () if tag.strip())
-    spellings = {tag.casefold(): tag for tag, _ in reversed(counts.most_common())}  # the commonest wins
-    spellings |= {tag.casefold(): tag for tag in known or ()}
-    names = list(dict.fromkeys([*(known or ()), *(spellings[key] for key in sorted(spellings))]))
-    if len(rows) * len(names) > MAX_LABEL_CELLS:
-        raise DataError(f"examples times tags may be at most {MAX_LABEL_CELLS:,}.", table.source)
+def _tag_labels(columns: Sequence[Values], separator: str | None, trained: Trained) -> LabelFields:
+    first, before = columns[0], trained.columns.get(columns[0].name)
+    split = [
+        split_tags(column, separator, set(trained.names), before and before.notation) for column in columns
+    ]
+    if len(columns) == 1 and (vectors := _vector_labels(first, split[0][0], trained)):
+        return vectors
+    lists = [{word: list(filter(is_tag, tags)) for word, tags in found.items()} for found, _ in split]
+    times: Counter[str] = Counter()
+    for column, found in zip(columns, lists, strict=True):
+        for word, count in zip(column.words, column.counts.tolist(), strict=True):
+            for tag in found.get(word, ()):
+                times[tag] += count
+    if not separator and not trained.names:
+        _refuse_non_tags(first, lists[0], times)
+    names = list(trained.names) or _label_names(times)
+    if len(first.codes) * len(names) > MAX_LABEL_CELLS:
+        raise DataError(f"examples times tags may be at most {MAX_LABEL_CELLS:,}.", first.cells.source)
     position = {name.casefold(): label for label, name in enumerate(names)}
-    values = np.zeros((len(rows), len(names)), dtype=np.int8)
-    for row, tags in enumerate(rows):
-        values[row, [position[tag.strip().casefold()] for tag in tags or () if tag.strip()]] = 1
-    return labels_with_gaps(values, np.array([[tags is None] for tags in rows])), names
+    relevant = np.zeros((len(first.codes), len(names)), dtype=bool)
+    for column, found in zip(columns, lists, strict=True):
+        rows = [
+            [position[k] for tag in found.get(w, ()) if (k := tag.casefold()) in position]
+            for w in column.words
+        ]
+        starts, labels = np.cumsum([0, *map(len, rows)]), [label for row in rows for label in row]
+        by_word = sparse.csr_array((np.ones(len(labels), bool), labels, starts), (len(rows), len(names)))
+        relevant |= by_word[column.codes].toarray()
+    new = [tag for tag in times if tag.casefold() not in position]
+    is_placeholder_file = bool(trained.names) and len(new) == len(times) <= 1 and len(first.present) <= 1
+    if new and not is_placeholder_file:
+        message = (
+            f"{first.cells.source}: left out tags that the training data lacks: {listing(map(repr, new))}."
+        )
+        warnings.warn(message, stacklevel=2)
+    unknown = _unknown_rows(first) | is_placeholder_file
+    decisions = [
+        Column(
+            c.name, "label", "tags", counted(len(names), "tag") + f", split at {mark!r}" * bool(mark), mark
+        )
+        for c, (_, mark) in zip(columns, split, strict=True)
+    ]
+    return LabelFields(labels_with_gaps(relevant, unknown[:, None]), names, decisions)
+
+
+def _unknown_rows(column: Values) -> np.ndarray:
+    """An empty cell has no tags, unless it stands among lists, which would be empty instead."""
+    cells = column.cells.columns[column.name]
+    has_lists = cells.dtype == object and any(isinstance(cell, COLLECTIONS) for cell in cells.dropna()[:1])
+    return (~column.filled & ((column.words != "") | has_lists))[column.codes]
+
+
+def _label_names(times: Counter[str]) -> list[str]:
+    spellings = {tag.casefold(): tag for tag, _ in reversed(times.most_common())}  # the commonest wins
+    are_numbers = all(key.isascii() and key.isdigit() for key in spellings)
+    return [spellings[key] for key in sorted(spellings, key=lambda key: (len(key) * are_numbers, key))]
+
+
+def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trained) -> LabelFields | None:
+    """Read [1, 0, 1] or 101, or return None if the cells are something else."""
+    if any(re.fullmatch("0[01]+", word) for word in lists) or (
+        trained.names and _is_numbered(column, trained)
+    ):
+        lists = {word: list(word) if word.isdigit() else items for word, items in lists.items()}
+    are_bits = all(_BIT.fullmatch(item) for items in lists.values() for item in items)
+    repeats = next((w for w, items in lists.items() if _has_repeated_number(items)), None)
+    lengths = Counter(map(len, lists.values()))
+    are_shares = any(re.fullmatch(r"0?\.\d+", item) for items in lists.values() for item in items)
+    if not lists or max(lengths) < 2 or not (are_bits or ((repeats or are_shares) and len(lengths) == 1)):
+        return None
+    width = lengths.most_common(1)[0][0]
+    if len(lengths) > 1 and not repeats:
+        return None  # the numbers of labels, as in [0, 1] and [1]
+    for word, items in lists.items():
+        if len(items) != width or not all(map(_BIT.fullmatch, items)):
+            raise column.fault(word, f"is not a vector of {width} zeros and ones, as the labels must be.")
+    meanings = {item: meaning(item) for items in lists.values() for item in items}
+    if {0, -1} <= set(meanings.values()):
+        word = next(word for word, items in lists.items() if -1 in map(meanings.get, items))
+        raise column.fault(word, "is among labels that hold both 0 and -1. Write ? for unknown.")
+    table = [[meanings[item] for item in lists[w]] if w in lists else [None] * width for w in column.words]
+    values = np.array(table, dtype=np.float32)[column.codes]
+    decision = Column(column.name, "label", "tags", f"vectors of {width} labels")
+    names = [f"{column.name}_{label}" for label in range(width)]
+    return LabelFields(labels_with_gaps(values == 1, np.isnan(values)), names, [decision])
+
+
+def _is_numbered(column: Values, trained: Trained) -> bool:
+    return trained.names[0] == f"{column.name}_0"
+
+
+def _has_repeated_number(items: Collection[str]) -> bool:
+    return len(set(items)) < len(items) and all(
+        map(_BIT.fullmatch, (i for i, n in Counter(items).items() if n > 1))
+    )
+
+
+def _refuse_non_tags(column: Values, lists: Mapping[str, list[str]], times: Counter[str]) -> None:
+    """Refuse what is plainly no label matrix: the wrong column was named."""
+    decimal_comma = column.cells.decimal == "," or column.cells.separator == ";"
+    if not times:
+        problem = "holds no tag, and nor does any other cell"
+    elif all(is_number(w) and (decimal_comma or "," not in w) and " " not in w for w in column.present):
+        problem = "is a number, and each such number would become a label"
+    elif column.n_filled >= MANY and sum(n == 1 for n in times.values()) >= 0.8 * times.total():
+        problem = f"and the other cells would give {len(times):,} labels, most of them for a single row"
+    elif np.mean([len(tag.split()) for tag in times]) > 8:
+        problem = "looks like free text, not like tags"
+    else:
+        return
+    raise column.fault(
+        next(iter(lists)),
+        f"{problem}. Check labels=. If the column does hold tags, say so with tag_separator=.",
+    )

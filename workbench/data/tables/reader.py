@@ -1,157 +1,252 @@
-"""A Dataset from the columns of a CSV file or a DataFrame."""
+"""A Dataset from a table: first its cells, and then a role and a type for each column."""
 
-from collections import Counter
-from collections.abc import Sequence
+import os
+import warnings
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from workbench.common.listing import counted, listing
 from workbench.data.dataset import Dataset
 from workbench.data.labels import HOW_TO_NAME, Labels, label_positions, listed
-from workbench.data.opening import DataError
+from workbench.data.matrices import labels_with_gaps
+from workbench.data.opening import DataError, TextFile, unpacked_name
 from workbench.data.schema import Schema
-from workbench.data.tables.columns import Cells, TextColumn, milliseconds
-from workbench.data.tables.frames import column_names, frame_matrix
-from workbench.data.tables.labels import labels_in_columns
+from workbench.data.tables import roles
+from workbench.data.tables.binary_readers import read_parquet, read_workbook
+from workbench.data.tables.cells import Cells, Values, loosely
+from workbench.data.tables.columns import column_names
+from workbench.data.tables.csv_reader import Request, read_csv
+from workbench.data.tables.features import Choices, read_features
+from workbench.data.tables.labels import LabelFields, Trained, meaning, table_labels
+from workbench.data.tables.layout import named_columns, without_totals
 
-_ID_NAMES = ("", "id", "unnamed: 0")
-_ID_ROWS = 20  # from this many rows on, text that never repeats identifies them
+_BINARY_READERS = {
+    ".xlsx": read_workbook,
+    ".xlsm": read_workbook,
+    ".parquet": read_parquet,
+    ".pq": read_parquet,
+}
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_BINARY_READERS)
+_UNNAMED = "index"  # what the first column is called if it has no name
+
+Source = Path | pd.DataFrame
 
 
 @dataclass(frozen=True)
 class TableOptions:
+    """The options of `load` that concern tables."""
+
     ids: str | Sequence[str] = ()
+    features: str | Sequence[str] = ()
     nominal: str | Sequence[str] = ()
+    text: str | Sequence[str] = ()
+    header: bool | None = None
+    sheet: str | None = None
     separator: str | None = None
     decimal: str | None = None
+    day_first: bool | None = None
     tag_separator: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise ValueError(f"decimal must be '.' or ',', not {self.decimal!r}.")
+        for option in "header", "day_first":
+            if not isinstance(value := getattr(self, option), bool | None):
+                raise ValueError(f"{option} must be True or False, not {value!r}.")
 
-def frame_table(frame: pd.DataFrame) -> Cells:
-    if frame.empty:
-        raise ValueError("The DataFrame is empty.")
-    columns = [column.reset_index(drop=True) for _, column in frame.items()]
-    return Cells(column_names(frame.columns, "x"), columns, "DataFrame")
+    def given(self) -> list[str]:
+        return [option for option, value in vars(self).items() if value or value is False]
+
+    def column_lists(self) -> dict[str, list[str]]:
+        return {option: listed(getattr(self, option)) for option in ("ids", "features", "nominal", "text")}
 
 
-def read_table(table: Cells, labels: Labels | None, options: TableOptions, like: Schema | None) -> Dataset:
-    if options.decimal not in (None, ".", ","):
-        raise ValueError(f"decimal must be '.' or ',', not {options.decimal!r}.")
-    asked = [*listed(labels), *listed(options.ids), *listed(options.nominal)]
-    table = _respelled(table, [*asked, *like.label_names, *like.feature_names] if like else asked)
+def read_table(
+    source: Source, labels: Labels | Source | None, options: TableOptions, like: Schema | None, progress: bool
+) -> Dataset:
+    label_table = _label_table(labels, source)
+    chosen: Labels | None = [] if label_table is not None else labels  # type: ignore[assignment]
+    lists = options.column_lists()
+    asked = [*listed(chosen), *(name for names in lists.values() for name in names)]
+    trained = like.inputs if like and like.named else {}
+
+    def as_written(names: list[str]) -> Iterable[int]:
+        """All but numeric features are best read as they were written."""
+        count = chosen if isinstance(chosen, int) else 0
+        wanted = set(map(loosely, asked)) - set(map(loosely, lists["features"]))
+        numeric = {loosely(name) for name, column in trained.items() if column.type == "number"}
+        for at, name in enumerate(names):
+            is_label = (
+                at <= count if count > 0 and not names[0] else at < count or at >= len(names) + min(count, 0)
+            )
+            is_other = loosely(name) not in numeric if trained else not name or roles.name_evidence(name) > 1
+            if is_label or is_other or loosely(name) in wanted:
+                yield at
+
+    expected = listed(chosen) or [name for name, column in trained.items() if column.role == "feature"]
+    request = Request(expected, as_written, options.header, options.separator, options.decimal, options.sheet)
+    cells = _cells(source, request, progress)
+    cells = cells.respelled([*asked, *trained, *(c.name for c in like.label_columns)] if like else asked)
+    label_names = _label_columns(cells, chosen, like)
+    cells, index = _with_named_index(cells)
+    choices = _choices(cells, options, label_names, index, like)
+    known = Trained()
+    if like and like.label_names != column_names(range(len(like.label_names)), "y"):
+        known = Trained(like.label_names, {column.name: column for column in like.label_columns})
+    if label_table is None:
+        found = table_labels(cells, label_names, options.tag_separator, known)
+    else:
+        everything = replace(request, expected=(), as_written=lambda names: range(len(names)), sheet=None)
+        other, _ = _with_named_index(_cells(label_table, replace(everything, separator=None), progress))
+        found, keys = _joined_labels(cells, other.respelled(cells.names), options.tag_separator, known)
+        choices = replace(choices, ids=[*choices.ids, *keys])
+    features = read_features(cells, [name for name in cells.names if name not in set(label_names)], choices)
+    order = {name: at for at, name in enumerate(cells.names)}
+    decisions = sorted([*features.decisions, *found.decisions], key=lambda c: order.get(c.name, len(order)))
+    X = features.X
+    if isinstance(X, np.ndarray):  # it must not share memory with the user's DataFrame
+        X = np.array(X, dtype=float, order="C", copy=None if X.flags.owndata else True)
+    fields = vars(features) | {"X": X, "decisions": tuple(decisions)}
+    name = "data" if isinstance(source, pd.DataFrame) else unpacked_name(source).stem
+    return Dataset(**fields, Y=found.Y, label_names=found.names, weights=np.ones(len(found.Y)), name=name)
+
+
+def binary_columns(path: Path, separator: str | None) -> dict[str, bool]:
+    """Say of each named column whether it can be a label by itself."""
+    cells = _cells(path, Request(separator=separator), progress=False)
+    present = {name: Values(cells, name).present for name in cells.names if name}
+    return {
+        name: bool(words) and all(meaning(w) is not None for w in words) for name, words in present.items()
+    }
+
+
+def _cells(source: Source, request: Request, progress: bool) -> Cells:
+    if isinstance(source, pd.DataFrame):
+        if source.empty:
+            raise ValueError("The DataFrame is empty.")
+        cells = Cells.of(source)
+    elif reader := _BINARY_READERS.get(source.suffix.lower()):
+        cells = reader(source, request)
+    elif unpacked_name(source).suffix.lower() in _BINARY_READERS:
+        raise DataError("this format is packed already. Unpack the file first.", source)
+    else:
+        cells = read_csv(TextFile.survey(source, progress), request)
+    return without_totals(named_columns(cells))
+
+
+def _with_named_index(cells: Cells) -> tuple[Cells, list[str]]:
+    if cells.names[0]:
+        return cells, []
+    name = _UNNAMED if _UNNAMED not in cells.names else "Unnamed: 0"
+    return replace(cells, names=[name, *cells.names[1:]]), [name]
+
+
+def _label_columns(cells: Cells, labels: Labels | None, like: Schema | None) -> list[str]:
+    names = list(filter(None, cells.names))  # the index that pandas or R wrote does not count
     if labels is None and like is None:
-        columns = ", ".join(map(repr, table.names[:20])) + (", ..." if len(table.names) > 20 else "")
-        raise DataError(f"which of the columns ({columns}) are labels? {HOW_TO_NAME}", table.source)
-    if labels is None:
-        labels = like.label_names if like and set(like.label_names) & set(table.names) else []
-    # An unnamed first column is the index that pandas or R wrote, and does not count.
-    skip = int(table.names[0] == "")
-    positions = [skip + i for i in label_positions(labels, table.names[skip:], table.source)]
-    Y, label_names = labels_in_columns(
-        table, positions, options.tag_separator, like.label_names if like else None
-    )
-    others = sorted(set(range(len(table.names))) - set(positions))
-    features, ids = _Typing(table, options, like).read(others)
-    X, categories = frame_matrix(pd.DataFrame(features), False) if features else (np.empty((len(Y), 0)), [])
-    X = np.array(X, order="C") if isinstance(X, np.ndarray) else X
-    return Dataset(X, Y, list(features), label_names, categories, np.ones(len(Y)), ids=ids)
+        columns = listing(map(repr, names), 20)
+        raise DataError(f"which of the columns ({columns}) are labels? {HOW_TO_NAME}", cells.source)
+    if labels is None and like:
+        labels = [column.name for column in like.label_columns]
+        if set(labels).isdisjoint(names):  # the tags of the training data may have a column each here
+            labels = like.label_names if set(like.label_names) <= set(names) - set(like.inputs) else []
+    return [names[at] for at in label_positions(labels or [], names, cells.source)]
 
 
-def _respelled(table: Cells, wanted: list[str]) -> Cells:
-    """Give columns the letter case in which they were asked for, and check their names."""
-    own, folded = set(table.names), Counter(name.casefold() for name in table.names)
-    spellings = {name.casefold(): name for name in wanted if name not in own and folded[name.casefold()] == 1}
-    names = [spellings.get(name.casefold(), name) for name in table.names]
-    if "" in names[1:]:
-        raise DataError(f"the column after {names[names.index('', 1) - 1]!r} has no name.", table.source)
-    name, times = Counter(names).most_common(1)[0]
-    if times > 1:
-        raise DataError(f"{times} columns are named {name!r}.", table.source)
-    return replace(table, names=names)
-
-
-class _Typing:
-    """Decides for each column whether it holds numbers, categories or identifiers."""
-
-    def __init__(self, table: Cells, options: TableOptions, like: Schema | None) -> None:
-        self._table, self._decimal = table, options.decimal
-        self._ids = set(label_positions(listed(options.ids), table.names, table.source))
-        self._nominal = set(label_positions(listed(options.nominal), table.names, table.source))
-        self._trained = (
-            dict(zip(like.feature_names, like.categories, strict=True)) if like and like.named else {}
-        )
-
-    def read(self, positions: list[int]) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        features, ids = {}, {}
-        for position in positions:
-            name, values = self._table.names[position], self._feature(position)
-            if values is not None:
-                features[name] = values
-            else:
-                column = TextColumn(self._table, position)
-                ids[name or "index"] = column.expand(
-                    {word: word for word in column.words if word}, None, object
+def _choices(
+    cells: Cells, options: TableOptions, labels: list[str], index: list[str], like: Schema | None
+) -> Choices:
+    lists = options.column_lists()
+    listed_in = dict.fromkeys(labels, "labels")
+    for option, names in lists.items():
+        label_positions(names, cells.names, cells.source)
+        for name in names:
+            if listed_in.setdefault(name, option) not in (option, "features"):
+                raise DataError(
+                    f"column {name!r} is listed in {listed_in[name]}= and in {option}=.", cells.source
                 )
-        return features, ids
+    base = like.choices if like and like.named else Choices()
+    chosen = {option: set(names) for option, names in lists.items()}
+    return replace(base, **chosen, index=set(index), decimal=options.decimal, day_first=options.day_first)
 
-    def _feature(self, position: int) -> Any:
-        """Return a column's numbers or categories, or None if it identifies the rows."""
-        name, cells = self._table.names[position], self._table.columns[position]
-        if position in self._ids:
-            return None
-        known = self._trained.get(name)
-        if position in self._nominal or (known and not _is_typed(cells)):
-            return TextColumn(self._table, position).categorical(known or (), exact=True)
-        if name.casefold() in _ID_NAMES and name not in self._trained:
-            return None
-        if _is_typed(cells):
-            return milliseconds(cells) if pd.api.types.is_datetime64_any_dtype(cells) else cells
-        column = TextColumn(self._table, position)
-        if readings := column.readings():
-            return self._choose(column, readings)
-        if (dates := column.dates()) is not None:
-            return dates
-        if self._trained and name not in self._trained:
-            return None
-        column.refuse_spoilt_numbers()
-        is_unique = len(column.present) == len(cells) >= _ID_ROWS
-        return None if is_unique and not self._trained else column.categorical()
 
-    def _choose(self, column: TextColumn, readings: dict[str, np.ndarray]) -> np.ndarray:
-        """Settle whether 1,234 and 1.234 are near one or above a thousand."""
-        if self._decimal and self._decimal not in readings:
-            word = next(word for word in column.present if "." in word or "," in word)
-            raise column.fault(word, f"is not a number with the decimal mark {self._decimal!r}.")
-        first, *second = readings.values()
-        if not second or np.array_equal(first, second[0], equal_nan=True):
-            return first
-        if mark := self._decimal:
-            return readings[mark]
-        word = next(word for word in column.present if "." in word or "," in word)
-        has_comma = any("," in word for word in column.present)
-        if not has_comma and self._table.separator in (",", None):
-            return readings["."]
-        if len(self._marks) == 1:
-            return readings[next(iter(self._marks))]
-        if not has_comma and not self._marks and self._table.separator != ";":
-            return readings["."]
-        raise column.fault(
-            word, "may have a decimal mark or a thousands mark. Pass decimal='.' or decimal=','."
+def _label_table(labels: Labels | Source | None, source: Source) -> Source | None:
+    """Return the second table, if `labels` names one. It is looked for beside the first one too."""
+    if isinstance(labels, pd.DataFrame):
+        return labels
+    only = labels[0] if isinstance(labels, list | tuple) and len(labels) == 1 else labels
+    if (
+        not isinstance(only, str | os.PathLike)
+        or unpacked_name(Path(only)).suffix.lower() not in TABLE_SUFFIXES
+    ):
+        return None
+    path = Path(only).expanduser()
+    for place in [*([] if isinstance(source, pd.DataFrame) else [source.parent / path]), path]:
+        if place.is_file():
+            return place
+    raise DataError("there is no such file of labels.", path)
+
+
+def _joined_labels(
+    cells: Cells, other: Cells, separator: str | None, known: Trained
+) -> tuple[LabelFields, list[str]]:
+    """Match the rows of a second table by a column of identifiers, or else by position."""
+    ids = [name for name in other.names if name in cells.names or _identifies(other, name)]
+    names = [name for name in other.names if name not in ids]
+    if not names:
+        raise DataError(f"no column is left for labels beside {listing(map(repr, ids))}.", other.source)
+    found = table_labels(other, names, separator, known)
+    if not (pair := _key_columns(cells, other, ids)):
+        if len(found.Y) != len(cells.rows):
+            raise DataError(
+                f"there are {counted(len(found.Y), 'row')} of labels for {len(cells.rows):,} examples, and "
+                "no shared column of identifiers to match them by.",
+                other.source,
+            )
+        return found, []
+    keys, other_keys = Values(cells, pair[0]), Values(other, pair[1])
+    if np.array_equal(keys.texts(), other_keys.texts()):
+        return found, [pair[0]]
+    Y = pd.DataFrame(found.Y, other_keys.texts())
+    if not Y.index.is_unique and found.decisions[0].type != "tags":  # tags may come a row each
+        raise other_keys.fault(
+            Y.index[Y.index.duplicated()][0] or "", "is repeated, so its labels are unclear."
         )
+    Y = Y.groupby(level=0).max()
+    if not (has_labels := pd.Index(keys.texts()).isin(Y.index)).any():
+        raise keys.fault(keys.words[0], f"is not in {other.source}, and nor is any other. Write them alike.")
+    if not has_labels.all():
+        lacking = counted(int((~has_labels).sum()), "example")
+        warnings.warn(f"{other.source} has no row for {lacking}, whose labels are missing.", stacklevel=2)
+    values = Y.reindex(keys.texts()).to_numpy(float)
+    return replace(found, Y=labels_with_gaps(values == 1, np.isnan(values))), [pair[0]]
 
-    @cached_property
-    def _marks(self) -> set[str]:
-        """The decimal marks that other columns show beyond doubt."""
-        text = [i for i, cells in enumerate(self._table.columns) if not _is_typed(cells)]
-        readings = (TextColumn(self._table, position).readings() for position in text)
-        return {mark for reading in readings if len(reading) == 1 for mark in reading}
+
+def _identifies(cells: Cells, name: str) -> bool:
+    """The last column is never taken for an identifier, since lists of tags may not repeat either."""
+    if name == cells.names[-1]:
+        return name.lower() == "id"
+    return name == _UNNAMED or bool(
+        roles.identifier_by_name(cells, name) or roles.identifier_by_values(Values(cells, name))
+    )
 
 
-def _is_typed(cells: Any) -> bool:
-    """Whether this is a DataFrame's column that already says what it holds."""
-    if not isinstance(cells, pd.Series):
-        return False
-    return pd.api.types.infer_dtype(cells) not in ("string", "mixed", "mixed-integer", "date", "datetime")
+def _key_columns(cells: Cells, other: Cells, ids: list[str]) -> tuple[str, str] | None:
+    """Return the columns that tell the rows apart best: of one name, or else with shared values."""
+    if shared := [name for name in ids if name in cells.names]:
+        name = max(shared, key=lambda name: (name != _UNNAMED, len(Values(other, name).present)))
+        return name, name
+    for own in (
+        name
+        for name in cells.names
+        if ids and (cells.columns[name].dtype.kind == "O" or _identifies(cells, name))
+    ):
+        values = set(Values(cells, own).present)
+        for name in ids:
+            if len(values & set(Values(other, name).present)) > len(cells.rows) / 2:
+                return own, name
+    return None

@@ -12,6 +12,7 @@ from workbench.common.parameters import Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset, has_names
+from workbench.data.tables.words import with_training_words
 from workbench.learners.base import AdditiveLearner
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
@@ -148,7 +149,9 @@ class Boomer(AdditiveLearner, BoostingSettings):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         if self.warm_start and self.__sklearn_is_fitted__():
             self._check_parameters()
-            self._check_warm_start(Schema.of(as_dataset(X, y), named=has_names(X)))
+            self._check_warm_start(
+                Schema.of(with_training_words(as_dataset(X, y, sample_weight)), named=has_names(X))
+            )
         else:
             self.__dict__.pop("rules_", None)
         return super().fit(X, y, sample_weight, groups)

@@ -1,6 +1,5 @@
 """A fitted rule model with its data, and the filter on its rules."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -87,9 +86,14 @@ class RuleBrowser(HasTraits):
         rule = self.model.rules_[position]
         by_size = sorted(rule.head, key=lambda name: -abs(rule.head[name]))
         labels = [self.label] if self.label in rule.head else by_size[:_MAX_LABELS]
-        part = _with_features(self.data.subset(rows), {condition.feature for condition in rule.body})
+        tested = {condition.feature for condition in rule.body}
+        # Text data has too many features for a dense table.
+        part = self.data.subset(rows).with_features(
+            [at for at, f in enumerate(self.data.feature_names) if f in tested]
+        )
         frame = part.to_frame().set_axis(pd.Index(rows, name="Row"))
-        wanted = [*list(part.ids)[:1], *(condition.feature for condition in rule.body), *labels]
+        sources = [c.word[0] if c.word and c.word[0] in part.texts else c.feature for c in rule.body]
+        wanted = [*list(part.ids)[:1], *sources, *labels]
         return frame[[name for name in dict.fromkeys(wanted) if name in frame]]
 
     def short_heads(self, positions: pd.Index) -> list[str]:
@@ -106,13 +110,6 @@ class RuleBrowser(HasTraits):
             parts = [f"{names[labels[at]]} {scores[at]:+.2g}" for at in kept]
             heads.append(", ".join(parts) + (", …" if len(kept) < len(labels) else ""))
         return heads
-
-
-def _with_features(data: Dataset, names: set[str]) -> Dataset:
-    """Narrow a dataset, since text data has too many features for a dense table."""
-    kept = [at for at, name in enumerate(data.feature_names) if name in names]
-    features, categories = [data.feature_names[at] for at in kept], [data.categories[at] for at in kept]
-    return replace(data, X=data.X[:, kept], feature_names=features, categories=categories)
 
 
 def rule_learners(study: Study) -> list[str]:

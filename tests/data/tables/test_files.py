@@ -56,15 +56,14 @@ def test_what_pandas_saves_is_read_back_exactly(tmp_path_factory, values, marks)
     [
         (CLEAN + "1,sand,1\n", "line 5: the row has 3 cells"),
         (CLEAN + "1,5,sand,1,0\n", "line 5: the row has 5 cells"),
-        (CLEAN + "Total,,2,2\n", "line 5: '2' in column 'water'"),
+        (CLEAN + "1,sand,2,2\n", "line 5: '2' in column 'water'"),
         (CLEAN + '1,"sand,1,0\n', "line 5: a quote is not closed"),
-        (CLEAN + "1,Sand,1,0\n", "line 5: 'Sand' in column 'soil' is nearly the same as 'sand'"),
         (CLEAN.replace("1.5", "#DIV/0!"), "line 2: '#DIV/0!' in column 'height' is not a plain number"),
-        ("h,a,b\n1 cm,0,1\n2 cm,1,0\n", "line 2: '1 cm' in column 'h' is not a plain number"),
-        ("h,a,b\n01/02/2024,0,1\n", "line 2: '01/02/2024' in column 'h' looks like a date"),
+        ("h,a,b\n1 cm,0,1\n2 mm,1,0\n", "line 3: '2 mm' in column 'h' is not a plain number"),
+        ("h,a,b\n01/02/2024,0,1\n", "line 2: '01/02/2024' in column 'h' may have its day or its month first"),
         ("h;a;b\n1,234;0;1\n7;1;0\n", "line 2: '1,234' in column 'h' may have a decimal mark"),
         ("h;a;b\n1.234;0;1\n7;1;0\n", "line 2: '1.234' in column 'h' may have a decimal mark"),
-        (CLEAN.partition("\n")[2], "line 1: this row seems to hold values"),
+        ("Beds\n" + CLEAN.partition("\n")[2], "line 2: this row seems to hold values"),
         (CLEAN.replace("soil", "height"), "2 columns are named 'height'"),
         (CLEAN.partition("\n")[0], "no examples"),
         ("\n\n", "empty"),
@@ -139,8 +138,8 @@ def test_a_test_table_is_typed_and_ordered_as_the_training_data(write):
     assert test.Y.shape == (3, 3) and np.isnan(test.Y).all()
     tagged = wb.load(write("c.csv", "h,bed,tags\n1,07,c\n"), labels="tags", like=train)
     assert tagged.Y.tolist() == [[0, 0, 1]]
-    with pytest.raises(ValueError, match="not seen in training: 'd'"):
-        wb.load(write("c.csv", "h,bed,tags\n1,07,d\n"), labels="tags", like=train)
+    with pytest.warns(UserWarning, match="training data lacks: 'd'"):
+        wb.load(write("c.csv", "h,bed,tags\n1,07,d;a\n"), labels="tags", like=train)
 
 
 def test_a_dataframe():
@@ -178,3 +177,116 @@ def test_columns_are_listed_before_labels_are_chosen(write):
     assert list_columns(path).binary.to_dict() == {"height": 0, "soil": 0, "water": 1, "prune": 1}
     with pytest.raises(ValueError, match=r"'height', 'soil'.*labels="):
         wb.load(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "Total,,2,2\n", "line 5: left out this row of totals"),
+        (CLEAN + "2001.5,,2,2\n", "line 5: left out this row of totals"),
+        (CLEAN + "2001.5,Insgesamt,,2\n", "line 5: left out this row of totals"),
+        (CLEAN.replace("prune\n", "prune\ncm,,,\n"), "line 2: left out this row, which holds units"),
+        (
+            CLEAN.replace("prune\n", "prune\n[m],(kind),y/n,y/n\n"),
+            "line 2: left out this row, which holds units",
+        ),
+    ],
+)
+def test_totals_and_units_are_left_out_aloud(write, assert_same, content, message):
+    with pytest.warns(UserWarning, match=message):
+        data = wb.load(write("a.csv", content), labels=-2)
+    assert_same(data, wb.load(write("b.csv", CLEAN), labels=-2))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("content", ["h,grade,t\n1,good,a\n2,poor,b\n4,average,a\n", "h,t\n1,a\n2,b\n3,\n"])
+def test_an_example_that_resembles_a_total_stays(write, content):
+    assert wb.load(write("a.csv", content), labels="t").n_examples == 3
+
+
+def test_tables_without_a_header(write):
+    data = wb.load(write("a.csv", CLEAN.partition("\n")[2]), labels=-2)
+    assert (data.feature_names, data.label_names, data.n_examples) == (["x0", "x1"], ["x2", "x3"], 3)
+    path = write("b.csv", "400,410,y\n0.5,0.25,1\n")
+    assert wb.load(path, labels=-1).feature_names == ["400", "410"]
+    path = write("c.csv", "400,410,7\n0.5,0.25,1\n")
+    with pytest.raises(ValueError, match=r"header=False.*header=True"):
+        wb.load(path, labels=-1)
+    assert wb.load(path, labels=-1, header=True).label_names == ["7"]
+
+
+def test_stray_quotes_swallow_no_example(write):
+    content = 'note,h,y\n"dry again,1.5,1\nfine,2.5,0\ngrew 3",3.5,1\n'
+    with pytest.raises(ValueError, match="line 2: a quote in column 'note' is not closed"):
+        wb.load(write("a.csv", content), labels="y")
+    data = wb.load(write("a.tsv", content.replace(",", "\t")), labels="y", ids="note")
+    assert list(data.ids["note"]) == ['"dry again', "fine", 'grew 3"']
+    data = wb.load(write("b.csv", 'note,y\n"Hello, you\nbye",1\nno,0\n'), labels="y", text="note")
+    assert list(data.texts["note"]) == ["Hello, you\nbye", "no"]
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [
+        ("n.d.;a;1", "line 304: 'n.d.' in column 'h'"),
+        ("1.234;a;1", "line 304: '1.234' in column 'h' may have a decimal mark"),
+        ("1;a", "line 304: the row has 2 cells"),
+        ("1;a;1;0", "line 304: the row has 4 cells"),
+        ("1;a;1;;;0", "line 304: the row has 6 cells"),
+    ],
+)
+def test_a_fault_far_below_the_header_has_its_line(write, last, message):
+    with pytest.raises(ValueError, match=message):
+        wb.load(write("a.csv", "h;soil;y\n\n" + '7;"a\nb";1\n' * 150 + f"\n{last}\n"), labels="y")
+
+
+def test_one_column_of_texts(write):
+    train = wb.load(write("a.csv", "note,y\ndry,1\nwet,0\n"), labels="y", text="note")
+    assert wb.load(write("b.csv", "note\ndry; wet\nwet\nhot; dry; wet\n"), like=train).X.toarray()[
+        :, 0
+    ].tolist() == [1, 0, 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_of_a_long_file(write, encoding):
+    path = write("a.csv", "soil,y\n" + "Löß,1\n" * 30_000, encoding)
+    assert wb.load(path, labels="y").categories == [("Löß",)]
+
+
+FRAME = pd.DataFrame(
+    {
+        "id": [7, 8, 9],
+        "height": [1.5, None, 3.0],
+        "soil": ["sand", "clay", None],
+        "sown": pd.to_datetime(["2024-01-02", None, "2024-03-01"]),
+        "tags": ["a|b", None, "b"],
+    }
+)
+
+
+def test_a_workbook_and_a_parquet_file_read_as_their_csv(tmp_path, assert_same):
+    FRAME.to_csv(tmp_path / "a.csv", index=False)
+    FRAME.set_index("id").assign(tags=[["a", "b"], [], ["b"]]).to_parquet(tmp_path / "a.parquet")
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"Read me": ["Beds of 2024"]}).to_excel(book, sheet_name="Notes")
+        FRAME.to_excel(book, sheet_name="Beds", index=False, startrow=2, startcol=1)
+    for name in "a.xlsx", "a.parquet":
+        assert_same(wb.load(tmp_path / name, labels="tags"), wb.load(tmp_path / "a.csv", labels="tags"))
+    with pytest.raises(ValueError, match=r"'Notes', 'Beds'.*sheet="):
+        wb.load(tmp_path / "a.xlsx", labels=-1)
+    assert wb.load(tmp_path / "a.xlsx", labels=-1, sheet="beds").n_examples == 3
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("limit", ["tables.cells.MAX_CELLS", "opening.MAX_BYTES"])
+def test_limits_hold_for_every_format(tmp_path, monkeypatch, suffix, limit):
+    getattr(FRAME, f"to_{suffix.replace('xlsx', 'excel')}")(tmp_path / f"a.{suffix}")
+    monkeypatch.setattr(f"workbench.data.{limit}", 10)
+    with pytest.raises(ValueError, match="at most"):
+        wb.load(tmp_path / f"a.{suffix}", labels="tags")
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_a_damaged_file_is_named(write, suffix):
+    with pytest.raises(ValueError, match=rf"a\.{suffix}: this is not .*damaged"):
+        wb.load(write(f"a.{suffix}", CLEAN), labels=-2)

@@ -1,0 +1,131 @@
+"""Labels in one column: tags in any kind of list, or vectors of 0 and 1."""
+
+import ast
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from typing import Any
+
+from workbench.data.tables.cells import MISSING, Values
+from workbench.data.tables.notation import is_number, is_placeholder
+
+_SURE_MARKS = "|;\n\t,"  # the later ones may also stand within a tag
+_POSSIBLE_MARKS = "/+ "
+_NARROW = str.maketrans("，、；｜", ",,;|")
+_BRACKETED = re.compile(r"(?:c|set|frozenset|array|list)?\((.*)\)|\[(.*)\]|\{(.*)\}", re.DOTALL)
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[‘“][^’”]*+[’”]""")
+_CALL = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)")  # np.str_('a'), np.int64(3)
+_ENCLOSED = re.compile(r"<([^<>]+)>|\[([^][]+)\]|#([^\s#,;]+)")  # <a><b>, [a][b], #a #b
+_PARSER_ERRORS = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+
+
+def split_tags(
+    column: Values, separator: str | None, known: Collection[str], known_separator: str | None
+) -> tuple[dict[str, list[str]], str]:
+    """Return the tags of each filled cell, and the mark between them, which is "" if none was needed."""
+    # Round brackets make a list only if they are the rule: "(no genres listed)" is a tag.
+    unwrap_round = column.is_mostly(_BRACKETED.fullmatch)
+    lists = {
+        word: [word] if word in known else _unwrapped(column, word, unwrap_round) for word in column.present
+    }
+    unsplit = {word: text.translate(_NARROW) for word, text in lists.items() if isinstance(text, str)}
+    mark = separator.translate(_NARROW) if separator else _separator(column, unsplit, known_separator)
+    for word, text in unsplit.items():
+        lists[word] = list(map(_unquoted, text.split(mark) if mark else [text]))
+    return {word: [tag.strip() for tag in tags if tag.strip()] for word, tags in lists.items()}, mark
+
+
+def is_tag(word: str) -> bool:
+    """Whether an item of a list names something, unlike those of [nan] and "-"."""
+    return word == "NA" or (word not in MISSING and word.strip("-–—") != "")
+
+
+def _unwrapped(column: Values, word: str, unwrap_round: bool) -> list[str] | str:
+    """Return the items of a cell where quotes or brackets delimit them, or else the text to be split."""
+    if word in ("character(0)", "list()"):
+        return []
+    text = _CALL.sub(r"\1", re.sub(r", dtype=[^)]*", "", word))
+    if re.match(r"""\[?\s*\{\s*['"].*:""", text, re.DOTALL):
+        for parse in json.loads, ast.literal_eval:
+            with suppress(*_PARSER_ERRORS):
+                return _entries(parse(text))
+        if re.search(r"""['"]\s*:""", text):
+            raise column.fault(word, "is a structure in which no tags can be found. Write them as a list.")
+    found = _ENCLOSED.findall(text)
+    if len(found) > text.startswith("[") and not _ENCLOSED.sub("", text).strip(" ,;"):
+        return ["".join(groups) for groups in found]
+    while (match := _BRACKETED.fullmatch(text)) and (unwrap_round or text[0] != "(" or _QUOTED.search(text)):
+        if re.match(r"[^(]*\)|[^[]*\]", _QUOTED.sub("", inner := match[match.lastindex or 0].strip())):
+            break  # "(a) and (b)" has no brackets around it
+        text = inner
+    if (found := _QUOTED.findall(text)) and re.fullmatch(
+        r"(?:[\s,;|ub]|nan|None|null)*", _QUOTED.sub("", text)
+    ):
+        return list(map(_unquoted, found))
+    return text
+
+
+def _unquoted(item: str) -> str:
+    if not _QUOTED.fullmatch(item := item.strip()):
+        return item
+    with suppress(*_PARSER_ERRORS):
+        return json.loads(item) if item[0] == '"' else ast.literal_eval(item) if "\\" in item else item[1:-1]
+    return item[1:-1]
+
+
+def _entries(value: Any) -> list[str]:
+    """Read {"a": 1, "b": 0}, {"id7": "a"} and [{"id": 7, "name": "a"}]."""
+    if isinstance(value, list):
+        return [str(item["name"]) if "name" in item else _only_text(item) for item in value]
+    if not isinstance(value, dict):
+        raise ValueError
+    if all(flag in (0, 1) for flag in value.values()):
+        return [str(key) for key, flag in value.items() if flag]
+    if all(isinstance(text, str) for text in value.values()):
+        return list(value.values())
+    raise ValueError
+
+
+def _only_text(item: Any) -> str:
+    (text,) = (value for value in dict(item).values() if isinstance(value, str))
+    return text
+
+
+def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
+    marks = [mark for mark in _SURE_MARKS if any(mark in text for text in texts.values())]
+    if known in marks or (known is not None and not marks):
+        return known or ""
+    if marks:
+        tags = set(_pieces(texts.values(), marks[0]))
+        for other in marks[1:]:
+            parts = set(_pieces((tag for tag in tags if other in tag), other))
+            if parts & tags or len(parts) < sum(other in tag for tag in tags):
+                raise _unclear(column, texts, other)
+        return marks[0]
+    cells = {text for text in texts.values() if not is_placeholder(text)}
+    marks = [mark for mark in _POSSIBLE_MARKS if any(mark in text for text in cells)]
+    times = {mark: Counter(_pieces(cells, mark)) for mark in marks}
+    for mark in sorted(marks, key=lambda mark: len(times[mark])):
+        # Tags combine in more ways than there are tags, and in lists of several lengths.
+        combine = len(times[mark]) < len(cells) and len({len(_pieces([text], mark)) for text in cells}) > 1
+        if combine or (mark == " " and all(map(is_number, times[mark]))):
+            return mark
+    for mark in marks:
+        if max(times[mark].values(), default=0) > 1:
+            raise _unclear(column, texts, mark)
+    return ""
+
+
+def _pieces(texts: Iterable[str], mark: str) -> list[str]:
+    return [piece.strip() for text in texts for piece in text.split(mark) if piece.strip()]
+
+
+def _unclear(column: Values, texts: dict[str, str], mark: str) -> ValueError:
+    word = next(word for word, text in texts.items() if mark in text)
+    return column.fault(
+        word,
+        f"can be split into tags in several ways. Say how, as in tag_separator={mark!r}; "
+        "a mark that does not occur keeps each cell whole.",
+    )
