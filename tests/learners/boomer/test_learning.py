@@ -220,6 +220,14 @@ def test_a_warm_start_continues_where_the_fit_ended(mixed, assert_same_rules, pa
     assert_same_rules(model.set_params(n_rules=25).fit(data), boomer(**parameters).fit(data))
 
 
+def test_a_refit_on_bad_input_loses_nothing(mixed):
+    data = mixed()
+    expected = (model := boomer().fit(data)).predict(data)
+    with pytest.raises(ValueError, match="groups must hold"):
+        model.fit(data, groups=[1, 2])
+    np.testing.assert_array_equal(model.predict(data), expected)
+
+
 def test_a_warm_start_on_new_data_keeps_the_old_rules_exactly(mixed):
     model = boomer(warm_start=True).fit(mixed(0))
     before, new = str(model.rules_), mixed(1, n=900)
@@ -228,7 +236,7 @@ def test_a_warm_start_on_new_data_keeps_the_old_rules_exactly(mixed):
     np.testing.assert_array_equal(covered_examples(model.rules_, new.X).sum(axis=1), model.rules_.coverage)
 
 
-@pytest.mark.parametrize("change", [{"n_rules": 5}, {"loss": "example-wise"}])
+@pytest.mark.parametrize("change", [{"n_rules": 5}, {"loss": "example-wise"}, {"calibration": "labels"}])
 def test_a_refused_warm_start_loses_nothing(mixed, change):
     model = boomer(warm_start=True).fit(mixed())
     expected = model.predict(mixed())

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 
-SAMPLES = Path(__file__).parent / "version-1"
+SAMPLES = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +48,14 @@ def test_a_loaded_model_is_the_same_bit_for_bit(tmp_path, parameters):
         np.testing.assert_array_equal(getattr(loaded, method)(test), getattr(model, method)(test))
 
 
+def test_a_flat_target_survives(weather, tmp_path):
+    model = wb.SeCo().fit(weather.X, weather.Y[:, 1])
+    model.save(tmp_path / "model.json")
+    loaded = wb.load_model(tmp_path / "model.json")
+    np.testing.assert_array_equal(loaded.predict(weather.X), model.predict(weather.X), strict=True)
+    assert loaded.explain(weather.X, 1).predicted.tolist() == [model.predict(weather.X)[1]]
+
+
 def test_names_and_categories_survive(tmp_path):
     frame = pd.DataFrame({'größe "x"': [1.0, 2, 3, 4] * 5, "</b>": ["a\n", "ü", "a\n", "="] * 5})
     model = wb.Boomer(n_rules=9, random_state=0).fit(frame, pd.DataFrame({"¬y": frame["</b>"] == "ü"}))
@@ -58,9 +66,10 @@ def test_names_and_categories_survive(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["boomer", "auto-boomer", "seco", "seco-relaxed", "rule-selection"])
-def test_files_of_version_1_still_open(name):
-    model = wb.load_model(SAMPLES / f"{name}.json")
-    expected = np.loadtxt(SAMPLES / f"{name}.txt")
+@pytest.mark.parametrize("version", ["version-1", "version-2"])
+def test_stored_files_still_open(name, version):
+    model = wb.load_model(SAMPLES / version / f"{name}.json")
+    expected = np.loadtxt(SAMPLES / "version-1" / f"{name}.txt")  # the same models
     np.testing.assert_allclose(model.predict_proba(wb.load("weather", split="test")), expected, rtol=1e-12)
 
 

@@ -152,7 +152,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
             self._check_warm_start(
                 Schema.of(with_training_words(as_dataset(X, y, sample_weight)), named=has_names(X))
             )
-        else:
+        elif not self.__sklearn_is_fitted__():  # a failed fit may have left the rules of other data
             self.__dict__.pop("rules_", None)
         return super().fit(X, y, sample_weight, groups)
 
@@ -236,9 +236,15 @@ class Boomer(AdditiveLearner, BoostingSettings):
             )
         if self.n_rules < len(self.rules_):
             raise ValueError(f"A warm start needs n_rules of at least the {len(self.rules_)} present rules.")
+        had_holdout = self.holdout_losses_ or self.predictor_.label_curves or self.predictor_.labelset_curves
+        if (self.early_stopping or self.calibration) and not had_holdout:
+            raise ValueError(
+                "A warm start needs a holdout set that the present rules have not learned from, and the "
+                "earlier fit kept none. Set early_stopping or calibration from the first fit on."
+            )
 
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
-        earlier = getattr(self, "rules_", None)
+        earlier = getattr(self, "rules_", None) if self.warm_start else None
         if earlier is None:  # a warm start keeps its seed, and so its holdout set
             self.seed_ = self._draw_seed()
         settings = BoostingSettings.of(self)
