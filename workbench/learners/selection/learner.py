@@ -1,6 +1,7 @@
 """Section 5.3: rules are drawn from random forests, selected by covering, and filtered."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from threading import Event
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -25,6 +26,7 @@ class Selected(NamedTuple):
     quality: float  # on all training examples
 
 
+@dataclass(eq=False, repr=False)
 class RuleSelection(DecisionListLearner):
     """Single-label rules that a heuristic selects from a large pool of candidates (Rapp, section 5.3).
 
@@ -71,28 +73,16 @@ class RuleSelection(DecisionListLearner):
     (256, 0.5)
     """
 
-    def __init__(
-        self,
-        heuristic: HeuristicName | Heuristic = "m-estimate",
-        *,
-        phi: Share = 0.3,
-        n_candidates: Annotated[int, Range(1, 10**7)] = 30_000,
-        threshold: Annotated[float, Range(-1, 1)] | None = None,
-        n_trees: Count = 10,
-        max_depth: Annotated[int, Range(0, 100)] = 8,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        progress: bool = True,
-    ) -> None:
-        self.heuristic = heuristic
-        self.phi = phi
-        self.n_candidates = n_candidates
-        self.threshold = threshold
-        self.n_trees = n_trees
-        self.max_depth = max_depth
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.progress = progress
+    heuristic: HeuristicName | Heuristic = "m-estimate"
+    _: KW_ONLY
+    phi: Share = 0.3
+    n_candidates: Annotated[int, Range(1, 10**7)] = 30_000
+    threshold: Annotated[float, Range(-1, 1)] | None = None
+    n_trees: Count = 10
+    max_depth: Annotated[int, Range(0, 100)] = 8
+    n_jobs: int | None = None
+    random_state: Seed = None
+    progress: bool = True
 
     def fit_grid(
         self,
