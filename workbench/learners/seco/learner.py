@@ -168,7 +168,7 @@ class SeCo(DecisionListLearner, SeCoSettings):
         refuse("SeCo", conflicts)
 
     def _learns_from_missing_labels(self) -> bool:
-        return self.heuristic is None
+        return True
 
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         defaults = (
