@@ -10,7 +10,7 @@ from scipy import sparse
 
 import workbench as wb
 from workbench.data import read_arff_table, write_arff_table
-from workbench.data.labels import read_xml
+from workbench.data.arff.label_file import read_xml
 
 AWKWARD = [
     "?",
@@ -81,7 +81,7 @@ def test_the_file_has_the_form_that_meka_and_mulan_need(tmp_path, as_sparse):
     assert file["relation"] == "my_ weather: -C 4"
     assert file["attributes"][:4] == [(name, ["0", "1"]) for name in data.label_names]
     assert file["data"][0] == ["0", "1", "1", "0", "sunny", 85, 85, "FALSE"]
-    assert read_xml(tmp_path / "w.xml") == data.label_names
+    assert read_xml(tmp_path / "w.xml").names == data.label_names
     assert 'xmlns="http://mulan.sourceforge.net/labels"' in (tmp_path / "w.xml").read_text()
 
 
@@ -111,7 +111,7 @@ def test_without_xml_a_label_file_that_still_holds_is_kept(tmp_path):
     data = wb.load("weather")
     data.to_arff(tmp_path / "w.arff")
     data.to_arff(tmp_path / "w.arff", xml=False)
-    assert read_xml(tmp_path / "w.xml") == data.label_names
+    assert read_xml(tmp_path / "w.xml").names == data.label_names
 
 
 def test_only_the_xml_that_came_with_the_replaced_file_is_replaced(tmp_path):
@@ -119,7 +119,7 @@ def test_only_the_xml_that_came_with_the_replaced_file_is_replaced(tmp_path):
     fewer = replace(data, Y=data.Y[:, :2], label_names=data.label_names[:2])
     data.to_arff(path)
     fewer.to_arff(path)
-    assert read_xml(xml) == wb.load(path).label_names == fewer.label_names
+    assert read_xml(xml).names == wb.load(path).label_names == fewer.label_names
     xml.write_text(by_hand := xml.read_text() + "<!-- checked -->")
     fewer.to_arff(path)
     for name, with_xml in [("w.arff", True), ("w.arff", False), ("w.arff.gz", True), ("w-test.arff", False)]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import workbench as wb
 from workbench.cli.output import add_force, complain, write_finished
-from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.cli.reading import add_reading_arguments, input_files, read
 from workbench.common.files import WouldReplace, check_outputs, remove
 from workbench.learners import registry
 
@@ -52,14 +52,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--output", "-o", type=Path, metavar="FOLDER", help="(default: results, then results-2, and so on)")
     add("--quiet", "-q", action="store_true", help="show no progress bar")
     add_force(parser)
-    add_reading_arguments(parser)
+    add_reading_arguments(parser, groups=True)
 
 
 def run(args: argparse.Namespace) -> int:
     from workbench.experiments.comparison import FailedFoldsWarning
 
     learners, folds = _learners(args.learners), _folds(args.folds)
-    datasets = [_load(source, folds, reading_options(args)) for source in args.datasets]
+    datasets = [_load(args, source, folds) for source in args.datasets]
     output = (args.output or Path("results")).expanduser()
     splits = ("train", "test") if folds == "predefined" else (None,)
     inputs = [
@@ -75,6 +75,7 @@ def run(args: argparse.Namespace) -> int:
             folds,
             stratify=None if args.stratify == "none" else args.stratify,
             repeats=args.repeats,
+            groups=args.groups,
             random_state=args.seed,
             n_jobs=args.jobs,
             store=args.store,
@@ -84,9 +85,7 @@ def run(args: argparse.Namespace) -> int:
     try:
         _print_tables(results)
         if "SeCo" in complete:
-            _print_rules(
-                learners["SeCo"], datasets[0][0] if folds == "predefined" else datasets[0], args.seed
-            )
+            _print_rules(learners["SeCo"], datasets[0][0] if folds == "predefined" else datasets[0], args)
     finally:  # a closed pipe or Ctrl-C while printing must not cost the finished run
         try:
             written = write_finished(
@@ -114,11 +113,11 @@ def _folds(word: str) -> int | str:
     return int(word)
 
 
-def _load(source: str, folds: int | str, options: dict[str, Any]) -> Any:
+def _load(args: argparse.Namespace, source: str, folds: int | str) -> Any:
     if folds != "predefined":
-        return wb.load(source, **options)
-    train = wb.load(source, "train", **options)
-    return train, wb.load(source, "test", like=train, **options)
+        return read(args, source)
+    train = read(args, source, "train")
+    return train, read(args, source, "test", like=train)
 
 
 def _named(sources: list[str], datasets: list[Any]) -> dict[str, Any]:
@@ -134,20 +133,16 @@ def _named(sources: list[str], datasets: list[Any]) -> dict[str, Any]:
 
 def _print_tables(results: "Results") -> None:
     for dataset in results.datasets:
-        _, planned = results.select(dataset, results.learners[0]).progress
-        print(
-            f"{dataset}: " + (f"mean ± deviation over {planned} folds" if planned > 1 else "one split"),
-            end="",
-        )
-        print(f"; * marks the best\n{results.summary(dataset)}\n")
+        protocol = next((fold.protocol for fold in results.folds(dataset)), "no fold has finished")
+        print(f"{dataset}, {protocol}: mean ± deviation; * marks the best\n{results.summary(dataset)}\n")
     if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
         verdicts = (results.friedman(measure).verdict() for measure in ("hamming_loss", "subset_01_loss"))
         for verdict in dict.fromkeys(verdicts):
             print(textwrap.fill(verdict, 100), end="\n\n")
 
 
-def _print_rules(seco: Any, data: "Dataset", seed: int) -> None:
-    rules = seco.set_params(random_state=seed, progress=False).fit(data).rules_
+def _print_rules(seco: Any, data: "Dataset", args: argparse.Namespace) -> None:
+    rules = seco.set_params(random_state=args.seed, progress=False).fit(data, groups=args.groups).rules_
     print(f"{min(RULES_SHOWN, len(rules))} of the {len(rules)} rules that SeCo learns from {data.name}:")
     for rule in list(rules)[:: max(len(rules) // RULES_SHOWN, 1)][:RULES_SHOWN]:  # spread over the labels
         print(f"  {rule}")

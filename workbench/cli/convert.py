@@ -5,12 +5,12 @@ from pathlib import Path
 
 import workbench as wb
 from workbench.cli.output import add_force
-from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
 from workbench.common.files import check_outputs, writing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", help="a dataset's name, or an ARFF, CSV or TSV file")
+    parser.add_argument("source", help=SOURCE_HELP)
     parser.add_argument("output", type=Path, help="the ARFF file to write; Mulan's XML goes beside it")
     parser.add_argument("--split", choices=["train", "test"], help="one side of the standard split")
     parser.add_argument("--like", metavar="TRAINING", help="give a test file the header of this ARFF file")
@@ -22,13 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from workbench.data.labels import xml_path
+    from workbench.data.arff.label_file import xml_path
 
     output = args.output.expanduser()
     inputs = input_files(args, args.source, args.split) + (input_files(args, args.like) if args.like else [])
     check_outputs([output], args.force, inputs)
     like = wb.load(args.like) if args.like else None
-    data = wb.load(args.source, args.split, like=like, **reading_options(args))
+    data = read(args, args.source, args.split, like)
     with writing(args.force, inputs):
         data.to_arff(output, sparse=args.sparse)
     xml = xml_path(output)

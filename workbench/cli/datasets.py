@@ -2,13 +2,16 @@
 
 import argparse
 
+from workbench.cli.reading import add_reading_arguments, read
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", metavar="DATASET", help="names or ARFF files to describe")
+    parser.add_argument("names", nargs="*", metavar="DATASET", help="names or files to describe")
+    add_reading_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    print(_descriptions(args.names) if args.names else _listing())
+    print(_descriptions(args) if args.names else _listing())
     return 0
 
 
@@ -29,14 +32,14 @@ def _listing() -> str:
     )
 
 
-def _descriptions(names: list[str]) -> str:
+def _descriptions(args: argparse.Namespace) -> str:
     import pandas as pd
 
-    from workbench.data import list_datasets, load
+    from workbench.data import list_datasets
 
-    figures = pd.concat([load(name).characteristics() for name in names], axis="columns")
+    figures = pd.concat([read(args, name).characteristics() for name in args.names], axis="columns")
     table = figures.map(lambda value: f"{value:,.0f}" if value % 1 == 0 else f"{value:,.2f}")
     table = table.rename(index=lambda row: row.replace("_", " ").replace("sparsity", "sparsity (%)"))
     credit = list_datasets().credit
-    credits = [f"{name}: {credit[name.lower()]}" for name in names if name.lower() in credit]
+    credits = [f"{name}: {credit[name.lower()]}" for name in args.names if name.lower() in credit]
     return "\n".join([table.to_string(), "", *credits]).rstrip()

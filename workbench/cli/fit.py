@@ -5,9 +5,8 @@ import ast
 from pathlib import Path
 from typing import Any
 
-import workbench as wb
 from workbench.cli.output import add_force, write_finished
-from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
 from workbench.common.files import check_outputs
 from workbench.learners import registry
 
@@ -16,7 +15,7 @@ RULES_SHOWN = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", help="a dataset's name, or an ARFF, CSV or TSV file")
+    add("source", help=SOURCE_HELP)
     add("--output", "-o", type=Path, default=Path("model.json"), metavar="FILE", help="(default: model.json)")
     add(
         "--learner",
@@ -38,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     add("--jobs", "-j", type=int, default=-1, metavar="N", help="threads (default: one per core)")
     add_force(parser)
-    add_reading_arguments(parser)
+    add_reading_arguments(parser, groups=True)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -50,9 +49,9 @@ def run(args: argparse.Namespace) -> int:
         if not equals:
             raise ValueError(f"--set takes NAME=VALUE, not {setting!r}.")
         _assign(model, name.replace("-", "_").replace("__", ".").split("."), _value(text))
-    data = wb.load(args.source, args.split, **reading_options(args))
+    data = read(args, args.source, args.split)
     try:
-        model.fit(data)
+        model.fit(data, groups=args.groups)
     finally:
         if hasattr(model, "schema_"):  # also after Ctrl-C
             written = write_finished(output, model.save, args.force, inputs)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import workbench as wb
 from workbench.cli.output import add_force
-from workbench.cli.reading import add_reading_arguments, input_files, reading_options
+from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
 from workbench.common.files import check_outputs, write_text, writing
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", type=Path, help="a file that 'workbench fit' or model.save wrote")
-    add("source", help="a dataset's name, or an ARFF, CSV or TSV file")
+    add("source", help=SOURCE_HELP)
     add(
         "--output", "-o", type=Path, metavar="FILE", help=".csv, or .arff in MEKA's form (default: print CSV)"
     )
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     inputs = [args.model, *input_files(args, args.source, args.split)]
     check_outputs([output] if output else [], args.force, inputs)
     model = wb.load_model(args.model)
-    data = wb.load(args.source, args.split, like=model.schema_, **reading_options(args))
+    data = read(args, args.source, args.split, like=model)
     predictions = model.predict(data)
     values = model.predict_proba(data) if args.probabilities else predictions
     if output:

@@ -2,39 +2,82 @@
 
 import argparse
 import re
+import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import workbench as wb
+
+if TYPE_CHECKING:
+    from workbench.data import Dataset
+
+SOURCE_HELP = "a dataset's name, or an ARFF, CSV, TSV, Excel, Parquet, MATLAB or LIBSVM file"
+_COLUMN_LISTS = {
+    "ids": "columns that identify the rows, and are not learned from",
+    "features": "columns to learn from although they look like identifiers",
+    "nominal": "columns that hold categories, such as postcodes",
+    "text": "columns that hold free text",
+}
+_PLAIN_OPTIONS = ("header", "sheet", "decimal", "day_first", "tag_separator")
 
 
-def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add the options of `load`, which `reading_options` turns into its keyword arguments."""
-    group = parser.add_argument_group("reading")
-    group.add_argument(
+def add_reading_arguments(parser: argparse.ArgumentParser, groups: bool = False) -> None:
+    """Add the options that `read` passes to `load`."""
+    add = parser.add_argument_group("reading").add_argument
+    add(
         "--labels",
         nargs="+",
         metavar="NAME",
-        help="the label columns, one column of tags, or a count: 3 for the first three, -3 for the last",
+        help="the label columns, one column of tags, a file of labels or a Mulan XML, or a count: 3 for the "
+        "first three columns, -3 for the last",
     )
-    group.add_argument("--ids", nargs="+", default=(), metavar="NAME", help="columns that identify the rows")
-    group.add_argument(
-        "--nominal", nargs="+", default=(), metavar="NAME", help="columns that hold categories"
+    for option, meaning in _COLUMN_LISTS.items():
+        add(f"--{option}", nargs="+", action="extend", default=[], metavar="NAME", help=meaning)
+    if groups:
+        add("--groups", metavar="COLUMN", help="keep rows with the same value, such as a patient's, together")
+    parser.set_defaults(groups=None)
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the columns have names, if unclear")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, if several could hold the data")
+    add(
+        "--day-first",
+        action=argparse.BooleanOptionalAction,
+        help="whether 03/04/2024 is in April, if unclear",
     )
-    group.add_argument("--separator", metavar="MARK", help="the mark between cells, if it is not detected")
-    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if ambiguous")
-    group.add_argument("--tag-separator", metavar="MARK", help="the mark between tags, if ambiguous")
+    add("--separator", metavar="MARK", help="the mark between cells, if it is not detected")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark, if ambiguous")
+    add("--tag-separator", metavar="MARK", help="the mark between tags, if ambiguous")
 
 
-def reading_options(args: argparse.Namespace) -> dict[str, Any]:
-    labels = args.labels
-    if labels and len(labels) == 1:
-        labels = int(labels[0]) if re.fullmatch(r"-?\d+", labels[0]) else labels[0].split(",")
-    separator = "\t" if args.separator in ("\\t", "tab") else args.separator
-    others = {option: getattr(args, option) for option in ("ids", "nominal", "decimal", "tag_separator")}
-    return {"labels": labels, "separator": separator, **others}
+def read(args: argparse.Namespace, source: str, split: str | None = None, like: Any = None) -> "Dataset":
+    """Load a dataset with the command's options, and say what was decided about its columns."""
+    options = {option: getattr(args, option) for option in (*_COLUMN_LISTS, *_PLAIN_OPTIONS)}
+    options["separator"] = "\t" if args.separator in ("\\t", "tab") else args.separator
+    if args.groups and args.groups not in args.ids:
+        options["ids"] = [*args.ids, args.groups]
+    data = wb.load(source, split, _labels(args), like=like, **options)
+    if data.decisions:
+        print(_in_brief(data, with_advice=like is None), file=sys.stderr)  # apart from any printed table
+    return data
 
 
 def input_files(args: argparse.Namespace, source: str, split: str | None = None) -> list[Path]:
     """Return the files that a dataset is read from."""
     from workbench.data.loading import source_files
 
-    return [*source_files(source, split), *map(Path, args.labels or ())]  # --labels may name a file
+    return source_files(source, split, _labels(args))
+
+
+def _labels(args: argparse.Namespace) -> Any:
+    if not args.labels or len(args.labels) > 1:
+        return args.labels
+    return int(args.labels[0]) if re.fullmatch(r"-?\d+", args.labels[0]) else args.labels[0].split(",")
+
+
+def _in_brief(data: "Dataset", with_advice: bool) -> str:
+    from workbench.common.listing import counted, listing
+    from workbench.data.summary import column_lines
+
+    lines = {**column_lines(data.columns), "Labels": listing(data.label_names, 8)}
+    advice = ["  (--ids, --features, --nominal and --text overrule this.)"] * with_advice
+    head = f"{data.name}: {counted(data.n_examples, 'example')}"
+    return "\n".join([head, *(f"  {title + ':':13}{line}" for title, line in lines.items()), *advice])

@@ -8,9 +8,10 @@ import pandas as pd
 
 from workbench.common.files import bundled
 from workbench.data import catalogue, synthetic
+from workbench.data.arff.label_file import read_xml
 from workbench.data.arff.reader import read_arff, stack
 from workbench.data.dataset import Dataset
-from workbench.data.labels import Labels, read_xml
+from workbench.data.labels import Labels
 
 _EMBEDDED = ("weather", "yeast")
 _YEAST_TEST_ROWS = 917
@@ -44,7 +45,7 @@ def _embedded(name: str, split: str | None, labels: Labels | None) -> Dataset:
 
 def _from_catalogue(name: str, split: str | None, labels: Labels | None, progress: bool) -> Dataset:
     *paths, xml = catalogue.fetch(name, split, progress)
-    parts = [read_arff(path, read_xml(xml) if labels is None else labels, progress) for path in paths]
+    parts = [read_arff(path, read_xml(xml).names if labels is None else labels, progress) for path in paths]
     if len(parts) == 1:
         return parts[0]
     return replace(

@@ -38,6 +38,8 @@ class Dataset:
         Columns of free text as they were written. Each of their words is a feature.
     decisions : tuple of Column
         What reading a table decided; `columns` shows it.
+    hierarchy : dict of str to tuple of str
+        The parents of each label that has some. It is read and written, and no learner uses it.
     """
 
     X: Matrix
@@ -51,6 +53,7 @@ class Dataset:
     groups: np.ndarray | None = None
     texts: dict[str, np.ndarray] = field(default_factory=dict)
     decisions: tuple[Column, ...] = ()
+    hierarchy: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def n_examples(self) -> int:
@@ -150,9 +153,8 @@ class Dataset:
         as_sparse = not isinstance(self.X, np.ndarray) if sparse is None else sparse
         examples = Examples(self.X, self.Y, self.ids, self.weights)
         features = zip(self.feature_names, self.categories, strict=True)
-        write_dataset(
-            Path(path).expanduser(), self.name, self.label_names, features, examples, as_sparse, xml
-        )
+        path = Path(path).expanduser()
+        write_dataset(path, self.name, self.label_names, self.hierarchy, features, examples, as_sparse, xml)
 
     def __repr__(self) -> str:
         storage = "" if isinstance(self.X, np.ndarray) else " (sparse)"

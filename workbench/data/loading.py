@@ -1,7 +1,8 @@
 """`load`: one way in for names, files and DataFrames."""
 
 import re
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,11 +13,15 @@ import pandas as pd
 from workbench.common.files import StrPath, bundled
 from workbench.data import by_name as named
 from workbench.data import catalogue
+from workbench.data.arff.hierarchy import Edge, edges_of, hierarchy_of
+from workbench.data.arff.label_file import declared_labels, find_xml, read_xml
 from workbench.data.arff.reader import read_arff
 from workbench.data.arff.rows import open_arff
 from workbench.data.dataset import Dataset
-from workbench.data.labels import MEANINGS, Labels, declared_labels, find_xml, hint, label_positions, listed
+from workbench.data.labels import MEANINGS, Labels, hint, label_file, label_positions, listed
 from workbench.data.matching import category_positions
+from workbench.data.matrix_files.libsvm import looks_like_libsvm, read_libsvm
+from workbench.data.matrix_files.matlab import read_matlab
 from workbench.data.opening import DataError, unpacked_name
 from workbench.data.schema import Schema
 from workbench.data.tables import roles
@@ -54,14 +59,15 @@ def load(
     Parameters
     ----------
     source : str, path or DataFrame
-        A name from `list_datasets`, or an ARFF, CSV, TSV, Excel or Parquet file. Text files may be packed
-        with gzip or bzip2.
+        A name from `list_datasets`, or an ARFF, CSV, TSV, Excel, Parquet, MATLAB or LIBSVM file. Text files
+        may be packed with gzip or bzip2.
     split : {"train", "test"}, optional
         One side of the standard split. For `mine.arff`, that is `mine-train.arff` or `mine-test.arff`.
     labels : list of str, int, str, path or DataFrame, optional
         The label columns by name, or counted as by MEKA's `-C`: 3 for the first three, -3 for the last
         three. In a table, a single column may hold tags or 0/1 vectors, or the labels may be a second table.
-        An ARFF file needs none if it has a Mulan XML beside it or `-C` in its relation name.
+        It may also be the path of a Mulan XML. An ARFF file needs none if such an XML beside it fits, or it
+        has `-C` in its relation name. In a MATLAB file, `labels` and `features` may name the two matrices.
     like : Dataset, Schema or fitted model, optional
         For a test file. Its columns are read as in training, and put in the same order. If it has no label
         columns, all labels are missing. Given a model, it may lack columns that no rule uses.
@@ -100,6 +106,10 @@ def load(
     )
     if isinstance(source, pd.DataFrame | Dataset) and split:
         raise ValueError("Data that is in memory already has no standard split.")
+    edges: Sequence[Edge] = edges_of(like.hierarchy) if isinstance(like, Dataset) else ()
+    if xml := label_file(labels, source, [".xml"]):
+        in_xml = read_xml(xml)
+        labels, edges = in_xml.names, in_xml.edges
     if isinstance(source, pd.DataFrame):
         data = read_table(source, labels, options, schema, progress)
     elif isinstance(source, Dataset):
@@ -111,9 +121,11 @@ def load(
         _refuse(options, repr(source))
         data = named.load_named(source.lower(), split, labels, progress)
     else:
-        data = _read_file(_existing(source, split), labels, options, schema, progress)
+        data = _read_file(source, split, labels, options, schema, progress)
     if schema:
         data = _aligned(data, schema, needed, source if isinstance(source, str | Path) else None)
+    if edges or data.hierarchy:
+        data = replace(data, hierarchy=hierarchy_of(edges or edges_of(data.hierarchy), data.label_names))
     return data if name is None else replace(data, name=name)
 
 
@@ -125,29 +137,39 @@ def list_columns(path: StrPath, separator: str | None = None) -> pd.DataFrame:
     every numeric attribute counts as not binary unless it is a declared label.
     """
     file = _existing(path, None)
-    declared: Container[int] = ()
-    if _is_table(file):
-        binary = binary_columns(file, separator)
-    else:
-        with open_arff(file) as reader:
-            attributes = reader.header.attributes
+    match _format_of(file):
+        case "table":
+            binary, declared = binary_columns(file, separator), set()
+        case "ARFF":
+            with open_arff(file) as reader:
+                found = declared_labels(file, reader.header)
+            attributes, declared = reader.header.attributes, set(found.names if found else ())
             binary = {
                 a.name: bool(a.values) and all(v.lower() in MEANINGS for v in a.values) for a in attributes
             }
-            declared = set(declared_labels(file, reader.header.relation, list(binary)) or ())
-    rows = [(is_binary or at in declared, at in declared) for at, is_binary in enumerate(binary.values())]
+        case _:
+            data = load(file)
+            binary, declared = dict.fromkeys(data.columns.index, False), set(data.label_names)
+    rows = [(is_binary or name in declared, name in declared) for name, is_binary in binary.items()]
     return pd.DataFrame(rows, pd.Index(binary, name="name"), ["binary", "label"])
 
 
-def source_files(source: str, split: str | None) -> list[Path]:
+def source_files(source: str, split: str | None, labels: object = None) -> list[Path]:
     """Return the files that `load` reads for a name or a path, so that no command writes over them."""
+    files = [label_file(labels, source, [".xml", *TABLE_SUFFIXES])]
     if (name := source.lower()) in named.names():
-        return [
+        files += [
             *bundled("datasets").iterdir(),
             *(catalogue.places(name) if name in catalogue.entries() else ()),
         ]
-    path = _existing(source, split)
-    return [path, *filter(None, [not _is_table(path) and find_xml(path)])]
+    else:
+        files.append(path := _existing(source, split))
+        if _format_of(path) == "ARFF":
+            files.append(find_xml(path))
+            with suppress(DataError), open_arff(path, progress=False) as reader:  # `load` reports faults
+                found = declared_labels(path, reader.header)
+                files.append(found.xml if found else None)
+    return list(filter(None, files))
 
 
 def _existing(source: StrPath, split: str | None) -> Path:
@@ -160,6 +182,8 @@ def _existing(source: StrPath, split: str | None) -> Path:
         for other in sorted(path.parent.glob("*")):
             if pattern.fullmatch(unpacked_name(other).name):
                 return other
+        if path.is_file() and path.suffix.lower() == ".mat":
+            return path  # it may hold both sides
         plain = unpacked_name(path)
         raise DataError(f"there is no {plain.stem}-{split}{plain.suffix} beside it.", path)
     if path.is_file():
@@ -174,13 +198,22 @@ def _existing(source: StrPath, split: str | None) -> Path:
     )
 
 
-def _is_table(path: Path) -> bool:
+def _format_of(path: Path) -> Literal["table", "ARFF", "MATLAB", "LIBSVM"]:
     suffix = unpacked_name(path).suffix.lower()
-    if suffix != ".arff" and suffix not in TABLE_SUFFIXES:
-        raise DataError(
-            "only .arff, .csv, .tsv, .xlsx and .parquet files can be read. Save it as one of these.", path
-        )
-    return suffix != ".arff"
+    if suffix == ".arff":
+        return "ARFF"
+    if suffix == ".mat":
+        return "MATLAB"
+    if suffix == ".txt" or suffix not in TABLE_SUFFIXES:
+        if looks_like_libsvm(path):
+            return "LIBSVM"
+        if suffix != ".txt":
+            raise DataError(
+                "only .arff, .csv, .tsv, .xlsx, .parquet, .mat and LIBSVM files can be read. "
+                "Save it as one of these.",
+                path,
+            )
+    return "table"
 
 
 def _refuse(options: TableOptions, source: object) -> None:
@@ -200,12 +233,28 @@ def _training_schema(like: Any) -> tuple[Schema | None, Iterable[int] | None]:
 
 
 def _read_file(
-    path: Path, labels: Any, options: TableOptions, like: Schema | None, progress: bool
+    source: StrPath,
+    split: str | None,
+    labels: Any,
+    options: TableOptions,
+    like: Schema | None,
+    progress: bool,
 ) -> Dataset:
-    if _is_table(path):
+    path = _existing(source, split)
+    if (form := _format_of(path)) == "table":
         return read_table(path, labels, options, like, progress)
-    _refuse(replace(options, ids=(), features=(), text=()), path)
-    return _with_roles(read_arff(path, labels, progress, like), options, like, path)
+    _refuse(replace(options, ids=(), features=(), text=()), f"the {form} file {path}")
+    if form == "ARFF":
+        data = read_arff(path, labels, progress, like)
+    elif form == "MATLAB":
+        inner_split = split if path == Path(source).expanduser() else None
+        data = read_matlab(path, labels, listed(options.features), inner_split, like)
+        options = replace(options, features=())
+    elif labels is None:
+        data = read_libsvm(path, progress, like)
+    else:
+        raise DataError("each row of a LIBSVM file starts with its labels, so leave labels= out.", path)
+    return _with_roles(data, options, like, path)
 
 
 def _with_roles(data: Dataset, options: TableOptions, like: Schema | None, path: Path) -> Dataset:

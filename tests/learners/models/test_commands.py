@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -52,6 +53,32 @@ def test_rules_are_printed_in_any_encoding_and_identifiers_in_utf_8(tmp_path, mo
     assert " <- x " in stream.buffer.getvalue().decode(encoding)
     assert main(["predict", "model.json", "in.csv"]) == 0
     assert "Łódź,1".encode() in stream.buffer.getvalue()
+
+
+def test_decisions_are_shown_and_overruled_and_predict_needs_only_what_the_rules_use(capsys):
+    x = np.arange(60) % 7
+    table = pd.DataFrame({"ticket_no": [f"{i:04}" for i in range(60)], "zip": 5, "x": x, "y": x > 3})
+    table.to_csv("mine.csv", index=False)
+    assert main(["fit", "mine.csv", "--labels", "y", "--nominal", "zip", "--learner", "seco"]) == 0
+    assert re.search(r"Numbers: +x\s+Categories: +zip\s+Identifiers: +ticket_no", capsys.readouterr().err)
+    table[["x", "ticket_no"]].to_csv("new.csv", index=False)
+    assert main(["predict", "model.json", "new.csv"]) == 0
+    printed = pd.read_csv(io.StringIO(capsys.readouterr().out), dtype={"ticket_no": str, "y": bool})
+    assert printed.equals(table[["ticket_no", "y"]])
+
+
+def test_groups_reach_fit_and_compare(monkeypatch):
+    frame = wb.load("weather").to_frame().assign(ward=np.arange(10) // 2)
+    frame.iloc[:, ::-1].to_csv("mine.csv", index=False)
+    reading = ["mine.csv", "--labels", *frame.columns[4:8], "--groups", "ward"]
+    seen, learn = [], wb.SeCo._learn
+    monkeypatch.setattr(
+        wb.SeCo, "_learn", lambda model, data, *rest: (seen.append(data), learn(model, data, *rest))
+    )
+    assert main(["fit", *reading, "--learner", "seco"]) == 0
+    assert main(["compare", *reading, "--learners", "seco", "--folds", "2", "--jobs", "1"]) == 0
+    assert len(seen) == 4 and not any("ward" in data.feature_names for data in seen)
+    assert all(set(np.unique(data.groups, return_counts=True)[1]) == {2} for data in seen)
 
 
 def test_known_labels_are_scored(capsys):

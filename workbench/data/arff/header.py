@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from workbench.data.arff.hierarchy import Edge
 from workbench.data.arff.syntax import Mark, Token, quote, spelling, tokenize
 from workbench.data.opening import DataError
 
 MAX_ATTRIBUTES = 2_000_000
+PARENT_COMMENT = "% @parent "  # ours: a label and a parent of it that the XML does not give
 
 _JAVA_DATE_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*|.")
 _STRPTIME = {
@@ -25,8 +27,8 @@ class Attribute:
     """A column of a file."""
 
     name: str
-    kind: Literal["numeric", "nominal", "string", "date"] = "numeric"
-    values: tuple[str, ...] = ()  # of a nominal attribute
+    kind: Literal["numeric", "nominal", "string", "date", "hierarchical"] = "numeric"
+    values: tuple[str, ...] = ()  # of a nominal attribute, or Clus's declaration of a hierarchical one
     date_format: str = ""  # for strptime
 
     def declaration(self) -> str:
@@ -38,13 +40,17 @@ class Attribute:
 class Header:
     relation: str
     attributes: list[Attribute]
+    edges: list[Edge]
 
 
 def read_header(lines: Iterator[tuple[int, str]], path: Path) -> tuple[Header, tuple[int, str]]:
     """Consume the lines up to `@data`. Also return the rest of that line, which may hold a row."""
     relation = ""
     attributes: dict[str, Attribute] = {}
+    edges: list[Edge] = []
     for number, line in lines:
+        if line.startswith(PARENT_COMMENT) and len(pair := tokenize(line.removeprefix(PARENT_COMMENT))) == 2:
+            edges.append((spelling(pair[0]), spelling(pair[1])))
         if not (tokens := tokenize(line)):
             continue
         keyword, *rest = tokens
@@ -56,7 +62,7 @@ def read_header(lines: Iterator[tuple[int, str]], path: Path) -> tuple[Header, t
                     _declare(_attribute(rest), attributes)
                 case "@data" if attributes:
                     first_row = line[line.index("@") + len("@data") :]
-                    return Header(relation, list(attributes.values())), (number, first_row)
+                    return Header(relation, list(attributes.values()), edges), (number, first_row)
                 case _:
                     expected = "@attribute or @data" if attributes else "@relation or @attribute"
                     raise ValueError(f"expected {expected}, found {spelling(keyword)[:40]!r}.")
@@ -82,11 +88,15 @@ def _attribute(tokens: list[Token]) -> Attribute:
     match kind.lower():  # a range or an attribute weight may follow; neither changes the values
         case "numeric" | "real" | "integer":
             return Attribute(name)
-        case "string":
+        case "string" | "key":  # the second is Clus's
             return Attribute(name, "string")
         case "date":
             pattern = rest[0] if rest and isinstance(rest[0], str) else "yyyy-MM-dd'T'HH:mm:ss"
             return Attribute(name, "date", date_format=_strptime_format(name, pattern))
+        case "hierarchical" if rest:
+            return Attribute(name, "hierarchical", tuple(spelling(t) for t in rest if isinstance(t, str)))
+        case "hierarchical":
+            raise ValueError(f"attribute {name!r} must list its classes, as in hierarchical 1,1/1,2.")
         case "relational":
             raise ValueError(f"attribute {name!r} is relational; only flat tables can be read.")
     raise ValueError(

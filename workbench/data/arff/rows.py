@@ -104,7 +104,7 @@ class RowReader:
         match attribute.kind:
             case "nominal":
                 return {value: index for index, value in enumerate(attribute.values)}.__getitem__
-            case "string":
+            case "string" | "hierarchical":
                 return self._strings.__getitem__
             case "date":
                 return partial(_milliseconds, attribute.date_format)
@@ -187,8 +187,7 @@ class RowReader:
             "nominal": f"one of its declared values ({', '.join(attribute.values)[:200]})",
             "date": f"a date of the form {attribute.date_format}",
             "numeric": "a number",
-            "string": "quoted",
-        }[attribute.kind]
+        }.get(attribute.kind, "quoted")
         raise ValueError(f"{spelling(token)[:80]!r} in attribute {attribute.name!r} is not {expected}.")
 
     def _block(self, rows: list[Row], lines: dict[int, str]) -> Block:

@@ -27,7 +27,7 @@ def read_arff_table(path: StrPath) -> pd.DataFrame:
             case "nominal":
                 codes = np.nan_to_num(column, nan=-1).astype(int)
                 columns[attribute.name] = pd.Categorical.from_codes(codes, pd.Index(attribute.values))
-            case "string":
+            case "string" | "hierarchical":
                 columns[attribute.name] = pd.Series(reader.texts(column), dtype=object)
             case "date":
                 columns[attribute.name] = pd.to_datetime(column, unit="ms", utc=True)

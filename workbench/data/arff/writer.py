@@ -12,9 +12,10 @@ import numpy as np
 from scipy import sparse
 
 from workbench.common.files import WouldReplace, atomic_path, write_text, writing
-from workbench.data.arff.header import Attribute
+from workbench.data.arff.header import PARENT_COMMENT, Attribute
+from workbench.data.arff.hierarchy import Edge, Hierarchy, edges_of, hierarchy_of
+from workbench.data.arff.label_file import LabelList, find_xml, read_if_possible, xml_path, xml_text
 from workbench.data.arff.syntax import format_number, quote
-from workbench.data.labels import find_xml, listed_in, xml_path, xml_text
 from workbench.data.matrices import Matrix, dense
 from workbench.data.opening import DataError, unpacked_name, unpacking
 
@@ -28,7 +29,13 @@ class Examples(NamedTuple):
     weights: np.ndarray
 
 
-def write_rows(path: Path, relation: str, attributes: Sequence[Attribute], rows: Iterable[str]) -> None:
+def write_rows(
+    path: Path,
+    relation: str,
+    attributes: Sequence[Attribute],
+    rows: Iterable[str],
+    edges: Iterable[Edge] = (),
+) -> None:
     """Write a header and finished rows atomically, compressed if the name ends in `.gz` or `.bz2`."""
     for name, times in Counter(attribute.name for attribute in attributes).most_common(1):
         if times > 1:
@@ -40,6 +47,7 @@ def write_rows(path: Path, relation: str, attributes: Sequence[Attribute], rows:
     ):
         text.write(f"@relation {quote(relation)}\n\n")
         text.writelines(f"{attribute.declaration()}\n" for attribute in attributes)
+        text.writelines(f"{PARENT_COMMENT}{quote(child)} {quote(parent)}\n" for child, parent in edges)
         text.write("\n@data\n")
         text.writelines(f"{row}\n" for row in rows)
 
@@ -64,6 +72,7 @@ def write_dataset(
     path: Path,
     relation: str,
     label_names: list[str],
+    hierarchy: Hierarchy,
     features: Iterable[tuple[str, tuple[str, ...] | None]],
     data: Examples,
     as_sparse: bool,
@@ -82,39 +91,43 @@ def write_dataset(
     ]
     # MEKA takes all that follows the first colon for options.
     relation = re.sub(r":|(?<=\s)-|-(?=weka\.filters)", "_", relation)
+    edges = edges_of(hierarchy_of(edges_of(hierarchy), label_names))
     with writing():
-        _write_label_file(path, label_names, {attribute.name for attribute in attributes}, xml)
-        write_rows(path, f"{relation}: -C {len(label_names)}", attributes, _rows(data, attributes, as_sparse))
+        names = {attribute.name for attribute in attributes}
+        nested = set(_write_label_file(path, LabelList(label_names, edges), names, xml))
+        rows, others = _rows(data, attributes, as_sparse), [edge for edge in edges if edge not in nested]
+        write_rows(path, f"{relation}: -C {len(label_names)}", attributes, rows, others)
 
 
-def _write_label_file(path: Path, labels: list[str], attributes: set[str], wanted: bool) -> None:
-    """Write Mulan's XML if it is wanted, and see to it that no other overrules the count in the new file.
+def _write_label_file(path: Path, labels: LabelList, attributes: set[str], wanted: bool) -> Iterable[Edge]:
+    """Write Mulan's XML if it is wanted, and let no other overrule the new file. Return the edges written.
 
     The user has not named the XML. So one that exists is never removed, and replaced only if it was written
     with the file that is now replaced, or if a command is forced.
     """
     own = xml_path(path)
-    is_possible = bool(labels) and not any(map(_NOT_IN_XML.search, labels))
-    if wanted and labels and not is_possible:
+    is_possible = bool(labels.names) and not any(map(_NOT_IN_XML.search, labels.names))
+    if wanted and labels.names and not is_possible:
         warnings.warn(f"{own} is not written: XML cannot hold control characters.", stacklevel=4)
     wanted = wanted and is_possible
-    present = own if wanted else find_xml(path)
-    listed = listed_in(present) if present else []
-    is_in_the_way = present and (not listed or attributes.intersection(listed))
-    if set(listed) == set(labels) or not (wanted or is_in_the_way):
-        return
-    is_companion = present == own and _was_written_with(path, listed)
+    file = own if wanted else find_xml(path)
+    present = read_if_possible(file) if file else None
+    if not wanted and (not file or (present and attributes.isdisjoint(present.names))):
+        return []
+    is_companion = present is not None and _was_written_with(path, present)
+    lists_them = present and set(present.names) == set(labels.names)
+    if present and lists_them and not (is_companion and set(present.edges) != set(labels.tree().items())):
+        return []
     if not (wanted or (is_companion and is_possible)):
-        raise WouldReplace(
-            f"{present} would give {path.name} other labels than its own. Choose another name."
-        )
+        raise WouldReplace(f"{file} would give {path.name} other labels than its own. Choose another name.")
     write_text(own, xml_text(labels), replace=is_companion)
+    return labels.tree().items()
 
 
-def _was_written_with(path: Path, listed: list[str]) -> bool:
+def _was_written_with(path: Path, present: LabelList) -> bool:
     """Say whether the XML is as `write_dataset` left it, and serves no other file than this one."""
     own = xml_path(path)
-    if not (listed and path.exists() and own.read_bytes() == xml_text(listed).encode()):
+    if present.xml != own or not path.exists() or own.read_bytes() != xml_text(present).encode():
         return False
     others = (file for file in path.parent.iterdir() if file != path and file.name.startswith(own.stem))
     return not any(".arff" in file.name.lower() and find_xml(file) == own for file in others)

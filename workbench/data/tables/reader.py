@@ -1,6 +1,5 @@
 """A Dataset from a table: first its cells, and then a role and a type for each column."""
 
-import os
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +10,7 @@ import pandas as pd
 
 from workbench.common.listing import counted, listing
 from workbench.data.dataset import Dataset
-from workbench.data.labels import HOW_TO_NAME, Labels, label_positions, listed
+from workbench.data.labels import HOW_TO_NAME, Labels, label_file, label_positions, listed
 from workbench.data.matrices import labels_with_gaps
 from workbench.data.opening import DataError, TextFile, unpacked_name
 from workbench.data.schema import Schema
@@ -68,7 +67,7 @@ class TableOptions:
 def read_table(
     source: Source, labels: Labels | Source | None, options: TableOptions, like: Schema | None, progress: bool
 ) -> Dataset:
-    label_table = _label_table(labels, source)
+    label_table = labels if isinstance(labels, pd.DataFrame) else label_file(labels, source, TABLE_SUFFIXES)
     chosen: Labels | None = [] if label_table is not None else labels  # type: ignore[assignment]
     lists = options.column_lists()
     asked = [*listed(chosen), *(name for names in lists.values() for name in names)]
@@ -78,7 +77,7 @@ def read_table(
         """All but numeric features are best read as they were written."""
         count = chosen if isinstance(chosen, int) else 0
         wanted = set(map(loosely, asked)) - set(map(loosely, lists["features"]))
-        numeric = {loosely(name) for name, column in trained.items() if column.type == "number"}
+        numeric = {loosely(name) for name, c in trained.items() if (c.role, c.type) == ("feature", "number")}
         for at, name in enumerate(names):
             is_label = (
                 at <= count if count > 0 and not names[0] else at < count or at >= len(names) + min(count, 0)
@@ -172,23 +171,6 @@ def _choices(
     base = like.choices if like and like.named else Choices()
     chosen = {option: set(names) for option, names in lists.items()}
     return replace(base, **chosen, index=set(index), decimal=options.decimal, day_first=options.day_first)
-
-
-def _label_table(labels: Labels | Source | None, source: Source) -> Source | None:
-    """Return the second table, if `labels` names one. It is looked for beside the first one too."""
-    if isinstance(labels, pd.DataFrame):
-        return labels
-    only = labels[0] if isinstance(labels, list | tuple) and len(labels) == 1 else labels
-    if (
-        not isinstance(only, str | os.PathLike)
-        or unpacked_name(Path(only)).suffix.lower() not in TABLE_SUFFIXES
-    ):
-        return None
-    path = Path(only).expanduser()
-    for place in [*([] if isinstance(source, pd.DataFrame) else [source.parent / path]), path]:
-        if place.is_file():
-            return place
-    raise DataError("there is no such file of labels.", path)
 
 
 def _joined_labels(
