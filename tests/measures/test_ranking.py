@@ -23,6 +23,8 @@ def test_match_scikit_learn_with_ties_and_weights(make_outcome, seed):
     for average in ("micro", "macro"):
         expected = metrics.roc_auc_score(Y, S, average=average, sample_weight=weights)
         assert ours[f"{average}_auroc"] == pytest.approx(expected)
+        expected = metrics.average_precision_score(Y, S, average=average, sample_weight=weights)
+        assert ours[f"{average}_average_precision"] == pytest.approx(expected)
     assert ours["log_loss"] == pytest.approx(
         metrics.log_loss(Y.ravel(), S.ravel(), sample_weight=weights.repeat(4))
     )
@@ -58,6 +60,22 @@ def test_weights_act_as_repeated_examples(make_outcome, seed):
         assert measure.of(outcome, counts) == pytest.approx(measure.of(repeated), nan_ok=True), measure
 
 
+def test_long_rows_in_several_blocks_match_scikit_learn(make_outcome, monkeypatch):
+    monkeypatch.setattr(measures.ranking, "_BLOCK", 200)
+    Y, P, S, _ = make_outcome(1, 23, 37)
+    ours = measures.evaluate(Y, P, np.asfortranarray(S))
+    for name, reference in PER_EXAMPLE.items():
+        assert ours[name] == pytest.approx(reference(Y, S))
+    assert ours["macro_average_precision"] == pytest.approx(metrics.average_precision_score(Y, S))
+
+
+def test_weights_changed_in_place_are_not_taken_for_the_old_ones():
+    outcome, weights = measures.Outcome([[1], [0]], [[1], [1]]), np.array([1.0, 0.0])
+    assert measures.hamming_loss.of(outcome, weights) == measures.hamming_loss.formula(outcome, weights) == 0
+    weights[:] = 0, 1
+    assert measures.hamming_loss.formula(outcome, weights) == measures.hamming_loss.of(outcome, weights) == 1
+
+
 def test_one_error_shares_ties_and_skips_examples_without_labels():
     Y = [[1, 0, 0], [0, 1, 0], [1, 0, 0], [0, 0, 0]]
     S = [[0.9, 0.1, 0.1], [0.9, 0.1, 0.1], [0.5, 0.5, 0.1], [0.9, 0.1, 0.1]]
@@ -66,6 +84,7 @@ def test_one_error_shares_ties_and_skips_examples_without_labels():
 
 def test_auroc_leaves_out_constant_labels():
     assert measures.macro_auroc([[1, 0], [0, 0]], [[np.inf, 0.3], [-np.inf, 0.6]]) == 1
+    assert measures.macro_average_precision([[1, 0], [0, 0]], [[0.9, 0.3], [0.1, 0.6]]) == 1
     assert np.isnan(measures.micro_auroc([[0, 0]], [[0.1, 0.2]]))
 
 

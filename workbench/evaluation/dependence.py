@@ -50,8 +50,8 @@ def dependence_curves(
         owa.polynomial_capacity(value) if family == "polynomial" else owa.binomial_capacity(value, n_labels)
         for value in grid
     ]
-    profiles = {name: _mean_profile(list(results.folds(dataset, name)), on) for name in results.learners}
-    losses = {name: [owa.profile_loss(profile, v) for v in capacities] for name, profile in profiles.items()}
+    profiles = [_mean_profile(results.folds(dataset, name), on) for name in results.learners]
+    losses = dict(zip(results.learners, owa.profile_losses(profiles, capacities), strict=True))
     return pd.DataFrame(losses, index=grid).rename_axis(columns="learner")
 
 
@@ -96,10 +96,7 @@ def loss_ratios(
 
 def learners_with_curves(results: FoldTable, dataset: str, on: On = "predictions") -> list[str]:
     """Return the learners that have all their folds of a dataset, with predictions or probabilities."""
-    parts = {name: results.select(datasets=[dataset], learners=[name]) for name in results.learners}
-    return [
-        name for name, own in parts.items() if not own.problems() and all(_stores(f, on) for f in own.folds())
-    ]
+    return [name for name, own in results.finished(dataset).items() if all(_stores(f, on) for f in own)]
 
 
 def _stores(fold: Fold, on: On) -> bool:

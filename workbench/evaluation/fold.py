@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -93,6 +94,11 @@ class Fold:
             raise ValueError(f"{self}: truth, predictions and scores must be matrices of one shape.")
         if self.n_test is None and self.truth is not None:
             object.__setattr__(self, "n_test", len(self.truth))
+
+    @cached_property
+    def test_set(self) -> bytes | str | None:
+        """Equal for folds that test on the same rows, in any order; None if that is not known."""
+        return self.split_id if self.test_rows is None else np.sort(self.test_rows).astype(np.int64).tobytes()
 
     def __str__(self) -> str:
         return f"{self.learner!r} on {self.dataset!r}, run {self.run}, fold {self.fold}"

@@ -1,6 +1,7 @@
 """The folds of an experiment, and the numbers derived from them."""
 
 import difflib
+import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -32,6 +33,7 @@ class FoldTable:
         self._planned = {cell: max(len(own), (planned or {}).get(cell, 0)) for cell, own in cells.items()}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in cells))
         self.learners = list(dict.fromkeys(learner for _, learner in cells))
+        self._sorted: dict[tuple[str, str, str], np.ndarray] = {}
         _check_consistent(self._all())
 
     def folds(self, dataset: str | None = None, learner: str | None = None) -> list[Fold]:
@@ -71,6 +73,12 @@ class FoldTable:
         found = (self._problem(dataset, learner) for dataset in self.datasets for learner in self.learners)
         return [problem for problem in found if problem]
 
+    def finished(self, dataset: str) -> dict[str, list[Fold]]:
+        """Return the folds of each learner that has all of them on this dataset."""
+        self._names(dataset, "dataset")
+        cells = {name: self._cells.get((dataset, name)) for name in self.learners}
+        return {name: list(own) for name, own in cells.items() if own and not self._problem(dataset, name)}
+
     def require_complete(self) -> None:
         """Raise a ValueError if any fold failed or is missing."""
         _refuse(self.problems())
@@ -105,8 +113,8 @@ class FoldTable:
 
     def paired(self, dataset: str, first: str, second: str) -> list[tuple[Fold, Fold]]:
         """Return two learners' folds side by side, or refuse if they are not known to be the same folds."""
-        self.select(dataset, [first, second]).require_complete()
         ours, theirs = self.folds(dataset, first), self.folds(dataset, second)
+        _refuse([self._problem(dataset, learner) for learner in dict.fromkeys([first, second])])
         if any(fold.bootstrap for fold in ours + theirs):
             raise ValueError(
                 "Bootstrap iterations are not folds, and a paired test over them, here or in Weka, would "
@@ -127,7 +135,9 @@ class FoldTable:
             (d, name) for d in self._names(datasets, "dataset") for name in self._names(learners, "learner")
         ]
         planned = {cell: self._planned.get(cell, 0) for cell in wanted}
-        return type(self)([fold for cell in planned for fold in self._cells.get(cell, [])], planned)
+        part = type(self)([fold for cell in planned for fold in self._cells.get(cell, [])], planned)
+        part._sorted = self._sorted
+        return part
 
     def rename(
         self, datasets: Mapping[str, str] | None = None, learners: Mapping[str, str] | None = None
@@ -251,8 +261,15 @@ class FoldTable:
         return np.array([values_of(fold, [measure])[0] for fold in self._cells[dataset, learner]])
 
     def _split_values(self, measure: str | Measure, dataset: str, learner: str) -> np.ndarray:
-        values = self._cell_values(measure, dataset, learner)
-        return protocols.split_means(values, protocols.distinct_splits(self._cells[dataset, learner]))
+        """Sorted, the same values give the same mean to the last bit, and so stay a tie."""
+        key = (measure, dataset, learner) if isinstance(measure, str) else None
+        if key in self._sorted:
+            return self._sorted[key]
+        splits = protocols.distinct_splits(self._cells[dataset, learner])
+        values = np.sort(protocols.split_means(self._cell_values(measure, dataset, learner), splits))
+        if key:
+            self._sorted[key] = values
+        return values
 
     def _undefined(self, measure: str | Measure, dataset: str, learner: str) -> str | None:
         undefined = np.isnan(self._cell_values(measure, dataset, learner))
@@ -268,15 +285,20 @@ class FoldTable:
     def _aggregate(self, measure: str | Measure, statistic: str, strict: bool) -> pd.DataFrame:
         measure = self._resolve(measure)
         table = np.full((len(self.datasets), len(self.learners)), np.nan)
-        problems = []
+        problems: list[str | None] = []
         for row, dataset in enumerate(self.datasets):
             for column, learner in enumerate(self.learners):
-                if problem := self._problem(dataset, learner) or self._undefined(measure, dataset, learner):
+                if problem := self._problem(dataset, learner):
                     problems.append(problem)
-                else:
-                    # Sorted, the same values give the same mean to the last bit, and so stay a tie.
-                    values = np.sort(self._split_values(measure, dataset, learner))
-                    table[row, column] = pd.Series(values).agg(statistic)
+                    continue
+                values = self._split_values(measure, dataset, learner)
+                mean = float(values.sum()) / len(values)
+                if math.isnan(mean):
+                    problems.append(self._undefined(measure, dataset, learner) if strict else "")
+                elif statistic == "mean":
+                    table[row, column] = mean
+                elif len(values) > 1:
+                    table[row, column] = math.sqrt(np.square(values - mean).sum() / (len(values) - 1))
         if strict:
             _refuse(problems)
         return pd.DataFrame(

@@ -33,6 +33,9 @@ def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
         return [np.nan] * len(wanted)
     remembered, outcome, values = _MEASURED.setdefault(fold, {}), None, []
     for item in wanted:
+        if isinstance(item, str) and item in remembered:
+            values.append(remembered[item])
+            continue
         measure = as_measure(item)
         name = measure.name if measure else str(item)
         # A user's measure may be redefined under its old name, so only ours are remembered.
@@ -45,6 +48,6 @@ def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
             if ours:
                 remembered[name] = value
         else:
-            value = getattr(fold, name) if name in DESCRIPTIVE else fold.recorded.get(name, np.nan)
+            value = getattr(fold, name) if name in DESCRIPTIVE else fold.recorded.get(name)
         values.append(np.nan if value is None else value)
     return values

@@ -14,15 +14,17 @@ def distinct_splits(folds: Sequence[Fold]) -> list[list[int]]:
     """Group the positions of one learner's folds by their test set. A repeated one is no new evidence."""
     splits: dict[Hashable, list[int]] = {}
     for position, fold in enumerate(folds):
-        key: Hashable = fold.split_id if fold.test_rows is None else np.sort(fold.test_rows).tobytes()
-        splits.setdefault(position if key is None or fold.bootstrap else key, []).append(position)
+        is_its_own = fold.bootstrap or fold.test_set is None
+        splits.setdefault(position if is_its_own else fold.test_set, []).append(position)
     return list(splits.values())
 
 
 def split_means(values: np.ndarray, splits: list[list[int]]) -> np.ndarray:
-    """Average the runs of each split. Equal values keep their bits, so that repeating changes no tie."""
-    runs = (np.sort(values[positions]) for positions in splits)
-    return np.array([own[0] if (own == own[0]).all() else own.mean() for own in runs])
+    """Average the rows of each split. Equal values keep their bits, so that repeating changes no tie."""
+    if len(splits) == len(values):
+        return values
+    runs = (np.sort(values[positions], axis=0) for positions in splits)
+    return np.array([np.where((own == own[0]).all(axis=0), own[0], own.mean(axis=0)) for own in runs])
 
 
 def same_folds(ours: Sequence[Fold], theirs: Sequence[Fold]) -> bool:
@@ -81,12 +83,10 @@ def _same_rows(a: Fold, b: Fold) -> bool:
         if None not in sizes and sizes[0] != sizes[1]:
             return False
     if a.test_rows is not None and b.test_rows is not None:
-        order_a, order_b = np.argsort(a.test_rows), np.argsort(b.test_rows)
-        return np.array_equal(a.test_rows[order_a], b.test_rows[order_b]) and (
-            a.truth is None
-            or b.truth is None
-            or np.array_equal(a.truth[order_a], b.truth[order_b], equal_nan=True)
-        )
+        if a.test_set != b.test_set or a.truth is None or b.truth is None:
+            return a.test_set == b.test_set
+        ours, theirs = (fold.truth.take(fold.test_rows.argsort(), axis=0) for fold in (a, b))  # type: ignore[union-attr]
+        return np.array_equal(ours, theirs, equal_nan=ours.dtype.kind == "f")
     if a.truth is not None and b.truth is not None:
         return np.array_equal(a.truth, b.truth, equal_nan=True)
     return a.split_id is not None and a.split_id == b.split_id

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from workbench.evaluation.fold_table import KEYS, FoldTable
@@ -47,14 +48,15 @@ def experimenter_table(results: FoldTable) -> pd.DataFrame:
 
 def _once_per_split(results: FoldTable) -> pd.DataFrame:
     """Average the runs that repeat a split, because Weka's t-test would count each of them."""
-    rows = []
-    for (dataset, learner), scores in results.scores.drop(columns="error").groupby(KEYS[:2], sort=False):
-        splits = distinct_splits(results.folds(str(dataset), str(learner)))
-        means = {
-            name: split_means(scores[name].to_numpy(float), splits) for name in scores.columns.drop(KEYS)
-        }
-        rows.append(scores.iloc[[own[0] for own in splits]].assign(**means))
-    return pd.concat(rows, ignore_index=True)
+    scores = results.scores.drop(columns="error")
+    names = scores.columns.drop(KEYS)
+    values, firsts, means = scores[names].to_numpy(float), [], []
+    for (dataset, learner), rows in scores.groupby(KEYS[:2], sort=False).groups.items():
+        splits = distinct_splits(results.folds(dataset, learner))
+        firsts += [rows[own[0]] for own in splits]
+        means.append(split_means(values[rows], splits))
+    keys = scores.loc[firsts, KEYS].reset_index(drop=True)
+    return keys.join(pd.DataFrame(np.concatenate(means), columns=names))
 
 
 def _check_testable(results: FoldTable) -> None:
@@ -63,7 +65,7 @@ def _check_testable(results: FoldTable) -> None:
     if not results.learners:
         raise ValueError("There are no results to write.")
     for dataset in results.datasets:
-        for learner in results.learners:
+        for learner in results.learners[1:] or results.learners:
             results.paired(dataset, results.learners[0], learner)
     for fold in results.folds():
         if fold.n_train is None or fold.n_test is None:

@@ -49,7 +49,10 @@ class Results(FoldTable):
     reuse: pd.DataFrame | None = None
 
     def per_label(self, learner: str, dataset: str | None = None) -> pd.DataFrame:
-        """Return a row per label, from the pooled predictions of all folds and runs. AUROC is their mean."""
+        """Return a row per label, from the pooled predictions of all folds and runs.
+
+        AUROC and average precision are means over the folds.
+        """
         dataset = one_dataset(self, dataset)
         self.select(dataset, learner).require_complete()
         folds = self.folds(dataset, learner)
@@ -59,8 +62,9 @@ class Results(FoldTable):
         table = measures.per_label(truth, predictions, label_names=folds[0].label_names)
         if all(fold.scores is not None for fold in folds):
             # Each fold has a model of its own, whose scores cannot be ranked against another's.
-            areas = [measures.per_label(f.truth, f.predictions, f.scores)["auroc"] for f in folds]
-            table["auroc"] = pd.DataFrame(areas).mean().to_numpy()
+            parts = [measures.per_label(f.truth, f.predictions, f.scores) for f in folds]
+            for name in ("auroc", "average_precision"):
+                table[name] = pd.DataFrame([part[name] for part in parts]).mean().to_numpy()
         return table
 
     def mean_ranks(

@@ -43,6 +43,17 @@ average_precision = Measure(
 )
 micro_auroc = Measure("micro_auroc", "Micro AUROC", False, ranking.micro_auroc, "scores")
 macro_auroc = Measure("macro_auroc", "Macro AUROC", False, ranking.macro_auroc, "scores")
+micro_average_precision = Measure(
+    "micro_average_precision", "Micro average precision", False, ranking.micro_average_precision, "scores"
+)
+macro_average_precision = Measure(
+    "macro_average_precision",
+    "Macro average precision",
+    False,
+    ranking.macro_average_precision,
+    "scores",
+    convention="Macro average precision leaves out a label without relevant examples.",
+)
 log_loss = Measure("log_loss", "Log loss", True, ranking.log_loss, "probabilities", is_fraction=False)
 
 ALL: tuple[Measure, ...] = tuple(value for value in list(globals().values()) if isinstance(value, Measure))
@@ -96,8 +107,9 @@ def evaluate(
 ) -> dict[str, float]:
     """Evaluate many measures at once. Those that need absent scores or probabilities are NaN."""
     outcome = Outcome(Y, P, scores)
+    weights = outcome.weights(sample_weight)
     return {
-        measure.name: measure.of(outcome, sample_weight) if outcome.has(measure.needs) else np.nan
+        measure.name: measure.formula(outcome, weights) if outcome.has(measure.needs) else np.nan
         for measure in map(get, measures)
     }
 
@@ -110,7 +122,7 @@ def per_label(
     label_names: Sequence[str] | None = None,
     sample_weight: ArrayLike | None = None,
 ) -> pd.DataFrame:
-    """Return a row per label: its confusion matrix and measures, with AUROC if there are scores.
+    """Return a row per label: its confusion matrix and measures, and from scores AUROC and average precision.
 
     A label that is neither relevant nor predicted has no precision, recall, F1 or Jaccard index.
     """
@@ -129,7 +141,7 @@ def per_label(
     for name, metric in metrics.items():
         columns[name] = np.where(bipartition.is_empty(counts), np.nan, metric(counts))
     if scores is not None:
-        columns["auroc"] = ranking.auroc_per_label(outcome, weights)
+        columns["auroc"], columns["average_precision"] = ranking.areas_per_label(outcome, weights)
     own_names = getattr(Y, "label_names", getattr(Y, "columns", range(len(cells))))
     names = pd.Index(own_names if label_names is None else label_names, name="label")
     if len(names) != len(cells):

@@ -3,6 +3,7 @@
 They are computed from shared counts, because scikit-learn's functions cannot leave out single cells.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -52,4 +53,4 @@ def averaged(metric: Metric, average: Average, empty: float, outcome: Outcome, w
     counts, weights = outcome.counts(average, weights)
     mean = defined_mean(np.where(is_empty(counts), empty, metric(counts)), weights)
     # If all are left out for being empty, then no prediction is wrong.
-    return 1.0 if np.isnan(mean) and weights.any() else mean
+    return 1.0 if math.isnan(mean) and weights.any() else mean

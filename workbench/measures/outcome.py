@@ -1,7 +1,9 @@
 """Predictions beside the truth, checked once, with the counts that several measures share."""
 
+import math
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +12,7 @@ from scipy import sparse
 from workbench.common.listing import listing
 
 Average = Literal["micro", "macro", "example"]
+Shared = TypeVar("Shared")
 
 
 class Counts(NamedTuple):
@@ -41,7 +44,9 @@ class Outcome:
         labels = _matrix(truth, "true labels")
         self.relevant, self.irrelevant = labels == 1, labels == 0
         self.known = self.relevant | self.irrelevant
-        if not np.isnan(labels[~self.known]).all():
+        self._is_whole = bool(self.known.all())
+        self._shared: dict[Callable[..., Any], tuple[tuple[np.ndarray, ...], Any]] = {}
+        if not (self._is_whole or np.isnan(labels[~self.known]).all()):
             raise ValueError("The true labels must be 0 or 1, or NaN where they are missing.")
         self._predictions = self._beside_truth(predictions, "predictions", truth)
         self._scores = self._beside_truth(scores, "scores", truth)
@@ -54,9 +59,10 @@ class Outcome:
             matrix = matrix[:, order]
         if matrix.shape != self.known.shape:
             raise ValueError(f"The {what} have shape {matrix.shape}, but the true labels {self.known.shape}.")
-        if np.isnan(matrix).any(where=self.known):
+        matrix = matrix if self._is_whole else np.where(self.known, matrix, 0)
+        if matrix.dtype.kind == "f" and np.isnan(matrix.min()):
             raise ValueError(f"The {what} contain NaN.")
-        return matrix if self.known.all() else np.where(self.known, matrix, 0)
+        return matrix
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -88,55 +94,98 @@ class Outcome:
             return self._predictions is not None
         if self._scores is None:
             return False
-        return what == "scores" or bool(self._scores.min() >= 0 and self._scores.max() <= 1)
+        return what == "scores" or self._in_unit_interval
+
+    @cached_property
+    def _in_unit_interval(self) -> bool:
+        return bool(self.scores.min() >= 0 and self.scores.max() <= 1)
 
     def weights(self, sample_weight: ArrayLike | None) -> np.ndarray:
         """Return one checked weight per example."""
         if sample_weight is None:
-            return np.ones(len(self.known))
-        weights = np.asarray(sample_weight, dtype=np.float64)
+            return self._ones
+        weights = np.array(sample_weight, dtype=np.float64)
         if weights.shape != (len(self.known),) or not (np.isfinite(weights) & (weights >= 0)).all():
             raise ValueError(f"sample_weight must hold {len(self.known)} finite numbers, none negative.")
-        return weights
+        return _frozen(weights)
 
     @cached_property
-    def _per_cell(self) -> Counts:
+    def _ones(self) -> np.ndarray:
+        return _frozen(np.ones(len(self.known)))
+
+    def shared(self, work: Callable[..., Shared], *weights: np.ndarray) -> Shared:
+        """Return `work(self)` or `work(self, weights)`, done once for all measures under those weights."""
+        used, result = self._shared.get(work, (None, None))
+        if used is None or any(
+            new is not old or new.flags.writeable for new, old in zip(weights, used, strict=True)
+        ):
+            result = work(self, *weights)
+            self._shared[work] = weights, result
+        return result
+
+    @cached_property
+    def n_known(self) -> np.ndarray:
+        """The number of known labels of each example."""
+        if self._is_whole:
+            return np.full(len(self.known), float(self.known.shape[1]))
+        return self.known.sum(axis=1, dtype=np.float64)
+
+    @cached_property
+    def _positives(self) -> list[np.ndarray]:
+        """The flat positions of TP, FP and FN. They are the rare cells, so only they are visited."""
         predicted = self.predicted
-        return Counts(
-            self.relevant & predicted, self.irrelevant & predicted, self.relevant & ~predicted, self.known
-        )
+        kinds = self.relevant & predicted, self.irrelevant & predicted, self.relevant & ~predicted
+        return [np.flatnonzero(cells) for cells in kinds]
 
     @cached_property
     def per_example(self) -> Counts:
-        return Counts(*(cells.sum(axis=1, dtype=np.float64) for cells in self._per_cell))
-
-    @cached_property
-    def _by_label(self) -> list[sparse.csr_array]:
-        """TP, FP and FN are rare cells, so a weighted sum over sparse rows is the quick one."""
-        return [sparse.csr_array(cells.T, dtype=np.float64) for cells in self._per_cell[:3]]
+        n_examples, n_labels = self.known.shape
+        tp, fp, fn = (np.bincount(cells // n_labels, minlength=n_examples) * 1.0 for cells in self._positives)
+        return Counts(tp, fp, fn, self.n_known)
 
     def counts(self, average: Average, weights: np.ndarray) -> tuple[Counts, np.ndarray]:
         """Aggregate as in (3.11) to (3.13). Also returns what each confusion matrix weighs in the mean."""
-        if average == "example":
-            return self.per_example, weights * (self.per_example.cells > 0)
-        if average == "micro":
-            counts = Counts(*(np.atleast_1d(weights @ count) for count in self.per_example))
-        else:
-            tp, fp, fn = (cells @ weights for cells in self._by_label)
-            cells = np.full(len(tp), weights.sum()) if self.known.all() else weights @ self.known
-            counts = Counts(tp, fp, fn, cells)
-        return counts, (counts.cells > 0).astype(np.float64)
+        return self.shared(_AGGREGATIONS[average], weights)
+
+    def _by_example(self, weights: np.ndarray) -> tuple[Counts, np.ndarray]:
+        return self.per_example, weights if self._is_whole else weights * (self.n_known > 0)
+
+    def _pooled(self, weights: np.ndarray) -> tuple[Counts, np.ndarray]:
+        counts = Counts(*np.array([[weights @ count] for count in self.per_example]))
+        return counts, (counts.cells > 0) * 1.0
+
+    def _by_label(self, weights: np.ndarray) -> tuple[Counts, np.ndarray]:
+        n_labels, sums = self.known.shape[1], []
+        for cells in self._positives:
+            rows = cells // n_labels
+            sums.append(np.bincount(cells - rows * n_labels, weights[rows], n_labels) * 1.0)
+        known = np.full(n_labels, weights.sum()) if self._is_whole else weights @ self.known
+        return Counts._make([*sums, known]), (known > 0) * 1.0
+
+
+_AGGREGATIONS = {"example": Outcome._by_example, "micro": Outcome._pooled, "macro": Outcome._by_label}
+
+
+def _frozen(weights: np.ndarray) -> np.ndarray:
+    weights.flags.writeable = False
+    return weights
 
 
 def defined_mean(values: np.ndarray, weights: np.ndarray) -> float:
     """Return the weighted mean of the values that are not NaN, and NaN if there are none."""
-    defined = ~np.isnan(values)
-    total = weights[defined].sum()
-    return float((weights[defined] * values[defined]).sum() / total) if total > 0 else np.nan
+    weighted = (weights * values).sum()
+    if math.isnan(weighted):
+        defined = ~np.isnan(values)
+        weights = weights[defined]
+        weighted = (weights * values[defined]).sum()
+    total = weights.sum()
+    return float(weighted / total) if total > 0 else np.nan
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray, otherwise: float = np.nan) -> np.ndarray:
-    return np.divide(numerator, denominator, out=np.full(numerator.shape, otherwise), where=denominator > 0)
+    quotients = np.empty(numerator.shape)
+    quotients.fill(otherwise)
+    return np.divide(numerator, denominator, out=quotients, where=denominator > 0)
 
 
 def label_names_of(values: Any) -> list[str] | None:

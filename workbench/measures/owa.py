@@ -82,7 +82,7 @@ def binomial(k: int, on: On, outcome: Outcome, weights: np.ndarray) -> float:
 
 
 def loss(capacity: Capacity, on: On, outcome: Outcome, weights: np.ndarray) -> float:
-    return profile_loss(error_profile(outcome, on, weights), capacity)
+    return float(profile_losses([error_profile(outcome, on, weights)], [capacity])[0, 0])
 
 
 def error_profile(outcome: Outcome, on: On, weights: np.ndarray) -> ErrorProfile:
@@ -90,7 +90,7 @@ def error_profile(outcome: Outcome, on: On, weights: np.ndarray) -> ErrorProfile
     said = outcome.predicted if on == "predictions" else outcome.probabilities
     errors = np.where(outcome.relevant, 1.0 - said, said)  # 0 where the truth is missing, so sorted last
     errors.sort(axis=1)
-    n_known = outcome.known.sum(axis=1)
+    n_known = outcome.n_known.astype(int)
     weights = weights * (n_known > 0)
     total = weights.sum()
     return {
@@ -99,10 +99,15 @@ def error_profile(outcome: Outcome, on: On, weights: np.ndarray) -> ErrorProfile
     }
 
 
-def profile_loss(profile: ErrorProfile, capacity: Capacity) -> float:
-    if not profile:
-        return np.nan
-    return min(1.0, float(sum(np.diff(capacity(m))[::-1] @ errors for m, errors in profile.items())))
+def profile_losses(profiles: list[ErrorProfile], capacities: list[Capacity]) -> np.ndarray:
+    """Return the losses with a row per profile and a column per capacity."""
+    losses = np.array([np.full(len(capacities), 0.0 if profile else np.nan) for profile in profiles])
+    for m in sorted({m for profile in profiles for m in profile}):
+        steps = np.diff(np.reshape([capacity(m) for capacity in capacities], (-1, m + 1)))[:, ::-1]
+        for row, profile in zip(losses, profiles, strict=True):
+            if m in profile:
+                row += (steps * profile[m]).sum(axis=1)
+    return np.minimum(losses, 1)
 
 
 def _power(alpha: float, m: int) -> np.ndarray:

@@ -27,8 +27,7 @@ def _protocols(results: FoldTable) -> Iterator[str]:
     if names := _quoted([fold.learner for fold in results.folds() if fold.bootstrap]):
         yield f"The values of {names} are taken over bootstrap iterations, not folds."
     for dataset in results.datasets:
-        complete = [name for name in results.learners if not results.select(dataset, name).problems()]
-        cells = [results.folds(dataset, learner) for learner in complete]
+        cells = list(results.finished(dataset).values())
         if any(len(protocols.distinct_splits(folds)) < len(folds) for folds in cells):
             repeated.append(dataset)
         cells = [folds for folds in cells if not folds[0].bootstrap]
