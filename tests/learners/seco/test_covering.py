@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import workbench as wb
 from workbench._core.features.coded import CONDITION
+from workbench.learners.seco import covering as wiring
 from workbench.learners.seco.learner import PRESETS
 
 LABEL_BASED = wb.Heuristic("f-measure", averaging="label-based")
@@ -37,10 +38,12 @@ CONFIGURATIONS = {
 }
 
 
-@pytest.mark.parametrize("weights", [pytest.param(None, marks=pytest.mark.slow), "real"])
+@pytest.mark.parametrize(
+    ("weights", "unknown"), [pytest.param(None, 0, marks=pytest.mark.slow), ("real", 0), ("whole", 0.3)]
+)
 @pytest.mark.parametrize("name", CONFIGURATIONS)
-def test_each_rule_is_the_best_on_what_its_predecessors_left(reference, name, weights):
-    data = reference.make_data(1, n=24, n_labels=3, weights=weights)
+def test_each_rule_is_the_best_on_what_its_predecessors_left(reference, name, weights, unknown):
+    data = reference.make_data(1, n=24, n_labels=3, weights=weights, unknown=unknown)
     model = wb.SeCo(**CONFIGURATIONS[name], max_conditions=1, n_rules=6).fit(data)
     heads, covering = model.heads or wb.Heads("single"), model.covering or wb.Covering()
     lifts = heads.lift(3) if heads.lift else np.ones(3)
@@ -106,21 +109,22 @@ def test_each_further_condition_is_the_best_for_the_retained_head(reference, nam
 def uncovered_mistakes(reference, model, data, n_rules=-1):
     rules = model.rules_.take([*range(len(model.rules_))[:n_rules], -1])
     *_, (_, default, _, predicted) = reference.walk(rules, data)
-    return (np.isnan(predicted) & (list(default.values()) != data.Y)).sum()
+    return (np.isnan(predicted) & (np.abs(list(default.values()) - data.Y) == 1)).sum()
 
 
 @pytest.mark.parametrize("name", ["m-estimate", "either", "relevant", "decay", "subset"])
-@pytest.mark.parametrize("stop_at", [0.0, 0.3])
-def test_covering_stops_as_soon_as_few_enough_mistakes_are_uncovered(reference, name, stop_at):
-    data, model = reference.make_data(3), wb.SeCo(**CONFIGURATIONS[name])
+@pytest.mark.parametrize(("stop_at", "unknown"), [(0.0, 0), (0.3, 0), (0.3, 0.3)])
+def test_covering_stops_as_soon_as_few_enough_mistakes_are_uncovered(reference, name, stop_at, unknown):
+    data, model = reference.make_data(3, unknown=unknown), wb.SeCo(**CONFIGURATIONS[name])
     model.set_params(covering=replace(model.covering or wb.Covering(), stop_at=stop_at)).fit(data)
     first, before_last, last = (uncovered_mistakes(reference, model, data, n) for n in (0, -2, -1))
     assert last <= stop_at * first < before_last
 
 
 @pytest.mark.parametrize("name", PRESETS)
-def test_predictions_counts_and_probabilities_follow_algorithm_3(reference, name):
-    data, test = reference.make_data(4, weights="whole"), reference.make_data(5)
+@pytest.mark.parametrize("unknown", [0, 0.3])
+def test_predictions_counts_and_probabilities_follow_algorithm_3(reference, name, unknown):
+    data, test = reference.make_data(4, weights="whole", unknown=unknown), reference.make_data(5)
     model = wb.SeCo.preset(name).fit(data)
     predictions, probabilities = np.empty((2, *test.Y.shape))
     for (rule, head, covered, before), (_, _, test_covered, test_before) in zip(
@@ -128,7 +132,7 @@ def test_predictions_counts_and_probabilities_follow_algorithm_3(reference, name
     ):
         totals = np.zeros(2)
         for label, value in head.items():
-            decided = (covered & np.isnan(before[:, label])) * data.weights
+            decided = (covered & np.isnan(before[:, label]) & ~np.isnan(data.Y[:, label])) * data.weights
             right = decided @ (data.Y[:, label] == value)
             totals += right, decided.sum() - right
             rows, precision = (
@@ -143,6 +147,25 @@ def test_predictions_counts_and_probabilities_follow_algorithm_3(reference, name
     assert not rule.body and len(head) == 4
     assert_array_equal(model.predict(test), predictions)
     assert_allclose(model.predict_proba(test), probabilities)
+
+
+def test_examples_whose_label_is_missing_do_not_widen_a_rule():
+    """In the first group, the label is relevant up to 2, missing up to 7, and then irrelevant."""
+    X = np.array([(group, x) for group in (1, 0, 0, 0) for x in range(10)] * 3, dtype=float)
+    y = np.where(X[:, 0] == 1, np.select([X[:, 1] <= 2, X[:, 1] <= 7], [1, np.nan], 0), 0)
+    (rule, _) = wb.SeCo("precision").fit(X, np.column_stack([y, np.zeros(120)])).rules_
+    assert len(rule.body) == 2 and 2 < rule.body[1].value <= 5
+
+
+def test_early_stopping_watches_the_known_labels(reference, monkeypatch):
+    data, losses, assemble = reference.make_data(7, n=300, weights="real", unknown=0.3), {}, wiring.assemble
+    monkeypatch.setattr(wiring, "assemble", lambda *arguments: losses.update(assemble(*arguments)))
+    monkeypatch.setattr(wiring, "hold_out", lambda *_: np.arange(300) >= 200)
+    model = wb.SeCo("f-measure", early_stopping=wb.EarlyStopping(interval=1)).fit(data)
+    held = data.subset(range(200, 300))
+    errors = np.ma.masked_invalid(np.abs(model.predict(held) - held.Y))
+    weights = np.broadcast_to(held.weights[:, None], errors.shape)
+    assert min(losses.values()) == pytest.approx(np.ma.average(errors, weights=weights))
 
 
 def test_the_slides_list_on_their_test_example():

@@ -109,7 +109,7 @@ def test_ctrl_c_leaves_a_usable_model(monkeypatch, model, has_started):
             start(thread)
         raise KeyboardInterrupt
 
-    def run_once_interrupted(supervisor, work, interrupt, *rest, **options):
+    def run_once_interrupted(supervisor, work, interrupt=lambda: None, *rest, **options):
         """The work waits for the interrupt, so that a busy machine cannot let it run ahead."""
 
         def wait_and_work():

@@ -174,7 +174,11 @@ cdef class CoveringStatistics(ModelStatistics):
         cdef float weight = self.weights[row] * (self.counts[row] if self.counts else 1)
         cdef int k, label, times, right
         memset(out, 0, self.width * sizeof(float))
-        out[self.width - 1] = 1
+        # Ties go to the body that counts more examples. Those that could not contradict the head must not widen it.
+        for k in range(e.n_labels):
+            if self.truth[row, self.labels[k]] != MISSING:
+                out[self.width - 1] = 1
+                break
         if self.n_covered[row] >= self.drop_at:
             return
         for k in range(e.n_labels):
