@@ -40,7 +40,9 @@ def methods(owner: type) -> list[tuple[str, str]]:
     return [
         (call(name, getattr(owner, name)), summary(getattr(owner, name)))
         for name, method in members
-        if not name.startswith("_") and method.__module__.startswith("workbench") and method.__doc__
+        if not name.startswith("_")
+        and method.__module__.startswith("workbench")
+        and (method.__doc__ or name == "fit")
     ]
 
 
