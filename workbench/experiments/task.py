@@ -17,6 +17,7 @@ from workbench.common.seeding import global_seed, parameters_named, seeded
 from workbench.data.dataset import Dataset
 from workbench.data.splits import Split
 from workbench.evaluation.fold import Fold
+from workbench.data.tables.words import with_shared_words
 from workbench.experiments import fitting
 from workbench.experiments.bootstrap import GridFold, fit_grid
 from workbench.experiments.identity import ALWAYS_USED, describe_values, versions_of
@@ -58,7 +59,7 @@ def failed(blank: Fold, error: BaseException) -> Fold:
 
 
 def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
-    train, test = data.subset(task.split.train), data.subset(task.split.test)
+    train, test = with_shared_words(data.subset(task.split.train), data.subset(task.split.test))
     truth = test.Y if test.Y.dtype.kind == "f" and np.isnan(test.Y).any() else test.Y.astype(np.int8)
     blank = replace(task.blank, truth=truth, missing_labels=fitting.missing_labels_in_words(model, data))
     if isinstance(blank, GridFold):

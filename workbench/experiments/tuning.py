@@ -14,6 +14,7 @@ from workbench import measures
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset
 from workbench.data.splits import is_count, split
+from workbench.data.tables.words import with_shared_words
 from workbench.experiments import fitting
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.routing import final_step
@@ -110,7 +111,7 @@ class Tuned(MultiLabelClassifier):
         splits = split(data, self.folds, random_state=seed)
         values = np.empty((len(candidates), len(splits)))
         for column, part in enumerate(splits):
-            train, test = data.subset(part.train), data.subset(part.test)
+            train, test = with_shared_words(data.subset(part.train), data.subset(part.test))
             for row, predictions, scores, _ in self.try_grid(train, test, measure.needs != "predictions"):
                 values[row, column] = measure.of(Outcome(test.Y, predictions, scores))
         means = pd.DataFrame(values).mean(axis="columns").to_numpy()

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.ensemble import RandomForestClassifier
 
 import workbench as wb
 
@@ -115,3 +116,23 @@ def test_words_survive_an_arff_file(model, tmp_path):
 def test_to_frame_gives_the_texts_back():
     frame = wb.load(TABLE, labels=-3).subset([5, 2]).to_frame()
     assert list(frame) == list(TABLE) and list(frame.note) == [NOTES[5], NOTES[2]]
+
+
+def test_the_words_of_other_test_rows_do_not_reach_a_foreign_estimator():
+    scores = []
+
+    class Forest(RandomForestClassifier):
+        def predict(self, X):
+            scores.append(self.predict_proba(X)[0][:20])
+            return super().predict(X)
+
+    for rows in (), range(100, N):
+        folds = [(np.arange(80), np.arange(80, N))]
+        wb.compare([Forest(5, random_state=0)], with_other_words(rows), folds=folds, progress=False)
+    assert_array_equal(scores[0], scores[-1])
+
+
+def test_a_test_set_with_other_words_is_scored_by_those_of_training():
+    train, test = wb.load(TABLE[:80], labels=-3), wb.load(TABLE.assign(note=NOTES + " aaa")[80:], labels=-3)
+    results = wb.compare([wb.SeCo()], [(train, test)], progress=False)
+    assert results.table("hamming_loss").iloc[0, 0] == 0
