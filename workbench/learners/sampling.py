@@ -10,6 +10,11 @@ from workbench._core.induction.sampling import Sampler
 from workbench.common.parameters import count_of
 from workbench.data.dataset import Dataset
 from workbench.data.splits import strata
+from workbench.data.tables.words import telling_words
+
+# A dozen words drawn blindly from thousands seldom hold a useful one. So the most telling words of a text
+# are always tried, and the others are drawn from among the next best.
+RETAINED_WORDS, DRAWN_WORDS = 100, 1000
 
 
 def make_sampler(
@@ -34,7 +39,11 @@ def make_sampler(
     if instance_sampling is not None:
         size = sample_size or (1.0 if with_replacement else 2 / 3)
         share = min(count_of(size, n_training), n_training) / n_training
+    retained = [_feature_index(feature, data.feature_names) for feature in retained_features]
+    words = np.empty(0, dtype=int)
     if isinstance(max_features, str):
+        words = telling_words(data, training)
+        n_features -= len(words[DRAWN_WORDS:])
         roots = {"log2": math.log2(max(n_features - 1, 1)) + 1, "sqrt": math.sqrt(n_features)}
         max_features = int(roots[max_features])
     return Sampler(
@@ -47,7 +56,8 @@ def make_sampler(
         strata=strata(data.Y, instance_sampling),
         groups=data.groups if pruning else None,  # only pruning tests on the examples that were not drawn
         n_features=None if max_features is None else count_of(max_features, n_features),
-        retained=[_feature_index(feature, data.feature_names) for feature in retained_features],
+        retained=[*retained, *words[:RETAINED_WORDS]],
+        excluded=np.setdiff1d(words[DRAWN_WORDS:], retained),
         n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),
         round_robin=label_sampling == "round-robin",
     )

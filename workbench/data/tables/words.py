@@ -58,9 +58,7 @@ def with_training_words(data: Dataset) -> Dataset:
     """
     if WORD_CATEGORIES not in data.categories:
         return data
-    is_word = np.array(
-        [bool(word_of(*pair)) for pair in zip(data.feature_names, data.categories, strict=True)]
-    )
+    is_word = _are_words(data)
     is_used = (data.weights > 0) & ~np.isnan(data.Y).all(axis=1)
     n_rows = np.where(is_word, is_used @ (data.X == 1).astype(np.int32), 0)
     commonest = np.argsort(-n_rows, kind="stable")[:MAX_WORDS]
@@ -76,3 +74,28 @@ def with_shared_words(train: Dataset, test: Dataset) -> tuple[Dataset, Dataset]:
     if (cut := with_training_words(train)) is train:
         return train, test
     return cut, test.with_features(pd.Index(test.feature_names).get_indexer(cut.feature_names))
+
+
+def telling_words(data: Dataset, training: np.ndarray | None) -> np.ndarray:
+    """Return the positions of the word features, those that say most about a label first.
+
+    A word is rated by chi-squared on the `training` rows, damped so that chance does not favour rare ones.
+    """
+    if WORD_CATEGORIES not in data.categories:
+        return np.empty(0, dtype=int)
+    words, weights = np.flatnonzero(_are_words(data)), data.weights * (1 if training is None else training)
+    has = sparse.csr_array(data.X[:, words] == 1, dtype=float).T
+    n_rows = has @ weights
+    best = np.zeros(len(words))
+    for relevant in data.Y.T:
+        known = weights * ~np.isnan(relevant)
+        share = known @ (relevant == 1) / (known.sum() or 1)
+        excess = has @ (known * ((relevant == 1) - share))
+        best = COMBINE(best, excess**2 / (share * (1 - share) + DAMP))
+    return words[np.argsort(-best / (n_rows * (1 - n_rows / weights.sum()) + 5), kind="stable")]
+
+
+def _are_words(data: Dataset) -> np.ndarray:
+    pairs = zip(data.feature_names, data.categories, strict=True)
+    return np.array([word_of(name, categories) is not None for name, categories in pairs])
+COMBINE,DAMP=np.maximum,.02
