@@ -50,8 +50,12 @@ def data_digest(data: Dataset) -> str:
     """Digest all that a learner can see of a dataset."""
     X = data.X
     features = [X] if isinstance(X, np.ndarray) else [X.shape, X.data, X.indices, X.indptr]
-    texts = [column.tolist() for column in data.texts.values()]  # a pipeline sees more of them than their words
-    return digest(*features, data.Y, data.weights, data.feature_names, data.label_names, data.categories, *texts)
+    texts = [
+        column.tolist() for column in data.texts.values()
+    ]  # a pipeline sees more of them than their words
+    return digest(
+        *features, data.Y, data.weights, data.feature_names, data.label_names, data.categories, *texts
+    )
 
 
 class Description:

@@ -12,9 +12,9 @@ from workbench.data.dataset import Dataset
 from workbench.data.splits import strata
 from workbench.data.tables.words import telling_words
 
-# A dozen words drawn blindly from thousands seldom hold a useful one. So the most telling words of a text
-# are always tried, and the others are drawn from among the next best.
-RETAINED_WORDS, DRAWN_WORDS = 100, 1000
+# A dozen words drawn blindly from thousands seldom hold a useful one. So of a text's words the most telling
+# are always tried, at least as many more are drawn from the next best, and the rest are left alone.
+RETAINED_WORDS, OFFERED_WORDS = 30, 1500
 
 
 def make_sampler(
@@ -40,12 +40,16 @@ def make_sampler(
         size = sample_size or (1.0 if with_replacement else 2 / 3)
         share = min(count_of(size, n_training), n_training) / n_training
     retained = [_feature_index(feature, data.feature_names) for feature in retained_features]
-    words = np.empty(0, dtype=int)
+    excluded = np.empty(0, dtype=int)
     if isinstance(max_features, str):
-        words = telling_words(data, training)
-        n_features -= len(words[DRAWN_WORDS:])
         roots = {"log2": math.log2(max(n_features - 1, 1)) + 1, "sqrt": math.sqrt(n_features)}
         max_features = int(roots[max_features])
+        if len(words := telling_words(data, training)):
+            excluded = np.setdiff1d(words[OFFERED_WORDS:], retained)
+            retained += np.setdiff1d(
+                np.arange(n_features), words[RETAINED_WORDS:]
+            ).tolist()  # and all but words
+            max_features = max(max_features, RETAINED_WORDS)
     return Sampler(
         features,
         data.Y.shape[1],
@@ -56,8 +60,8 @@ def make_sampler(
         strata=strata(data.Y, instance_sampling),
         groups=data.groups if pruning else None,  # only pruning tests on the examples that were not drawn
         n_features=None if max_features is None else count_of(max_features, n_features),
-        retained=[*retained, *words[:RETAINED_WORDS]],
-        excluded=np.setdiff1d(words[DRAWN_WORDS:], retained),
+        retained=retained,
+        excluded=excluded,
         n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),
         round_robin=label_sampling == "round-robin",
     )

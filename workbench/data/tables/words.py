@@ -14,6 +14,7 @@ from workbench.data.tables.columns import WORD_CATEGORIES, Column, feature_sourc
 
 MIN_ROWS = 2  # a word that one training row has can only tell that row
 MAX_WORDS = 20_000
+_DAMPING_ROWS, _DAMPING_SHARE = 5, 0.02  # added to the variance of a word, and of a label
 
 # Chinese and Japanese set no spaces, so each character is a word. `\w` lacks the vowel signs of South Asia.
 _TOKEN = r"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]+|[\u0300-\u036f\u0900-\u0963\u0966-\u0e4e]+)+"
@@ -56,7 +57,7 @@ def with_training_words(data: Dataset) -> Dataset:
 
     Even a word that is absent throughout would change which features a learner samples.
     """
-    if WORD_CATEGORIES not in data.categories:
+    if not has_words(data):
         return data
     is_word = _are_words(data)
     is_used = (data.weights > 0) & ~np.isnan(data.Y).all(axis=1)
@@ -81,7 +82,7 @@ def telling_words(data: Dataset, training: np.ndarray | None) -> np.ndarray:
 
     A word is rated by chi-squared on the `training` rows, damped so that chance does not favour rare ones.
     """
-    if WORD_CATEGORIES not in data.categories:
+    if not has_words(data):
         return np.empty(0, dtype=int)
     words, weights = np.flatnonzero(_are_words(data)), data.weights * (1 if training is None else training)
     has = sparse.csr_array(data.X[:, words] == 1, dtype=float).T
@@ -91,11 +92,14 @@ def telling_words(data: Dataset, training: np.ndarray | None) -> np.ndarray:
         known = weights * ~np.isnan(relevant)
         share = known @ (relevant == 1) / (known.sum() or 1)
         excess = has @ (known * ((relevant == 1) - share))
-        best = COMBINE(best, excess**2 / (share * (1 - share) + DAMP))
-    return words[np.argsort(-best / (n_rows * (1 - n_rows / weights.sum()) + 5), kind="stable")]
+        best = np.maximum(best, excess**2 / (share * (1 - share) + _DAMPING_SHARE))
+    return words[np.argsort(-best / (n_rows * (1 - n_rows / weights.sum()) + _DAMPING_ROWS), kind="stable")]
+
+
+def has_words(data: Dataset) -> bool:
+    return WORD_CATEGORIES in data.categories and bool(_are_words(data).any())
 
 
 def _are_words(data: Dataset) -> np.ndarray:
     pairs = zip(data.feature_names, data.categories, strict=True)
     return np.array([word_of(name, categories) is not None for name, categories in pairs])
-COMBINE,DAMP=np.maximum,.02

@@ -36,8 +36,8 @@ class Boomer(AdditiveLearner, BoostingSettings):
         The labels that a rule scores. Complete heads learn the most per rule; the others are easier to read.
     n_rules : int, default=1000
         The most rules, the default rule included.
-    shrinkage : float, default=0.3
-        The learning rate. Lower it and raise `n_rules` for a little more accuracy.
+    shrinkage : float or None, default=None
+        The learning rate; None is 0.3, or 0.7 with free text. Lower it and raise `n_rules` for more accuracy.
     l2 : float, default=1.0
         Pulls the scores of rules that cover few examples towards zero. Raise it for noisy data.
     search : {"fast", "exact"}, default="fast"
@@ -69,6 +69,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
         None draws as many examples as there are with replacement, and two thirds of them without.
     max_features : {"log2", "sqrt"}, int, float or None, default="log2"
         Features drawn for each refinement; "log2" is the thesis's. None tries all, which suits small models.
+        With free text, "log2" and "sqrt" draw among the most telling words, and try all other features.
     retained_features : list of str or int, or None, default=None
         Features that every refinement tries besides the drawn ones.
     max_labels : int, float or None, default=None
@@ -76,7 +77,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
     label_sampling : {"random", "round-robin"}, default="random"
         How those labels are drawn.
     max_conditions : int or None, default=None
-        The longest body.
+        The longest body. None sets no bound, or 6 with free text.
     min_coverage : int or float, default=1
         The fewest examples of its sample that a rule must cover.
     min_gain : float or None, default=None

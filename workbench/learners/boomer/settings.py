@@ -27,7 +27,7 @@ class BoostingSettings(Settings):
     _: KW_ONLY
     head: Literal["complete", "single", "partial"] = "complete"
     n_rules: Count = 1000
-    shrinkage: Share = 0.3
+    shrinkage: Share | None = None
     l2: NonNegative = 1.0
     search: Literal["fast", "exact"] = "fast"
     label_bins: BinCount | ProperShare | None = None

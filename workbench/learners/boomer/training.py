@@ -16,6 +16,7 @@ from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
 from workbench.data.splits import hold_out
+from workbench.data.tables.words import has_words
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags, weight_unit
 from workbench.learners.boomer.labelsets import completed, known_labelsets
@@ -27,6 +28,10 @@ from workbench.rules.application import summed_scores
 from workbench.rules.building import build_rules
 
 FAST_BINS = 32
+SHRINKAGE = 0.3
+# A rule on words covers few examples, so it must take a longer step.
+# Its length is bounded, because one more absent word always gains a little.
+TEXT_SHRINKAGE, TEXT_CONDITIONS = 0.7, 6
 LEAST_L2 = 1e-6  # stands in for zero, so that a vanishing Hessian divides nothing by nothing
 LARGEST_PENALTY = 1e30
 
@@ -117,7 +122,7 @@ def _statistics(
         weights,
         l1=min(settings.l1 / unit, LARGEST_PENALTY),
         l2=min(max(settings.l2 / unit, LEAST_L2), LARGEST_PENALTY),
-        shrinkage=settings.shrinkage,
+        shrinkage=settings.shrinkage or (TEXT_SHRINKAGE if has_words(data) else SHRINKAGE),
         head_size=head_size,
         head_threshold=settings.head_threshold if settings.head == "partial" and not head_size else 0,
         label_bins=_label_bins(settings.label_bins, n_labels),
@@ -166,7 +171,7 @@ def _inducer(
     grower = Grower(
         Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
         sampler,
-        max_conditions=settings.max_conditions,
+        max_conditions=settings.max_conditions or (TEXT_CONDITIONS if has_words(data) else None),
         max_head_refinements=settings.max_head_refinements,
         min_gain=_min_gain(settings, data),
         beam_width=settings.beam_width,
