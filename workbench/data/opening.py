@@ -69,7 +69,7 @@ class TextFile:
     @classmethod
     def survey(cls, path: Path, progress: bool = True) -> "TextFile":
         """Look a file over before any memory is spent on its content."""
-        size, n_lines, sample = 0, 1, b""
+        size, n_lines, sample, is_open = 0, 0, b"", False
         with path.open("rb") as file, unpacking(file, path) as stream:
             try:
                 while block := stream.read(MEGABYTE // 8):
@@ -78,10 +78,11 @@ class TextFile:
                         block += stream.readline(MAX_LINE)
                         sample = block = block + stream.read(len(block) % 2 * block.startswith(BOM_UTF16_LE))
                     size, n_lines = size + len(block), n_lines + (block.count(b"\n") or block.count(b"\r"))
+                    is_open = not block.endswith(b"\n")
                     check_unpacked_size(path, size, packed=file.tell())
             except UNPACKING_ERRORS as error:
                 raise DataError(f"cannot unpack the file ({error}).", path) from error
-        return cls(path, size, n_lines, _encoding(sample, path), progress)
+        return cls(path, size, n_lines + is_open, _encoding(sample, path), progress)
 
     @contextmanager
     def stream(self, skip: int = 0) -> Iterator[IO[str]]:

@@ -124,13 +124,18 @@ def as_loaded(source: Any) -> Dataset:
 
 def aligned(test: Dataset, train: Dataset) -> Dataset:
     """Return the test set with its features, categories and labels in the order of the training set's."""
-    schema = Schema.of(train)
+    schema, written = Schema.of(train), {*test.texts, *test.ids, *test.feature_names}
     return replace(
         train,
         X=schema.encode(test),
         Y=schema.align_labels(test.Y, test.label_names),
         weights=test.weights,
         ids=test.ids,
+        texts={
+            name: np.asarray(test.source_column(name), dtype=object)
+            for name in train.texts
+            if name in written
+        },
         groups=test.groups,
     )
 
@@ -180,12 +185,15 @@ def _joined(train: Dataset, test: Dataset) -> Dataset:
     X = sparse.vstack(list(map(sparse.csr_array, parts))) if sparse.issparse(train.X) else _dense_stack(parts)
     Y, weights = np.vstack([train.Y, test.Y]), np.concatenate([train.weights, test.weights])
     ids = {name: np.concatenate([own, test.ids[name]]) for name, own in train.ids.items() if name in test.ids}
+    texts = {name: np.concatenate([train.texts[name], own]) for name, own in test.texts.items()}
     groups = train.groups
     if groups is not None:
         others = np.full(len(test.Y), groups.max() + 1) if test.groups is None else test.groups
         groups = np.concatenate([groups, others])
     name = train.name.removesuffix("-train") or train.name
-    return as_dataset(replace(test, X=X, Y=Y, weights=weights, ids=ids, groups=groups, name=name))
+    return as_dataset(
+        replace(test, X=X, Y=Y, weights=weights, ids=ids, texts=texts, groups=groups, name=name)
+    )
 
 
 def _refuse_test_rows_in_training(data: Dataset, n_train: int) -> None:

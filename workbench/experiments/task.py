@@ -16,8 +16,8 @@ from threadpoolctl import ThreadpoolController
 from workbench.common.seeding import global_seed, parameters_named, seeded
 from workbench.data.dataset import Dataset
 from workbench.data.splits import Split
-from workbench.evaluation.fold import Fold
 from workbench.data.tables.words import with_shared_words
+from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
 from workbench.experiments.bootstrap import GridFold, fit_grid
 from workbench.experiments.identity import ALWAYS_USED, describe_values, versions_of

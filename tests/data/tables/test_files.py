@@ -185,6 +185,7 @@ def test_columns_are_listed_before_labels_are_chosen(write):
         (CLEAN + "Total,,2,2\n", "line 5: left out this row of totals"),
         (CLEAN + "2001.5,,2,2\n", "line 5: left out this row of totals"),
         (CLEAN + "2001.5,Insgesamt,,2\n", "line 5: left out this row of totals"),
+        (CLEAN.replace("prune\n", "prune\n-,,-,-\n"), "line 2: left out this row, which holds units"),
         (CLEAN.replace("prune\n", "prune\ncm,,,\n"), "line 2: left out this row, which holds units"),
         (
             CLEAN.replace("prune\n", "prune\n[m],(kind),y/n,y/n\n"),

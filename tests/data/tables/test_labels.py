@@ -77,6 +77,11 @@ def test_vectors(cells):
     assert data.Y.tolist() == [[1, 0, 1], [0, 0, 1]] and data.label_names == ["a_0", "a_1", "a_2"]
 
 
+def test_vectors_that_name_their_labels():
+    data = load(["feed-1;cut-0;weed-0", "feed-0;cut-1;weed-0"])
+    assert data.Y.tolist() == [[1, 0, 0], [0, 1, 0]] and data.label_names == ["feed", "cut", "weed"]
+
+
 @pytest.mark.parametrize(
     ("a", "b", "expected"),
     [

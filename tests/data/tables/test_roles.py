@@ -61,6 +61,9 @@ def read(request, tmp_path):
         ("note", ["ok"] * 35 + SENTENCES[35:], "text"),
         ("title", [f"{WORDS[n % 10]} {WORDS[n // 10]}" for n in range(N)], "text"),
         ("note", [f"今天的叶子看起来很干{chr(0x4E00 + n)}" for n in range(N)], "text"),
+        ("duration", [f"{n % 25} min" if n % 3 else f"{n % 4} seasons" for n in DISTINCT], "category"),
+        ("ticket", [str(n) if n % 4 else f"PC {n}" for n in DISTINCT], "id"),
+        ("episodes", [*DISTINCT[1:], "Unknown"], "number"),
         ("runtime", [f"{n} min" for n in DISTINCT], "number"),
     ],
 )

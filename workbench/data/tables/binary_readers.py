@@ -31,13 +31,13 @@ def read_workbook(path: Path, request: Request) -> Cells:
             source = f"{path}, sheet {sheet.title!r}" if len(book.worksheets) > 1 else path
     if not rows:
         raise DataError("the sheet is empty.", source)
-    numbers, grid = np.array(list(rows)), list(rows.values())
-    width = max(map(len, grid))
-    top = [[*map(as_text, row), *[""] * (width - len(row))] for row in grid[:TOP_ROWS]]
+    numbers, width = np.array(list(rows)), max(map(len, rows.values()))
+    grid = [row + [None] * (width - len(row)) for row in rows.values()]
+    top = [list(map(as_text, row)) for row in grid[:TOP_ROWS]]
     layout = find_layout(top, request.expected, request.header, lambda at: f"{source}, row {numbers[at]}")
     if layout.first == len(grid):
         raise DataError("there are no examples below the header.", source)
-    frame = pd.DataFrame(grid[layout.first :], dtype=object).reindex(columns=range(width))
+    frame = pd.DataFrame(grid[layout.first :], dtype=object)
     return Cells(frame, [*layout.names, *[""] * (width - len(layout.names))], source, numbers[layout.first :])
 
 

@@ -16,7 +16,7 @@ from workbench.data.opening import DataError
 from workbench.data.tables.columns import column_names
 
 MAX_CELLS = 200_000_000
-MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"})
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N"})
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray, dict)
 _SAMPLE = 500  # cells that tell what a column looks like
 
@@ -57,6 +57,22 @@ class Cells:
 
     def where(self, row: int) -> str:
         return f"{self.source}, {self.place(self.rows[row])}"
+
+    @cached_property
+    def thinned(self) -> "Cells":
+        """Rows from all over the table."""
+        step = len(self.rows) // (4 * _SAMPLE) + 1
+        return replace(self, frame=self.frame.iloc[::step], rows=self.rows[::step])
+
+    def texts(self, name: str) -> np.ndarray:
+        """Return each row's cell as text, or None if it is empty."""
+        column = self.columns[name]
+        if pd.api.types.infer_dtype(column, skipna=True) != "string":
+            return Values(self, name).texts()
+        texts = np.array(list(map(str.strip, column.to_numpy(object, na_value=""))), dtype=object)
+        return np.where(
+            texts == "", np.array(None), texts
+        )  # identifiers do not repeat, so none are looked for
 
     def without(self, dropped: np.ndarray) -> "Cells":
         return replace(self, frame=self.frame[~dropped], rows=self.rows[~dropped]) if dropped.any() else self

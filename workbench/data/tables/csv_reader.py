@@ -3,6 +3,7 @@
 import csv
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -60,7 +61,7 @@ def read_csv(file: TextFile, request: Request) -> Cells:
     if layout.first == len(top):
         raise DataError("there are no examples below the header.", file.path)
     width, start = len(layout.names), top[layout.first][0]
-    check_size((file.n_lines - start) * width, file.path)
+    check_size((file.n_lines - start + 1) * width, file.path)
     dialect.check_widths(top[layout.first :], width)
     samples = [
         set(map(str.strip, column)) for column in zip(*(r for _, r in top[layout.first :]), strict=False)
@@ -82,10 +83,17 @@ def read_csv(file: TextFile, request: Request) -> Cells:
     cells = Cells(
         frame, layout.names, file.path, np.arange(len(frame)), place, False, dialect.separator, shown
     )
-    _refuse_swallowed_rows(cells, dialect.separator)
-    is_empty = frame[width - 1].isna().to_numpy(copy=True)
-    is_empty[is_empty] = frame[is_empty].isna().all(axis="columns")
-    return cells.without(is_empty)
+    if len(frame) <= file.n_lines - start:  # some row takes several lines
+        _refuse_swallowed_rows(cells, dialect.separator)
+    return cells.without(_empty_rows(frame))
+
+
+def _empty_rows(frame: pd.DataFrame) -> np.ndarray:
+    rows = np.arange(len(frame))
+    for _, column in frame.items():
+        if not len(rows := rows[pd.isna(column.array[rows])]):
+            break
+    return np.bincount(rows, minlength=len(frame)) > 0
 
 
 @dataclass(frozen=True)
@@ -189,8 +197,9 @@ def _separator(top: str) -> str:
     # Each pattern of marks counts once, so that rows such as 0,5;a,b do not outvote the header.
     sample = "\n".join(dict.fromkeys(lines)) or "a"
     mark = max(_SEPARATORS, key=lambda mark: pattern_score(sample, SimpleDialect(mark, "", "")))
-    is_one_column = lines[:1] == ["a"] and len({line.count(mark) for line in lines[len(lines) // 2 :]}) > 1
-    return "\x1f" if is_one_column else mark
+    counts = [line.count(mark) for line in lines[len(lines) // 2 :]]
+    is_even = any(n and times > 0.6 * len(counts) for n, times in Counter(counts).items())
+    return mark if is_even or lines[:1] != ["a"] else "\x1f"  # a single column, whose cells hold the marks
 
 
 def _has_stray_quotes(file: TextFile) -> bool:

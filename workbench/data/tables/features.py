@@ -136,9 +136,8 @@ class _Typing:
         return read
 
     def _identifier(self, name: str, reason: str) -> _Read:
-        column = Values(self._cells, name)
-        kind: Type = "number" if column.is_mostly(notation.is_number) else "text"
-        return _Read(Column(name, "id", kind, reason), column.texts())
+        kind: Type = "number" if Values(self._cells.thinned, name).is_mostly(notation.is_number) else "text"
+        return _Read(Column(name, "id", kind, reason), self._cells.texts(name))
 
     def _check_type(self, read: _Read, trained: Column) -> None:
         types = read.column.type, trained.type
@@ -206,7 +205,7 @@ class _Typing:
             reason = f"numbers in {unit}" if unit else "numbers"
             decided = Column(column.name, "feature", "number", reason, mark, unit)
             return _Read(decided, column.expand(notation.numbers(column.name, words, mark or ".", unit)))
-        if not trained and _are_classes(column):
+        if not trained and _are_no_measurements(column, unit):
             return None
         advice = (
             "It was numeric in training." if trained else f"Delete a row of units or totals. {OR_DECLARE}"
@@ -244,7 +243,10 @@ class _Typing:
         names = [
             n for n in self._names if self._cells.columns[n].dtype.kind == "O" and n not in self._choices.ids
         ]
-        return [[w for w in Values(self._cells, n).sample if not notation.is_placeholder(w)] for n in names]
+        return [
+            [w for w in Values(self._cells.thinned, n).sample if not notation.is_placeholder(w)]
+            for n in names
+        ]
 
     @cached_property
     def _marks_shown(self) -> set[str]:
@@ -287,7 +289,8 @@ class _Typing:
             if count and word and (word in signs or word not in MISSING):
                 times[word] += count
         commonest: dict[str, str] = {}
-        spelled = {w: w if exact else commonest.setdefault(_spelling(w), w) for w, _ in times.most_common()}
+        by_use = sorted(times, key=lambda word: (-times[word], word != loosely(word), word))
+        spelled = {w: w if exact else commonest.setdefault(_spelling(w), w) for w in by_use}
         categories = tuple(sorted(set(spelled.values()), key=lambda word: (word.casefold(), word)))
         position = {word: at for at, word in enumerate(categories)}
         reason = reason or counted(len(categories), "distinct value")
@@ -303,12 +306,15 @@ def _mostly(column: Values, test: Any) -> bool:
     return any(passed) and 2 * sum(passed) >= len(passed)
 
 
-def _are_classes(column: Values) -> bool:
-    """Whether numbers and words are a few classes, as 1, 2 and "3+" are, rather than spoilt measurements."""
-    counts = column.counts[column.filled]
-    is_odd = np.array([not word.isdigit() for word in column.present])
-    has_fraction = any(re.search(r"\d[.,]\d|^#", word) for word in column.present)
-    return len(counts) <= roles.MANY and not has_fraction and counts[is_odd].min(initial=2) > 1
+def _are_no_measurements(column: Values, unit: str) -> bool:
+    """Whether whole numbers and other words are a few classes (1, 2, "3+") or codes, and not a slip."""
+    if any(re.search(r"\d[.,]\d|^#|^\(\d+\)$|\d-$", word) for word in column.present):
+        return False
+    fits = [notation.is_placeholder(w) or notation.is_number(notation.bare(w, unit)) for w in column.present]
+    odd = column.counts[column.filled][~np.array(fits)]
+    if len(fits) <= roles.MANY:
+        return bool(odd.min(initial=2) > 1)
+    return bool(len(odd) > 2 and odd.sum() > column.n_filled / 20)
 
 
 def _are_abbreviations(words: list[str]) -> bool:

@@ -189,7 +189,10 @@ def _label_names(times: Counter[str]) -> list[str]:
 
 
 def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trained) -> LabelFields | None:
-    """Read [1, 0, 1] or 101, or return None if the cells are something else."""
+    """Read [1, 0, 1], 101 or a=1;b=0;c=1, or return None if the cells are something else."""
+    names = _names_in_vectors(lists)
+    if names:
+        lists = {word: [item[-1] for item in items] for word, items in lists.items()}
     if any(re.fullmatch("0[01]+", word) for word in lists) or (
         trained.names and _is_numbered(column, trained)
     ):
@@ -198,7 +201,11 @@ def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trai
     repeats = next((w for w, items in lists.items() if _has_repeated_number(items)), None)
     lengths = Counter(map(len, lists.values()))
     are_shares = any(re.fullmatch(r"0?\.\d+", item) for items in lists.values() for item in items)
-    if not lists or max(lengths) < 2 or not (are_bits or ((repeats or are_shares) and len(lengths) == 1)):
+    if (
+        not lists
+        or max(lengths) < 2
+        or not (names or are_bits or ((repeats or are_shares) and len(lengths) == 1))
+    ):
         return None
     width = lengths.most_common(1)[0][0]
     if len(lengths) > 1 and not repeats:
@@ -213,8 +220,18 @@ def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trai
     table = [[meanings[item] for item in lists[w]] if w in lists else [None] * width for w in column.words]
     values = np.array(table, dtype=np.float32)[column.codes]
     decision = Column(column.name, "label", "tags", f"vectors of {width} labels")
-    names = [f"{column.name}_{label}" for label in range(width)]
+    names = names or [f"{column.name}_{label}" for label in range(width)]
     return LabelFields(labels_with_gaps(values == 1, np.isnan(values)), names, [decision])
+
+
+def _names_in_vectors(lists: Mapping[str, list[str]]) -> list[str]:
+    """Return the names, if every cell lists the same ones, each with a digit."""
+    if not all(re.fullmatch(r".+[-:=] ?\d", item) for items in lists.values() for item in items):
+        return []
+    names, *others = {
+        tuple(item[:-1].rstrip()[:-1].strip() for item in items) for items in lists.values()
+    } or [()]
+    return list(names) if not others and len(set(names)) == len(names) > 1 else []
 
 
 def _is_numbered(column: Values, trained: Trained) -> bool:

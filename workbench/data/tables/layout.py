@@ -85,7 +85,9 @@ def _likeness_to_values(row: Sequence[str], below: Sequence[Sequence[str]]) -> i
         return 2  # names do not repeat
     recurs = [bool(_items([cell]) & _items(words)) for cell, words in columns]
     is_sentence = any(len(cell.split()) > 3 or re.fullmatch(r"-?\d+[.,]\d+", cell) for cell, _ in columns)
-    return 2 if any(recurs) and (is_sentence or sum(recurs) > 1) else int(bool(values) or any(recurs))
+    if any(recurs) and (is_sentence or sum(recurs) > 1):
+        return 2
+    return int(bool(values) or any(recurs) or any(len(cell.split()) > 6 for cell, _ in columns))
 
 
 def _items(cells: Collection[str]) -> set[str]:
@@ -100,7 +102,12 @@ def _holds_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     units = [cell for cell, words in columns if words and all(map(_is_value, words))]
     others = [cell for cell, words in columns if not words or not all(map(_is_value, words))]
     are_remarks = all(re.fullmatch(r"[(\[].*[)\]]|units?:?", cell, re.IGNORECASE) for cell in others)
-    return bool(units) and are_remarks and not any(_is_value(cell) or cell[0] == "#" for cell in units)
+    has_dashes = not columns and "-" in row  # quantities without a unit
+    return (
+        (bool(units) or has_dashes)
+        and are_remarks
+        and not any(_is_value(cell) or cell[0] == "#" for cell in units)
+    )
 
 
 def named_columns(cells: Cells) -> Cells:

@@ -13,7 +13,9 @@ from workbench.data.tables.cells import MISSING, Values
 OR_DECLARE = "If the column holds categories, text or identifiers, list it in nominal=, text= or ids=."
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
-_PLACEHOLDERS = {"-", "--", "–", "—", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "<na>"}
+_PLACEHOLDERS = re.compile(
+    r"[-–—.]+|n[./]?a\.?|<na>|nan|nat|null|none|unknown|missing|not available", re.IGNORECASE
+)
 _NUMERALS = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
@@ -38,7 +40,7 @@ _DATE = re.compile(
 
 def is_placeholder(word: str) -> bool:
     """Whether a word means "missing" among numbers or dates. Among categories it may be one."""
-    return word in MISSING or word.lower() in _PLACEHOLDERS
+    return word in MISSING or bool(_PLACEHOLDERS.fullmatch(word))
 
 
 def is_number(word: str) -> bool:

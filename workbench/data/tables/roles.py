@@ -49,16 +49,19 @@ def identifier_by_name(cells: Cells, name: str) -> str | None:
         return None
     if name.lower() == "id":
         return "named so"
-    column = Values(cells, name)
+    column = Values(cells.thinned, name)
     is_flag = all(word.lower() in MEANINGS for word in column.present)
     if is_flag or column.is_mostly(_is_measured) or _words_per_cell(column) >= _SENTENCE:
         return None
     if evidence == 3:
         return "named like an identifier"
+    column = Values(cells, name)
     if len(column.present) >= _NEARLY_ALL * column.n_filled and (evidence == 2 or column.n_filled >= MANY):
         return "named like an identifier, and its values hardly repeat"
     is_code = re.compile(r"\d{3}|\D\d").search  # unlike the counts in `children_no`
-    if evidence == 2 and (len(column.present) > MANY or all(map(is_code, column.present))):
+    if evidence == 2 and (
+        (len(column.present) > MANY and "0" not in column.present) or all(map(is_code, column.present))
+    ):
         return "named like an identifier"
     return None
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from workbench.data.tables.cells import MISSING, Values
 from workbench.data.tables.notation import is_number, is_placeholder
+from workbench.data.tables.roles import MANY
 
 _SURE_MARKS = "|;\n\t,"  # the later ones may also stand within a tag
 _POSSIBLE_MARKS = "/+ "
@@ -109,7 +110,14 @@ def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
     times = {mark: Counter(_pieces(cells, mark)) for mark in marks}
     for mark in sorted(marks, key=lambda mark: len(times[mark])):
         # Tags combine in more ways than there are tags, and in lists of several lengths.
-        combine = len(times[mark]) < len(cells) and len({len(_pieces([text], mark)) for text in cells}) > 1
+        # A small sample of many tags shows that too, if it is short lists in lower case that hardly repeat.
+        lengths = {len(_pieces([text], mark)) for text in cells}
+        are_slugs = (
+            len(cells) > max(MANY, column.n_filled / 2)
+            and max(lengths) < 9
+            and all(t == t.lower() for t in cells)
+        )
+        combine = (len(times[mark]) < len(cells) or are_slugs) and len(lengths) > 1
         if combine or (mark == " " and all(map(is_number, times[mark]))):
             return mark
     for mark in marks:
