@@ -12,6 +12,7 @@ from sklearn.model_selection import KFold
 
 import workbench as wb
 from workbench.data import read_arff_table
+from workbench.data.schema import as_dataset
 from workbench.evaluation.significance import t_test
 from workbench.interop import (
     MEKA_MEASURES,
@@ -22,6 +23,7 @@ from workbench.interop import (
     write_scores,
 )
 from workbench.interop.meka_measures import _weka_order
+from workbench.interop.meka_methods import calibrated_threshold
 
 
 def printed(path):
@@ -94,9 +96,10 @@ def report(folder, command, scores, threshold=0.5):
         ("FW", [1, 2, 3, 0], [0, 1, 1, 0]),
         ("RandomSubspaceML -I 4 -W CC -- -I 99", [1, 2, 4, 0], [0, 1, 1, 0]),
         ("BaggingML -I 9 -W RandomSubspaceML -- -I 2 -W FW", [2.9, 3, 6, 0], [0, 1, 1, 0]),
-        ("WvARAM -V 3", [1, 2, 3, 0], [0, 1, 1, 0]),
+        ("WvARAM -V 3", [1, 2, 6, 0], [0, 1, 1, 0]),
         ("RT", [0.2, 0.3, 0.4, 0.1], [0, 1, 1, 0]),
-        ("RT", [0, 0, 1, 0], [0, 0, 1, 0]),
+        ("RT", [0.1, 0.1, 0.7, 0.1], [0, 0, 1, 0]),
+        ("HARAMNetwork", [1, 1, 1, 1], [1, 1, 1, 1]),
         ("EnsembleML -W RAkEL", [0.6, 2, 7, 1], [0, 1, 1, 0]),
         ("MULAN -S CLR", [0.5, 0.75, 1, 0.25], [1, 1, 1, 1]),  # no vote of 10 is left for the neutral label
         ("MULAN -S CLR", [0.25, 0.5, 0.75, 0], [0, 0, 0, 0]),  # it has 4
@@ -108,7 +111,7 @@ def test_a_threshold_tuned_on_the_test_set_gives_way_to_a_fair_decision(tmp_path
     with pytest.warns(UserWarning, match="tuned it on the test scores"):
         [fold] = read_meka(path).folds()
     assert fold.predictions.tolist() == [expected]
-    assert fold.scores_are_probabilities == command.startswith(("BR", "FW", "Random", "Bagging", "Wv"))
+    assert fold.scores_are_probabilities == command.startswith(("BR", "FW", "Random", "Bagging"))
     assert_array_equal(read_meka(path, threshold="meka").folds()[0].predictions, [np.array(scores) >= 0.123])
 
 
@@ -190,6 +193,22 @@ def test_written_folds_are_those_of_compare(garden, tmp_path):
     both = results + read_meka(tmp_path, dataset=data.name)
     for ours, read in both.paired(data.name, "LP", "MEKA"):
         assert_array_equal(read.scores, ours.scores)
+
+
+def test_written_folds_have_no_word_of_their_test_rows(tmp_path):
+    texts = [f"the bill number{row // 3} is late again today" for row in range(30)]
+    data = as_dataset(texts, np.arange(30)[:, None] % [2, 3] == 0)
+    [(train, test)] = write_folds(data, tmp_path, [(range(15), range(15, 30))])
+    names = wb.load(train).feature_names
+    assert names == wb.load(test).feature_names
+    assert "number4" in str(names) and "number5" not in str(names)
+
+
+def test_a_calibrated_threshold_gives_the_training_data_its_number_of_labels():
+    scores, Y = np.array([[0.5, 0.3, 0.2], [0.2, 0.7, 0.1]]), np.array([[1, 1, 0], [0, 1, 0]])
+    assert calibrated_threshold(scores, Y, np.ones(2)) == pytest.approx(0.25)
+    assert calibrated_threshold(scores, Y * 0, np.ones(2)) > 0.7
+    assert calibrated_threshold(scores, np.array([[0, 0, 0], [1, 1, 0]]), np.array([1, 9])) < 0.2
 
 
 def test_earlier_folds_are_replaced_only_on_request(garden, tmp_path):

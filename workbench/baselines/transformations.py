@@ -36,13 +36,6 @@ def _base_has_probabilities(model: "_Transformation") -> bool:
     return model.base is None or hasattr(model.base, "predict_proba")
 
 
-class _OnColumn(BaseLearner):
-    """Gives a learner of ours its target as a column, so that it returns one column of probabilities."""
-
-    def fit(self, X: Any, y: np.ndarray) -> BaseLearner:
-        return super().fit(X, np.reshape(y, (-1, 1)))
-
-
 def _base_has_margins(model: "_Transformation") -> bool:
     return hasattr(model.base, "decision_function")
 

@@ -27,6 +27,8 @@ _RESERVED = (
     "-t -T -d -l -C -x -x-out-dir -i -h -threshold -verbosity -predictions -no-eval "
     "-split-percentage -split-number"
 )
+# The evaluation takes the first of two such options, which is ours, and leaves the second to the classifier.
+_OWN_THRESHOLD = {"HOMER": "-t", "ERFH": "-T", "MLCBMAD": "-threshold"}
 _ALL_DECIMALS = "22"  # MEKA prints scores with `verbosity - 5` decimals
 _REPORT = "== Evaluation Info"
 
@@ -135,7 +137,8 @@ class Meka(MultiLabelClassifier):
             return java.full_name(name, package) if java else name
 
         name = named(self.classifier, "meka.classifiers.multilabel")
-        words, base_words = option_words(self.options, _RESERVED), option_words(self.base_options)
+        reserved = set(_RESERVED.split()) - {_OWN_THRESHOLD.get(Method(name).short_name.upper(), "")}
+        words, base_words = option_words(self.options, " ".join(reserved)), option_words(self.base_options)
         if (self.base is not None or base_words) and ("-W" in words or "--" in words):
             raise ValueError("Name the base learner either with `base` or with -W in `options`, not both.")
         if self.base is None and base_words:

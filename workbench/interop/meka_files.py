@@ -12,6 +12,7 @@ from workbench.common.files import StrPath, remove, writing
 from workbench.data import write_arff_table
 from workbench.data.dataset import Dataset
 from workbench.data.splits import split
+from workbench.data.tables.words import with_shared_words
 from workbench.measures import Outcome
 
 
@@ -43,8 +44,9 @@ def write_folds(
         for part in splits:
             place = folder / f"run-{part.run}" if repeats > 1 else folder
             train, test = (place / f"{side}-{part.fold - 1}.arff" for side in ("train", "test"))
-            data.subset(part.train).to_arff(train, xml=False)
-            data.subset(part.test).to_arff(test, xml=False)
+            sides = with_shared_words(data.subset(part.train), data.subset(part.test))
+            for examples, path in zip(sides, (train, test), strict=True):
+                examples.to_arff(path, xml=False)
             written.append((train, test))
         for path in earlier.difference(*written):
             remove(path)

@@ -86,7 +86,9 @@ class Method:
             if variant == "LP" or (variant.startswith("HOMER") and not has_other_nodes):
                 return Scores.TOP_LABELSET
             return {"CLR": Scores.PAIR_VOTES, "BPMLL": Scores.RANKS}.get(variant, Scores.PROBABILITIES)
-        if self.is_any("FW") or (self.is_any("WvARAM") and "-K" not in self.options):
+        if "aram" in self.short_name.lower():
+            return Scores.RANKS
+        if self.is_any("FW"):
             return Scores.VOTES
         if self.is_any("RAkEL"):
             return Scores.SUBSET_VOTES
@@ -104,8 +106,6 @@ class Method:
         """Return the highest score that a label can get, where the options decide that."""
         if self.is_any("FW"):
             return max(1, n_labels - 1)
-        if self.is_any("WvARAM") and "-K" not in self.options:
-            return int(self.option("-V", "5"))
         each = self.base.most_votes(n_labels) if self.base and self.is_any(_COMBINING) else 1
         return each * int(self.option("-I", "10")) if self.is_any("RandomSubspaceML") else each
 
@@ -149,6 +149,8 @@ def top_labels(scores: np.ndarray, cardinality: float) -> np.ndarray:
 
     Labels that tie for the last of these places are all in, unless no label ranks below them.
     """
+    if np.isin(scores, (0, 1)).all():  # the method has decided already, as ARAM does with -K
+        return scores == 1
     count = min(max(1, round(cardinality)), scores.shape[1])
     ascending = np.sort(scores, axis=1)
     return (scores >= ascending[:, [-count]]) & (scores > ascending[:, [0]])

@@ -17,8 +17,8 @@ _PASS_WEIGHTS = (
 )
 # With a single label, these predict a constant.
 _NEED_TWO_LABELS = "LC PS PSt PSUpdateable RT RTUpdateable FW"
-# These draw random numbers to predict.
-_SAMPLE = "MCC PMCC CT CDN CDT"
+# These draw random numbers to predict, which a trial would use up; ARAMNetwork crashes after one.
+_NO_TRIAL = "MCC PMCC CT CDN CDT ARAMNetwork"
 # The command lines of these refuse every option, print only zeros, or run another classifier.
 _BROKEN_MAIN = (
     "BRUpdateable CCUpdateable PSUpdateable RTUpdateable BaggingMLUpdateable MajorityLabelsetUpdateable "
@@ -43,9 +43,9 @@ def check_method(method: Method, n_labels: int) -> None:
 
 
 def bears_trial(method: Method) -> bool:
-    """Whether to predict before saving: that changes what a sampler draws later, but EM and CM need it."""
+    """Whether MEKA may predict a row before it saves the model. EM and CM cannot do without."""
     layers = list(method.layers())
-    return not layers[-1].is_any(_SAMPLE) or any(layer.is_any("EM CM") for layer in layers)
+    return not layers[-1].is_any(_NO_TRIAL) or any(layer.is_any("EM CM") for layer in layers)
 
 
 def needs_whole_labelsets(method: Method) -> bool:
