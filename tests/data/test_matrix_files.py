@@ -111,6 +111,11 @@ def test_a_libsvm_test_file_is_matched_by_number_and_not_by_position(write):
     assert np.isnan(wb.load(write("new.txt", " 1:4\n"), like=train).Y).all()
 
 
+def test_libsvm_counts_from_1_where_matlab_training_data_counts_from_0(write, mat):
+    test = wb.load(write("test.txt", "0,1,2 1:4 3:1\n"), like=wb.load(mat({"X": X, "Y": Y})))
+    assert_holds(test, [[4, 0, 1, 0]], [[1, 1, 1]])
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -64,6 +64,7 @@ class Visitor:
 def test_a_whole_study_in_jupyterlab(lab, tmp_path):
     page, address = lab
     assert page.request.get(f"http://{urlsplit(address).netloc}/api/contents").status == 403
+    assert "Extension Manager is 'readonly'" in (tmp_path / "lab.log").read_text()
     page.goto(address)
     user = Visitor(page)
     user.run_first_cell()

@@ -8,6 +8,7 @@ from typing import Any
 from workbench.cli.output import add_force, write_finished
 from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
 from workbench.common.files import check_outputs
+from workbench.common.listing import counted
 from workbench.learners import registry
 
 RULES_SHOWN = 5
@@ -56,7 +57,9 @@ def run(args: argparse.Namespace) -> int:
         if hasattr(model, "schema_"):  # also after Ctrl-C
             written = write_finished(output, model.save, args.force, inputs)
             print(*model.rules_[:RULES_SHOWN], sep="\n")
-            size = f"{len(model.rules_):,} rules with {model.rules_.n_conditions:,} conditions"
+            size = (
+                f"{counted(len(model.rules_), 'rule')} with {counted(model.rules_.n_conditions, 'condition')}"
+            )
             print(f"Wrote {size} to {written}")
     if written != output:
         raise ValueError(f"Another program has written {output} meanwhile, so this model is in {written}.")

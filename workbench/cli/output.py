@@ -12,7 +12,7 @@ from workbench.common.files import WouldReplace, numbered, writing
 
 _IN_ASCII = str.maketrans(
     {"←": "<-", "∧": "&", "¬": "!", "≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "∉": "not in", "±": "+-"}
-    | {"−": "-", "–": "-", "…": "..."}
+    | {"−": "-", "–": "-", "…": "...", "∅": "{}", "×": "x", "α": "alpha", "χ": "chi", "²": "^2"}
 )
 
 

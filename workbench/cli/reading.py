@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import workbench as wb
+from workbench.common.listing import counted, listing
 
 if TYPE_CHECKING:
     from workbench.data import Dataset
@@ -54,9 +55,15 @@ def read(args: argparse.Namespace, source: str, split: str | None = None, like: 
     options["separator"] = "\t" if args.separator in ("\\t", "tab") else args.separator
     if args.groups and args.groups not in args.ids:
         options["ids"] = [*args.ids, args.groups]
-    data = wb.load(source, split, _labels(args), like=like, **options)
+    try:
+        data = wb.load(source, split, _labels(args), like=like, **options)
+    except ValueError as error:
+        flags = [f"--{name.replace('_', '-')}" for name in options if re.search(rf"\b{name}=", str(error))]
+        if flags := [flag for flag in flags if flag not in str(error)]:
+            raise ValueError(f"{error} (In the shell: {', '.join(flags)}.)") from None
+        raise
     if data.decisions:
-        print(_in_brief(data, with_advice=like is None), file=sys.stderr)  # apart from any printed table
+        print(_in_brief(data, is_test=like is not None), file=sys.stderr)  # apart from any printed table
     return data
 
 
@@ -73,11 +80,15 @@ def _labels(args: argparse.Namespace) -> Any:
     return int(args.labels[0]) if re.fullmatch(r"-?\d+", args.labels[0]) else args.labels[0].split(",")
 
 
-def _in_brief(data: "Dataset", with_advice: bool) -> str:
-    from workbench.common.listing import counted, listing
+def _in_brief(data: "Dataset", is_test: bool) -> str:
     from workbench.data.summary import column_lines
 
-    lines = {**column_lines(data.columns), "Labels": listing(data.label_names, 8)}
-    advice = ["  (--ids, --features, --nominal and --text overrule this.)"] * with_advice
     head = f"{data.name}: {counted(data.n_examples, 'example')}"
-    return "\n".join([head, *(f"  {title + ':':13}{line}" for title, line in lines.items()), *advice])
+    if is_test:  # training has decided its features
+        return (
+            f"{head}, read as the training data was"
+            + f"; not used as features: {listing(data.ids)}" * bool(data.ids)
+        )
+    lines = {**column_lines(data.columns), "Labels": listing(data.label_names, 8)}
+    rows = (f"  {title + ':':13}{line}" for title, line in lines.items())
+    return "\n".join([head, *rows, "  (--ids, --features, --nominal and --text overrule this.)"])

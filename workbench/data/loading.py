@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -119,7 +119,7 @@ def load(
         data = source
     elif isinstance(source, str) and source.lower() in named.names():
         _refuse(options, repr(source))
-        data = named.load_named(source.lower(), split, labels, progress)
+        data = named.load_named(source.lower(), split, cast(Labels | None, labels), progress)
     else:
         data = _read_file(source, split, labels, options, schema, progress)
     if schema:

@@ -112,6 +112,7 @@ def test_names_stay_text_in_a_spreadsheet(capsys):
         (["fit", "train.arff", "--set", "rules=3"], "no parameter 'rules'"),
         (["fit", "train.arff", "--set", "n_rules=many"], "n_rules must be"),
         (["fit", "test.arff"], "missing"),
+        (["fit", "train.arff", "--day-first"], "In the shell: --day-first"),
         (["predict", "train.arff", "test.arff"], "not a model file"),
     ],
 )

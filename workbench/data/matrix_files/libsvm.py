@@ -70,28 +70,29 @@ def read_libsvm(path: Path, progress: bool = True, like: Schema | None = None) -
         first, width, labels = int(not (X.indices == 0).any()), X.shape[1], np.unique(numbers)
         check_sizes(path, X.shape[0], width, len(labels))
     features, label_names = [f"x{at}" for at in range(first, width)], [f"label{n:.0f}" for n in labels]
-    if like:
-        first, width = _columns_of(like, first) or (first, width)
-        features = like.feature_names if width - first == len(like.feature_names) else features
+    if like and (start := _first_index(like, first)) is not None:
+        # A feature beyond these was 0 throughout training, so no model uses it.
+        first, width, features = start, start + len(like.feature_names), like.feature_names
     X.resize(X.shape[0], width)
     X = X[:, first:]
     X.eliminate_zeros()
     Y = np.zeros((X.shape[0], len(labels)), dtype=np.int32)
     Y[np.repeat(range(len(Y)), list(map(len, labelsets))), np.searchsorted(labels, numbers)] = 1
-    if like and label_names and all(re.fullmatch(r"label\d+", name) for name in like.label_names):
+    if like and label_names and _is_from_libsvm(like):
         Y, label_names = _with_labels(like.label_names, Y, label_names, path), list(like.label_names)
     name = unpacked_name(path).stem
     return Dataset(X, Y, list(features), label_names, [None] * len(features), np.ones(len(Y)), name)
 
 
-def _columns_of(like: Schema, first: int) -> tuple[int, int] | None:
-    """Return the range of the training data's features. Any other was 0 throughout, and no model uses it."""
-    n_features = len(like.feature_names)
-    if not like.named:
-        return first, first + n_features
+def _is_from_libsvm(like: Schema) -> bool:
+    return all(re.fullmatch(r"label\d+", name) for name in like.label_names)
+
+
+def _first_index(like: Schema, own: int) -> int | None:
+    """Return the index that the first feature of training has in this file, unless it has real names."""
     for start in (0, 1):
-        if list(like.feature_names) == [f"x{at}" for at in range(start, start + n_features)]:
-            return start, start + n_features
+        if list(like.feature_names) == [f"x{at}" for at in range(start, start + len(like.feature_names))]:
+            return start if _is_from_libsvm(like) else own
     return None
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from workbench import plots
 from workbench.data import Dataset
+from workbench.data.summary import column_lines
 from workbench.widgets import parts
 from workbench.widgets.panels.data_forms import AddingPanel, CatalogueForm, FileForm, GeneratorForm
 from workbench.widgets.state.job import Job
@@ -73,7 +74,9 @@ def _facts(data: Dataset) -> str:
         "missing values": f"{figures.missing_feature_values + figures.missing_label_values:,}",
     }
     tiles = (f"<div><b>{value}</b>{parts.text(name, 'help')}</div>" for name, value in facts.items())
-    return f'<div class="wb-facts">{"".join(tiles)}</div>'
+    decided = column_lines(data.columns).items() if data.decisions else ()
+    lines = (parts.text(f"{title}: {line}", "help") for title, line in decided)
+    return f'<div class="wb-facts">{"".join(tiles)}</div>{"".join(lines)}'
 
 
 def _number(value: float, pattern: str) -> str:

@@ -8,17 +8,27 @@ import ipywidgets as w
 
 from workbench.common.listing import counted
 from workbench.data import list_datasets
+from workbench.data.matrix_files import libsvm
 from workbench.data.synthetic import NAMES
+from workbench.data.tables.reader import TABLE_SUFFIXES
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.job import Job
 from workbench.widgets.state.sources import Source, Uploads, offline_suite, suggest_labels
 
-_MARKS = {
+_MARKS: dict[str, tuple[str, dict[str, Any]]] = {
     "separator": ("Cell separator", {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|"}),
     "decimal": ("Decimal mark", {"Point": ".", "Comma": ","}),
     "tag_separator": ("Tag separator", {"Comma": ",", "Semicolon": ";", "Bar": "|", "Space": " "}),
+    "day_first": ("03/04/2024 is in", {"April": True, "March": False}),
 }
+_ROLES = {
+    "ids": "Identifiers",
+    "features": "Features that look like identifiers",
+    "nominal": "Categories",
+    "text": "Free text",
+}
+_ACCEPTED = ",".join([".arff", ".xml", *TABLE_SUFFIXES, ".mat", *libsvm.SUFFIXES, ".gz", ".bz2"])
 
 
 class AddingPanel(Panel):
@@ -86,19 +96,15 @@ class FileForm(w.VBox):
         self._panel, self._file = panel, Path()
         self._declared: tuple[str, ...] = ()
         self._uploads = panel.study.store and Uploads(panel.study.store)
-        self.upload = w.FileUpload(
-            description="Upload", multiple=True, accept=".arff,.xml,.csv,.tsv,.tab,.txt,.gz,.bz2"
-        )
-        self.path = parts.field(w.Text, "Path of an ARFF or CSV file", "grow", placeholder="data/mine.csv")
+        self.upload = w.FileUpload(description="Upload", multiple=True, accept=_ACCEPTED)
+        self.path = parts.field(w.Text, "Path of a data file", "grow", placeholder="data/mine.csv")
         self.read = panel.button("Open", lambda: self._inspect(self.path.value))
-        self.labels, self.ids, self.nominal = (
-            parts.field(w.SelectMultiple, label, "wide", rows=rows)
-            for label, rows in (
-                ("Label columns (Ctrl or Shift selects several)", 7),
-                ("Identifiers", 4),
-                ("Numbers that are categories", 4),
-            )
+        self.labels = parts.field(
+            w.SelectMultiple, "Label columns (Ctrl or Shift selects several)", "wide", rows=7
         )
+        self.roles = {
+            name: parts.field(w.SelectMultiple, label, "wide", rows=4) for name, label in _ROLES.items()
+        }
         self.marks = {
             name: parts.field(w.Dropdown, label, "wide", options={"Detect": "", **choices})
             for name, (label, choices) in _MARKS.items()
@@ -106,14 +112,14 @@ class FileForm(w.VBox):
         self.add = panel.button("Add this file", self._add, button_style="primary")
         self._found = w.HTML()
         self._choice = parts.column(self._found, self.labels, parts.row(self.add))
-        rare = parts.styled(w.Box([*self.marks.values(), self.ids, self.nominal]), "form")
+        rare = parts.styled(w.Box([*self.marks.values(), *self.roles.values()]), "form")
         hint = "Upload a Mulan XML together with its ARFF file. For a large file, give its path."
         super().__init__(
             [
                 parts.row(self.path, self.read, self.upload),
                 w.HTML(parts.text(hint, "help")),
                 self._choice,
-                parts.folded("CSV options", rare),
+                parts.folded("Options for tables", rare),
             ]
         )
         parts.styled(self, "column")
@@ -138,7 +144,7 @@ class FileForm(w.VBox):
         def inspect() -> None:
             columns, labels, declared = suggest_labels(path, self.marks["separator"].value or None)
             self._file, self._declared = Path(path), tuple(labels) if declared else ()
-            for control in (self.labels, self.ids, self.nominal):
+            for control in (self.labels, *self.roles.values()):
                 control.value, control.options = (), columns
             self.labels.value = labels
             advice = "Select its labels, or its one column of tags."
@@ -157,10 +163,10 @@ class FileForm(w.VBox):
     def _add(self) -> None:
         if not self.labels.value:
             raise ValueError("Select the columns that hold the labels first.")
-        options = {name: control.value for name, control in self.marks.items()}
-        options |= {"ids": list(self.ids.value), "nominal": list(self.nominal.value)}
-        options["labels"] = None if self.labels.value == self._declared else list(self.labels.value)
-        given = {name: value for name, value in options.items() if value}
+        given = {name: control.value for name, control in self.marks.items() if control.value != ""}
+        given |= {name: list(control.value) for name, control in self.roles.items() if control.value}
+        if self.labels.value != self._declared:
+            given["labels"] = list(self.labels.value)
         self._panel.add_in_background(lambda: self._panel.study.add_dataset(self._file, **given))
 
 

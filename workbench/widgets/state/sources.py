@@ -48,7 +48,8 @@ class Source:
 
     def on_disk(self, folder: Path) -> "Source":
         """Write data that only this kernel has into the folder, so that a script can load it."""
-        if self.maker or self.data.groups is not None:  # ARFF would lose the groups, and the folds would leak
+        # ARFF would lose the groups, and which features are words; either way, test rows would leak.
+        if self.maker or self.data.groups is not None or self.data.texts:
             return self
         path = folder.resolve() / "data" / f"{data_digest(self.data)}.arff"
         if not path.exists():
@@ -85,7 +86,7 @@ class Uploads:
         xmls = [file for file in named if file[0].lower().endswith(".xml")]
         tables = [file for file in named if file not in xmls]
         if len(tables) > 1 or len(xmls) > 1:
-            raise ValueError("Upload one dataset at a time: a CSV file, or an ARFF file with its XML.")
+            raise ValueError("Upload one dataset at a time: a table, or an ARFF file with its XML.")
         if tables and self._table:
             self._xml = None  # it belongs to the previous dataset
         self._table, self._xml = next(iter(tables), self._table), next(iter(xmls), self._xml)
