@@ -15,8 +15,8 @@ TIE = 4e-6
 
 def derivatives(loss, Y, scores):
     """(6.17), (6.18), and (6.24) to (6.26)."""
-    y = 2.0 * Y - 1
-    e = np.exp(-y * scores)
+    y = np.nan_to_num(2.0 * Y - 1)
+    e = np.exp(-y * scores) * ~np.isnan(Y)
     identity = np.eye(Y.shape[1])
     if loss == "label-wise":
         return -y * e / (1 + e), (e / (1 + e) ** 2)[:, :, None] * identity
@@ -155,6 +155,24 @@ def test_label_binning_yields_the_transcribed_rules(mixed, label_bins):
     data = mixed(n=60, n_labels=11)
     weights = np.random.default_rng(0).uniform(0.5, 2, 60)  # so that no criterion falls on a bin's edge
     check(replace(data, weights=weights), loss="example-wise", label_bins=label_bins, n_rules=4)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {},
+        {"head": "single"},
+        {"loss": "example-wise"},
+        {"loss": "example-wise", "head": "partial", "head_size": 3},
+        {"loss": "example-wise", "label_bins": 2},
+        {"loss": "example-wise", "label_bins": 6},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*missing labels")
+def test_missing_labels_yield_the_transcribed_rules(mixed, parameters):
+    data, rng = mixed(n=70, n_labels=9), np.random.default_rng(0)
+    Y = np.where(rng.random(data.Y.shape) < 0.3, np.nan, data.Y)
+    check(replace(data, Y=Y, weights=rng.uniform(0.5, 2, 70)), n_rules=4, **parameters)
 
 
 def test_more_thresholds_than_fit_a_byte_or_a_batch(mixed):

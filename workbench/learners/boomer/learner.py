@@ -1,5 +1,6 @@
 """BOOMER: gradient-boosted multi-label rules."""
 
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from numbers import Integral
@@ -130,6 +131,8 @@ class Boomer(AdditiveLearner, BoostingSettings):
         The rules, the default rule first.
     labelsets_ : array
         The labelsets of the training data, which are the columns of `predict_labelset_proba`.
+    n_completed_ : int
+        The training rows whose missing labels were guessed for `labelsets_`. The rules learn from no guess.
     holdout_losses_ : dict
         With `early_stopping`, the mean loss on the holdout set by number of rules.
 
@@ -160,6 +163,10 @@ class Boomer(AdditiveLearner, BoostingSettings):
     @property
     def labelsets_(self) -> np.ndarray:
         return self.predictor_.labelsets
+
+    @property
+    def n_completed_(self) -> int:
+        return self.predictor_.n_completed
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label, as `predictor` says."""
@@ -244,6 +251,9 @@ class Boomer(AdditiveLearner, BoostingSettings):
                 "earlier fit kept none. Set early_stopping or calibration from the first fit on."
             )
 
+    def _learns_from_missing_labels(self) -> bool:
+        return True
+
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         earlier = getattr(self, "rules_", None) if self.warm_start else None
         if earlier is None:  # a warm start keeps its seed, and so its holdout set
@@ -253,6 +263,14 @@ class Boomer(AdditiveLearner, BoostingSettings):
             settings, data, self.schema_, self.seed_, self._n_threads(), supervisor, earlier
         )
         self.predictor_ = fit_predictor(settings, data, self.seed_, self.rules_)
+        asks_for_labelsets = self.predictor in ("labelset", "mode", "f1") or self.probabilities == "labelsets"
+        if self.n_completed_ and (asks_for_labelsets or self.predictor_.labelset_share):
+            warnings.warn(
+                f"Boomer predicts whole labelsets, but {self.n_completed_:,} of {data.n_examples:,} rows "
+                "have missing labels. Its rules learned from the known labels alone; for `labelsets_`, the "
+                "others were filled in from rows that agree, or else from the rules.",
+                stacklevel=1,
+            )
 
     def _state(self) -> dict[str, Any]:
         losses = {"sizes": list(self.holdout_losses_), "losses": list(self.holdout_losses_.values())}
