@@ -31,6 +31,7 @@ _HOMES = {
     "friedman": "workbench.evaluation.significance",
     "load": "workbench.data",
     "load_model": "workbench.learners.model_file",
+    "name_features": "workbench.experiments.pipelines",
     "load_results": "workbench.experiments.store",
 }
 _MODULES = {

@@ -27,8 +27,11 @@ def test_characteristics_of_a_small_table(store):
             "labels_without_examples": 1,
             "missing_feature_values": 1,
             "missing_label_values": 1,
+            "duplicated_examples": 50,
         }
     )
+    train = wb.Dataset(X[:2], Y[:2], data.feature_names, data.label_names, data.categories, np.ones(2))
+    assert data.characteristics(train).duplicated_examples == 75
     assert data.label_statistics().frequency.tolist() == [1, 0.25, 0]
 
 

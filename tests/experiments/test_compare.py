@@ -225,7 +225,13 @@ def test_groups_are_matched_by_index_or_named(patients):
     order = np.random.default_rng(0).permutation(len(X))
     shuffled, in_order = (X.iloc[order], Y.iloc[order]), patient.to_numpy()[order]
     named = replace(as_dataset(*shuffled), ids={"patient": in_order.astype(str)})
-    for source, groups in [(shuffled, patient), ({"a": named, "b": named}, "patient")]:
+    loaded = wb.load(X.join(Y.add_prefix("y")).iloc[order], labels=-6)
+    for source, groups in [
+        (shuffled, patient),
+        (loaded, patient),
+        ({"a": named, "b": named}, "patient"),
+        ((shuffled[0].assign(ward=in_order), shuffled[1]), "ward"),
+    ]:
         for fold in wb.compare(TREE, source, 4, groups=groups).folds():
             assert not set(in_order[fold.test_rows]) & set(np.delete(in_order, fold.test_rows))
             assert fold.protocol == "4 folds of 40 groups"

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from workbench.common.files import StrPath
 from workbench.data import summary
+from workbench.data.duplicates import duplicate_share, row_ids
 from workbench.data.matrices import Matrix, dense, take_columns
 from workbench.data.tables.columns import Column, all_columns, feature_sources
 
@@ -40,6 +41,8 @@ class Dataset:
         What reading a table decided; `columns` shows it.
     hierarchy : dict of str to tuple of str
         The parents of each label that has some. It is read and written, and no learner uses it.
+    index : Index, optional
+        That of the DataFrame that the rows came from. A Series of groups or weights is matched by it.
     """
 
     X: Matrix
@@ -54,6 +57,7 @@ class Dataset:
     texts: dict[str, np.ndarray] = field(default_factory=dict)
     decisions: tuple[Column, ...] = ()
     hierarchy: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    index: pd.Index | None = None
 
     @property
     def n_examples(self) -> int:
@@ -86,7 +90,8 @@ class Dataset:
         ids, texts = ({name: cells[rows] for name, cells in of.items()} for of in (self.ids, self.texts))
         groups = None if self.groups is None else self.groups[rows]
         X, Y, weights = self.X[rows], self.Y[rows], self.weights[rows]
-        return replace(self, X=X, Y=Y, weights=weights, ids=ids, groups=groups, texts=texts)
+        index = None if self.index is None else self.index[rows]
+        return replace(self, X=X, Y=Y, weights=weights, ids=ids, groups=groups, texts=texts, index=index)
 
     def with_features(self, positions: Sequence[int]) -> "Dataset":
         """Return the same examples with the features at these positions only."""
@@ -111,10 +116,19 @@ class Dataset:
             return pd.Categorical.from_codes(codes, pd.Index(categories), ordered=kind == "ordered")
         return (values * 1000).round().astype("datetime64[us]") if kind == "date" else values
 
-    def characteristics(self) -> pd.Series:
-        """Return the figures of the thesis's Tables 3.1 and 3.2. Sparsities are percentages."""
+    def characteristics(self, train: "Dataset | None" = None) -> pd.Series:
+        """Return the figures of the thesis's Tables 3.1 and 3.2. Sparsities are percentages.
+
+        `duplicated_examples` is the percentage whose features occur in another example too, or in `train`.
+        """
         n_nominal = self.n_features - self.categories.count(None)
-        return summary.characteristics(self.name, self.X, self.Y, n_nominal, self.label_statistics())
+        figures = summary.characteristics(self.name, self.X, self.Y, n_nominal, self.label_statistics())
+        if train and (train.feature_names, train.categories) != (self.feature_names, self.categories):
+            raise ValueError("The two datasets have different features. Load this one with like=train.")
+        figures["duplicated_examples"] = 100 * duplicate_share(
+            *row_ids(self.X, *([train.X] if train else []))
+        )
+        return figures
 
     def label_statistics(self) -> pd.DataFrame:
         """Return a row per label: its examples, frequency, imbalance ratio and missing values."""

@@ -33,6 +33,15 @@ def one_hot(X: Matrix, categories: Sequence[tuple[str, ...] | None]) -> Matrix:
     return _sparse_one_hot(sparse.csc_array(X), widths)
 
 
+def one_hot_names(names: Sequence[str], categories: Sequence[tuple[str, ...] | None]) -> list[str]:
+    """Name the columns that `one_hot` returns."""
+    return [
+        name if value is None else f"{name}={value}"
+        for name, values in zip(names, categories, strict=True)
+        for value in ((None,) if not values else values if len(values) > 2 else values[-1:])
+    ]
+
+
 def _unseen_as_zero(X: Matrix, binary: np.ndarray) -> Matrix:
     if isinstance(X, np.ndarray):
         unseen = (X < 0) & binary

@@ -81,7 +81,7 @@ def with_groups(data: Dataset, groups: ArrayLike | str | None, index: pd.Index |
                 "no learner sees it, or pass its values."
             )
         groups = data.ids[groups]
-    if np.shape(groups := in_row_order(groups, index)) != (data.n_examples,):
+    if np.shape(groups := in_row_order(groups, data.index if index is None else index)) != (data.n_examples,):
         raise ValueError(
             f"groups must hold one value for each of the {data.n_examples} rows of {data.name!r}."
         )

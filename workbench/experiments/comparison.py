@@ -55,7 +55,8 @@ def compare(
     learners : dict of {name: estimator}, or list of estimators
         Any scikit-learn multi-label estimators. They are cloned. Wrap one in `Tuned` to search a grid.
     datasets : dataset, list of datasets, or dict of {name: dataset}
-        A dataset is a catalogue name, a path, a `Dataset` or a tuple `(X, Y)`. Within a list or dict, a
+        A dataset is a catalogue name, a path, a `Dataset` or a tuple `(X, Y)`, where X may
+        be a DataFrame or a list of texts. Within a list or dict, a
         tuple `(train, test)` of those is a predefined split, whatever `folds` says.
     folds : int, "predefined", splitter or list of (training rows, test rows), default=10
         "predefined" takes the published split of each named dataset, to compare with papers that use it.
@@ -101,7 +102,7 @@ def compare(
         raise ValueError(f"versions names {unknown}, but the learners are {list(named)}.")
     try:
         with cancelled_by(cancel):
-            sources = split_datasets(datasets, folds, stratify, repeats, groups, seed)
+            sources = split_datasets(datasets, folds, stratify, repeats, groups, seed, list(named.values()))
             opened = None if store is None else Store(store, create=True)
             experiment = Experiment(named, sources, seed, opened, versions or {})
             _carry_out(experiment, n_jobs, client, progress, on_fold)

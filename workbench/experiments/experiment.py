@@ -96,7 +96,9 @@ class Experiment:
                 "keep_scores": bootstrap.keeps_scores(learner),
             }
             fitted = Description(clone(learner).set_params(**neutral)).json
-        identity = digest(source.data_id, source.data.groups, fitted, described.versions, mark)
+        identity = digest(
+            source.data_id, source.data.groups, source.table_id(learner), fitted, described.versions, mark
+        )
         blank = (bootstrap.GridFold if by_bootstrap else Fold)(
             source.data.name,
             name,

@@ -1,6 +1,7 @@
 """Fitting and querying any multi-label estimator through a Dataset."""
 
 import pickle
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from workbench.data.dataset import Dataset
-from workbench.data.one_hot import one_hot
+from workbench.data.one_hot import one_hot, one_hot_names
+from workbench.experiments.pipelines import Table, name_features, table_for
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.routing import final_step, fit_estimator
 from workbench.measures import scores_of
@@ -26,7 +28,11 @@ def fit(model: Any, train: Dataset) -> None:
         model.fit(train)
     else:
         Y = train.Y if np.isnan(train.Y).any() else train.Y.astype(int)
-        fit_estimator(model, inputs(model, train), Y, train.weights, train.groups)
+        fit_estimator(model, X := inputs(model, train), Y, train.weights, train.groups)
+        names = None if isinstance(X, Table) else one_hot_names(train.feature_names, train.categories)
+        if isinstance(pipeline := getattr(model, "best_estimator_", model), Pipeline):
+            with suppress(AttributeError, ValueError):  # it has no rules, or a step names no features
+                name_features(pipeline, names)
 
 
 def learns_from_missing_labels(model: Any) -> bool:
@@ -57,6 +63,8 @@ def inputs(model: Any, data: Dataset) -> Any:
     """Return the features in the form that the model takes, with the true labels out of its sight."""
     if isinstance(model, MultiLabelClassifier):
         return replace(data, Y=np.broadcast_to(np.nan, data.Y.shape))
+    if (table := table_for(model, data)) is not None:
+        return table.copy()  # a step may change it in place
     X = one_hot(data.X, data.categories)
     return sparse.csr_matrix(X) if sparse.issparse(X) else X  # older estimators refuse sparse arrays
 

@@ -3,10 +3,10 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from workbench.data.duplicates import duplicate_share, row_ids
 from workbench.data.schema import Schema, as_dataset
 from workbench.data.splits import Split, is_count, reusable, split, with_groups
 from workbench.experiments.identity import data_digest, digest
+from workbench.experiments.pipelines import DatasetWithTable, row_digests, table_for, with_table
 from workbench.experiments.tuning import Tuned
 
 _SOURCES = (str, os.PathLike, Dataset)
@@ -41,16 +42,17 @@ class SplitDataset:
 
     @cached_property
     def _row_ids(self) -> np.ndarray:
-        return row_ids(self.data.X)
+        return row_ids(self.data.X)[0]
+
+    def table_id(self, learner: Any) -> str | None:
+        """Digest what a learner that reads the table itself sees beyond the dataset."""
+        if (table := table_for(learner, self.data)) is None:
+            return None
+        frame = pd.DataFrame(table)
+        return digest(row_digests(frame), list(map(str, [*frame.columns, *frame.dtypes])))
 
     def duplicate_share(self, part: Split) -> float:
         return duplicate_share(self._row_ids[part.test], self._row_ids[part.train])
-
-
-class _Loaded(NamedTuple):
-    data: Dataset
-    n_train: int | None  # how many of its first rows train, if its split is fixed
-    index: pd.Index | None  # of the DataFrame that it came from
 
 
 def named_learners(learners: Any) -> dict[str, Any]:
@@ -72,20 +74,28 @@ def named_learners(learners: Any) -> dict[str, Any]:
 
 
 def split_datasets(
-    datasets: Any, folds: Any, stratify: str | None, repeats: int, groups: Any, random_state: int
+    datasets: Any,
+    folds: Any,
+    stratify: str | None,
+    repeats: int,
+    groups: Any,
+    random_state: int,
+    learners: Sequence[Any],
 ) -> list[SplitDataset]:
     """Load, name and split each dataset."""
     predefined, folds = isinstance(folds, str) and folds == "predefined", reusable(folds)
     if isinstance(datasets, Mapping):
-        loaded = {name: _load(item, predefined) for name, item in datasets.items()}
+        given = groups if isinstance(groups, Mapping) else dict.fromkeys(datasets, groups)
+        loaded = {name: _load(item, predefined, learners, given.get(name)) for name, item in datasets.items()}
     else:
-        items = [_load(item, predefined) for item in _listed(datasets)]
-        loaded = _by_name([(item.data.name, item) for item in items], "dataset")
+        own = groups.get("data") if isinstance(groups, Mapping) else groups
+        items = [_load(item, predefined, learners, own) for item in _listed(datasets)]
+        loaded = _by_name([(item[0].name, item) for item in items], "dataset")
     _check_names(loaded, "dataset")
     groups_of = _groups_by_name(groups, list(loaded))
     prepared = []
-    for name, (data, n_train, index) in loaded.items():
-        data = with_groups(replace(data, name=name), groups_of.get(name), index)
+    for name, (data, n_train) in loaded.items():
+        data = with_groups(replace(data, name=name), groups_of.get(name))
         own_folds = folds if n_train is None else [np.split(np.arange(len(data.Y)), [n_train])]
         splits = split(data, own_folds, stratify, repeats, random_state=random_state)
         if any(np.isnan(data.Y[part.test]).all() for part in splits):
@@ -110,10 +120,10 @@ def _folds_in_words(folds: Any, stratify: str | None, splits: list[Split]) -> st
     return f"{counted(len(first_run), 'given fold')} {rows[:4]}"
 
 
-def as_loaded(source: Any) -> Dataset:
+def as_loaded(source: Any, learners: Sequence[Any] = (), groups: Any = None) -> Dataset:
     """Return the checked Dataset for a name, a path, a Dataset or an (X, Y) pair."""
     if _is_arrays(source):
-        return as_dataset(*source)
+        return with_table(source[0], source[1], learners, groups)
     if not isinstance(source, _SOURCES):
         raise ValueError(
             "A dataset is a name, a path, a Dataset, a tuple (X, Y) or a tuple (training set, test set), "
@@ -125,19 +135,20 @@ def as_loaded(source: Any) -> Dataset:
 def aligned(test: Dataset, train: Dataset) -> Dataset:
     """Return the test set with its features, categories and labels in the order of the training set's."""
     schema, written = Schema.of(train), {*test.texts, *test.ids, *test.feature_names}
-    return replace(
-        train,
-        X=schema.encode(test),
-        Y=schema.align_labels(test.Y, test.label_names),
-        weights=test.weights,
-        ids=test.ids,
-        texts={
+    fields: dict[str, Any] = {
+        "X": schema.encode(test),
+        "Y": schema.align_labels(test.Y, test.label_names),
+        "texts": {
             name: np.asarray(test.source_column(name), dtype=object)
             for name in train.texts
             if name in written
         },
-        groups=test.groups,
-    )
+    }
+    if isinstance(train, DatasetWithTable):
+        fields["table"] = getattr(test, "table", None)
+        if type(fields["table"]) is not type(train.table):
+            raise ValueError("Give the training set and the test set in one form, such as two DataFrames.")
+    return replace(train, **fields, weights=test.weights, ids=test.ids, groups=test.groups, index=test.index)
 
 
 def _is_pair(item: Any) -> bool:
@@ -159,46 +170,46 @@ def _listed(datasets: Any) -> list[Any]:
     return list(datasets) if isinstance(datasets, Iterable) else [datasets]
 
 
-def _load(item: Any, predefined: bool) -> _Loaded:
+def _load(item: Any, predefined: bool, learners: Sequence[Any], groups: Any) -> tuple[Dataset, int | None]:
+    """Return the dataset, and how many of its first rows train if its split is fixed."""
     if _is_pair(item) and not _is_arrays(item):
-        train, test = map(as_loaded, item)
-        first, second = map(_index, item)
-        index = None if first is None or second is None else first.append(second)
+        train, test = (as_loaded(part, learners, groups) for part in item)
     elif not predefined:
-        return _Loaded(as_loaded(item), None, _index(item))
+        return as_loaded(item, learners, groups), None
     elif isinstance(item, str | os.PathLike):
-        (train, test), index = (as_dataset(load(item, split=part)) for part in ("train", "test")), None
+        train, test = (as_dataset(load(item, split=part)) for part in ("train", "test"))
     else:
         raise ValueError("With folds='predefined' give each dataset by name, or as a tuple (train, test).")
     data = _joined(train, aligned(test, train))
     _refuse_test_rows_in_training(data, len(train.Y))
-    return _Loaded(data, len(train.Y), index)
-
-
-def _index(item: Any) -> pd.Index | None:
-    parts = item if _is_arrays(item) else ()
-    return next((part.index for part in parts if isinstance(part, pd.DataFrame | pd.Series)), None)
+    return data, len(train.Y)
 
 
 def _joined(train: Dataset, test: Dataset) -> Dataset:
+    def stacked(first: dict[str, np.ndarray], second: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return {name: np.concatenate([own, second[name]]) for name, own in first.items() if name in second}
+
     parts = [train.X, test.X]
     X = sparse.vstack(list(map(sparse.csr_array, parts))) if sparse.issparse(train.X) else _dense_stack(parts)
-    Y, weights = np.vstack([train.Y, test.Y]), np.concatenate([train.weights, test.weights])
-    ids = {name: np.concatenate([own, test.ids[name]]) for name, own in train.ids.items() if name in test.ids}
-    texts = {name: np.concatenate([train.texts[name], own]) for name, own in test.texts.items()}
-    groups = train.groups
-    if groups is not None:
-        others = np.full(len(test.Y), groups.max() + 1) if test.groups is None else test.groups
-        groups = np.concatenate([groups, others])
-    name = train.name.removesuffix("-train") or train.name
-    return as_dataset(
-        replace(test, X=X, Y=Y, weights=weights, ids=ids, texts=texts, groups=groups, name=name)
-    )
+    fields: dict[str, Any] = {
+        "Y": np.vstack([train.Y, test.Y]),
+        "weights": np.concatenate([train.weights, test.weights]),
+        "ids": stacked(train.ids, test.ids),
+        "texts": stacked(train.texts, test.texts),
+        "index": None if train.index is None or test.index is None else train.index.append(test.index),
+        "name": train.name.removesuffix("-train") or train.name,
+    }
+    if train.groups is not None:
+        others = np.full(len(test.Y), train.groups.max() + 1) if test.groups is None else test.groups
+        fields["groups"] = np.concatenate([train.groups, others])
+    if isinstance(train, DatasetWithTable) and isinstance(test, DatasetWithTable):
+        fields["table"] = pd.concat([train.table, test.table], join="inner")
+    return as_dataset(replace(train, X=X, **fields))
 
 
 def _refuse_test_rows_in_training(data: Dataset, n_train: int) -> None:
     """Where rows repeat by nature, as with a few nominal features, all test rows may recur by chance."""
-    train, test = np.split(row_ids(data.X), [n_train])
+    train, test = np.split(row_ids(data.X)[0], [n_train])
     if Counter(test.tolist()) <= Counter(train.tolist()):
         chance = duplicate_share(train) ** len(test)
         if chance < _TOO_UNLIKELY or len(test) == len(train):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workbench.common.seeding import seeded
 from workbench.data.splits import is_count
+from workbench.data.tables.words import with_training_words
 from workbench.experiments import fitting
 from workbench.experiments.inputs import aligned, as_loaded, named_learners
 from workbench.experiments.tuning import prefixes_are_models, staged
@@ -53,7 +54,7 @@ def loss_trajectories(
                 f"{name!r} has no trajectory, because it cannot predict with only its first rules."
             )
     with_scores = any(measure.needs != "predictions" for measure in wanted)
-    train = as_loaded(train)
+    train = with_training_words(as_loaded(train))
     test = aligned(as_loaded(test), train)
     rows = []
     for name, learner in named.items():

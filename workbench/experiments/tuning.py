@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
 
 from workbench import measures
 from workbench.common.seeding import seeded
@@ -16,6 +17,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.splits import is_count, split
 from workbench.data.tables.words import with_shared_words
 from workbench.experiments import fitting
+from workbench.experiments.pipelines import as_table, fitted_to, reads_tables, table_for, table_of, with_table
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.routing import final_step
 from workbench.measures import Measure, Outcome
@@ -104,6 +106,12 @@ class Tuned(MultiLabelClassifier):
     def _learns_from_missing_labels(self) -> bool:
         return True  # each candidate gets the rows that it can use
 
+    def _training_data(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Dataset:
+        if as_table(X) is not None and reads_tables(self.estimator):
+            X = with_table(X, y, [self.estimator], groups)
+            y = X.Y[:, 0] if np.ndim(y) == 1 else None
+        return super()._training_data(X, y, sample_weight, groups)
+
     def _train(self, data: Dataset) -> None:
         """Cross-validate the grid and fit the best candidate."""
         candidates, measure = self.candidates(), measures.get(self.measure)
@@ -119,6 +127,7 @@ class Tuned(MultiLabelClassifier):
         self.best_params_ = candidates[best(means, measure)]
         self.best_estimator_ = self._configured(self.best_params_)
         fitting.fit(self.best_estimator_, data)
+        self._reads_table, self._ids = table_for(self.best_estimator_, data) is not None, list(data.ids)
 
     def try_grid(
         self, train: Dataset, test: Dataset, with_scores: bool
@@ -156,6 +165,16 @@ class Tuned(MultiLabelClassifier):
         return self._like_target(self.best_estimator_.decision_function(features).reshape(shape))
 
     def _inputs(self, X: Any) -> tuple[Any, tuple[int, ...]]:
+        check_is_fitted(self)
+        if self._reads_table:
+            if (table := table_of(X) if isinstance(X, Dataset) else as_table(X)) is None:
+                raise ValueError(
+                    "The pipeline was fitted on a table or on texts, so it predicts only for those."
+                )
+            return fitted_to(self.best_estimator_, table, self._ids), (
+                len(table),
+                len(self.schema_.label_names),
+            )
         matrix, schema = self._features(X), self.schema_
         Y = np.zeros((matrix.shape[0], len(schema.label_names)), dtype=int)
         data = Dataset(

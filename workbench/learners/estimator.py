@@ -165,7 +165,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _index(X: Any, y: Any) -> pd.Index | None:
-    return next((table.index for table in (X, y) if isinstance(table, pd.DataFrame | pd.Series)), None)
+    indexes = (getattr(part, "index", None) for part in (X, y))
+    return next((index for index in indexes if isinstance(index, pd.Index)), None)
 
 
 def _refuse_missing(missing: np.ndarray, names: list[str], learner: str) -> None:

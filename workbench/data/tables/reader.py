@@ -110,6 +110,7 @@ def read_table(
     if isinstance(X, np.ndarray):  # it must not share memory with the user's DataFrame
         X = np.array(X, dtype=float, order="C", copy=None if X.flags.owndata else True)
     fields = vars(features) | {"X": X, "decisions": tuple(decisions)}
+    fields["index"] = source.index[cells.rows] if isinstance(source, pd.DataFrame) else None
     name = "data" if isinstance(source, pd.DataFrame) else unpacked_name(source).stem
     return Dataset(**fields, Y=found.Y, label_names=found.names, weights=np.ones(len(found.Y)), name=name)
 
