@@ -257,6 +257,9 @@ def test_each_learner_gets_all_the_known_labels_that_it_can_use(data, Staged):
     ]
     expected = clone(TREE).fit(data.X[10:40], data.Y[10:40]).predict(data.X[40:])
     np.testing.assert_array_equal(results.folds(learner="tree")[0].predictions, expected)
+    with pytest.warns(UserWarning, match="whole labelsets"):
+        (fold,) = wb.compare(wb.baselines.LabelPowerset(), (data.X, Y), split).folds()
+    assert fold.missing_labels == "learned from the rows that have every label"
     Y[10:40, 2] = np.nan
     with pytest.warns(FailedFoldsWarning, match="needs rows whose labels are all known"):
         wb.compare(TREE, (data.X, Y), split)

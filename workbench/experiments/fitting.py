@@ -50,7 +50,7 @@ def missing_labels_in_words(model: Any, data: Dataset) -> str | None:
         return None
     learner = model.estimator if hasattr(model, "try_grid") else model  # tuning passes on every row
     if learns_from_missing_labels(learner):
-        return "learned from the known labels"
+        return getattr(final_step(learner)[1], "_use_of_labels", None) or "learned from the known labels"
     return f"dropped the rows that lack any ({n_lacking:,} of {data.n_examples:,})"
 
 

@@ -43,7 +43,7 @@ class RunPanel(Panel):
         self._watch(study, "datasets", "learners", "results", "cancelling", "notice", "measure")
         self._watch_job(study.job)
         kept = (
-            f"Finished folds are kept in {study.store}, and are never computed twice." if study.store else ""
+            f"Finished folds are kept in {study.store}, and a later run reuses them." if study.store else ""
         )
         controls = parts.card(parts.row(*self.settings.values(), self.start, self.cancel))
         return [controls, self.status, self.notes, self.grid, w.HTML(parts.text(kept, "help"))]
