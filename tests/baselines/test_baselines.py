@@ -85,7 +85,6 @@ def test_rakel_is_a_majority_vote_of_powersets(options):
         member[:, subset] = powerset(Y[:, subset])[0]
     assert_allclose(model.predict_proba(X), np.nanmean(votes, axis=0))
     assert_array_equal(model.predict(X), np.nanmean(votes, axis=0) > 0.5)
-    assert_array_equal(model.predict(X), model.model_.predict(sparse.csr_matrix(X)).toarray())
 
 
 def test_rakel_trains_as_many_models_as_asked_from_its_own_seed():
@@ -116,6 +115,15 @@ def test_the_fewest_possible_subsets_cover_many_labels():
 
 @pytest.mark.parametrize("method", METHODS)
 class TestEveryMethod:
+    @pytest.mark.parametrize("base", [None, BASE])
+    def test_predictions_are_those_of_scikit_multilearn(self, method, base):
+        model = method(base).fit(X, Y, WEIGHTS)
+        assert_array_equal(model.predict(X), model.model_.predict(sparse.csr_matrix(X)).toarray())
+        if method is not RAkEL:
+            assert_allclose(
+                model.predict_proba(X), model.model_.predict_proba(sparse.csr_matrix(X)).toarray()
+            )
+
     def test_the_callers_base_learner_is_never_fitted(self, method):
         base = GaussianNB()
         first = method(base).fit(X, Y)

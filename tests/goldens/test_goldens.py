@@ -50,15 +50,13 @@ ON_OUR_CORE = {
     "seco either": covering(
         "f-measure", predicts="either", heads=wb.Heads(approximate=True), label_conditions=True
     ),
-}
-ON_SCIKIT_LEARN = {
-    "auto-boomer": wb.AutoBoomer("example_f1", max_rules=40),
     "rule selection": wb.RuleSelection(n_candidates=2000),
     "br": wb.baselines.BinaryRelevance(),
     "lp": wb.baselines.LabelPowerset(),
     "cc": wb.baselines.ClassifierChain(),
     "rakel": wb.baselines.RAkEL(disjoint=True),
 }
+ON_SCIKIT_LEARN = {"auto-boomer": wb.AutoBoomer("example_f1", max_rules=40)}
 LEARNERS = ON_OUR_CORE | ON_SCIKIT_LEARN
 
 

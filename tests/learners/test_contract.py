@@ -87,7 +87,8 @@ def test_scikit_learn_checks(model, monkeypatch):
     if isinstance(model, wb.AutoBoomer | wb.RuleSelection):
         exempt |= dict.fromkeys(WEIGHT_CHECKS, "the same random folds or bootstrap samples of other rows")
     if isinstance(model, wb.RuleSelection):
-        exempt["check_classifiers_train"] = "no rule that is wrong more often than right"
+        rounding = ["check_classifiers_train", "check_classifier_multioutput"]  # probabilities to predictions
+        exempt |= dict.fromkeys(rounding, "no rule that is wrong more often than right")
     if isinstance(model, wb.Boomer):  # its sums are float32, and the checks shuffle the rows
         close = partial(estimator_checks.assert_allclose_dense_sparse, atol=1e-6)
         monkeypatch.setattr(estimator_checks, "assert_allclose_dense_sparse", close)

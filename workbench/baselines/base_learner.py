@@ -10,7 +10,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import gen_batches, get_tags
 
+from workbench._core.trees.features import TreeFeatures
 from workbench.common.cancelling import raise_if_cancelled
+from workbench.data.dataset import Matrix
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.routing import fit_estimator
 
@@ -21,24 +23,38 @@ _CERTAIN = 1e9  # a constant label's margin: beyond those of other labels, but f
 
 @dataclass
 class Training:
-    """What scikit-multilearn does not pass on. It gives every sub-problem all rows, in their order."""
+    """What goes past scikit-multilearn, which gives every sub-problem all rows, in their order.
 
+    It knows no weights, and would convert the features to and from sparse formats for each label. So it gets
+    a matrix without columns, to which a chain appends its labels.
+    """
+
+    X: Matrix
     weights: np.ndarray
     groups: np.ndarray | None
     on_fit: Callable[[], object]
-    chained_labels: list[np.ndarray] = field(default_factory=list)
+    # A chain's labels in its order, whose gaps the links fill in. Other methods have none.
+    chain: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    tree_features: TreeFeatures | None = None
+
+    def inputs(self, n_labels: int) -> Matrix:
+        """Return the features, followed by the first labels of the chain."""
+        return with_columns(self.X, self.chain[:, :n_labels]) if n_labels else self.X
+
+
+def with_columns(X: Matrix, columns: np.ndarray) -> Matrix:
+    if isinstance(X, np.ndarray):
+        return np.hstack([X, columns])
+    return sparse.hstack([X, sparse.csr_array(columns)], format="csr")
 
 
 class BaseLearner:
-    """Fits a clone of the user's learner to the rows whose class is known, in the format of the data.
+    """Fits a clone of the user's learner to the rows whose class is known, in the format of the data."""
 
-    scikit-multilearn holds X as a sparse matrix, knows no weights, and fails on constant labels.
-    """
-
-    def __init__(self, base: Any, dense: bool, training: Training) -> None:
+    def __init__(self, base: Any, training: Training) -> None:
         self.base = base
-        self.came_dense = dense
-        self.dense = dense or not get_tags(base).input_tags.sparse
+        self.came_dense = isinstance(training.X, np.ndarray)
+        self.dense = self.came_dense or not get_tags(base).input_tags.sparse
         self.training = training
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -50,17 +66,15 @@ class BaseLearner:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "training": None}
 
-    def fit(self, X: Any, y: np.ndarray) -> Self:
+    def fit(self, earlier_labels: Any, y: np.ndarray) -> Self:
         raise_if_cancelled()
-        known, weights, groups = ~np.isnan(y), self.training.weights, self.training.groups
-        if not known.all():
-            X, weights, groups = X[known], weights[known], None if groups is None else groups[known]
-        y = y[known].astype(np.int64)
-        self.classes = np.unique(y)
-        self.model = None
-        if len(self.classes) > 1:
-            self._check(X)
-            self.model = fit_estimator(clone(self.base), self._formatted(X), y, weights, groups)
+        known, n_earlier = ~np.isnan(y), earlier_labels.shape[1]
+        y = np.where(known, y, 0).astype(np.int64)
+        self.classes = np.unique(y[known])
+        self.model = self._fitted(n_earlier, y, known) if len(self.classes) > 1 else None
+        if self.training.chain.size and not known.all():
+            # It has not learned from these rows, so later links see what they will for a new example.
+            self.training.chain[~known, n_earlier] = self.predict(self.training.inputs(n_earlier)[~known])
         self.training.on_fit()
         return self
 
@@ -81,6 +95,22 @@ class BaseLearner:
             return np.full(X.shape[0], _CERTAIN if self.classes[0] else -_CERTAIN)
         return self._in_blocks(self.model.decision_function, X)
 
+    def expected(self, X: Any, values: sparse.csr_matrix) -> np.ndarray:
+        """Return the mean of the classes' rows of values, weighted by their probabilities."""
+        return self.predict_proba(X)[:, : values.shape[0]] @ values
+
+    def _fitted(self, n_earlier: int, y: np.ndarray, known: np.ndarray) -> Any:
+        X, weights, groups = self.training.inputs(n_earlier), self.training.weights, self.training.groups
+        if not known.all():
+            X, y, weights, groups = (
+                X[known],
+                y[known],
+                weights[known],
+                None if groups is None else groups[known],
+            )
+        self._check(X)
+        return fit_estimator(clone(self.base), self._formatted(X), y, weights, groups)
+
     def _check(self, X: Any) -> None:
         name = type(self.base).__name__
         if isinstance(self.base, MultiLabelClassifier) and len(self.classes) > 2:
@@ -93,27 +123,38 @@ class BaseLearner:
 
     def _formatted(self, X: Any) -> Any:
         # A copy, since a base learner may work in place, and the next label needs the same X.
-        return X.toarray() if self.dense else sparse.csr_matrix(X, copy=True)
+        if not self.dense:
+            return sparse.csr_matrix(X, copy=True)
+        return X.copy() if isinstance(X, np.ndarray) else X.toarray()
 
     def _in_blocks(self, method: Callable[[Any], np.ndarray], X: Any) -> np.ndarray:
         if not self.dense or X.shape[0] * X.shape[1] <= _BLOCK_CELLS:
             return method(self._formatted(X))
-        by_row, size = X.tocsr(), max(1, _BLOCK_CELLS // X.shape[1])
-        return np.concatenate([method(by_row[rows].toarray()) for rows in gen_batches(X.shape[0], size)])
+        blocks = gen_batches(X.shape[0], max(1, _BLOCK_CELLS // X.shape[1]))
+        return np.concatenate([method(self._formatted(X[rows])) for rows in blocks])
 
 
-class CompletingLink(BaseLearner):
-    """A link of a chain that passes on its prediction wherever its label is missing.
+class SharedTree(BaseLearner):
+    """A `PrunedTree`. All sub-problems share one coding of the features, and none checks them again."""
 
-    It has not learned from those rows, so later links see there just what they will see for a new example.
-    """
+    def predict(self, X: Any) -> np.ndarray:
+        return super().predict(X) if self.model is None else self.model._classes(X)
 
-    def fit(self, X: Any, y: np.ndarray) -> Self:
-        earlier, missing = self.training.chained_labels, np.isnan(y)
-        if earlier:  # they stand in the last columns, with their gaps
-            X = sparse.hstack([X[:, : -len(earlier)], np.column_stack(earlier)], format="csr")
-        super().fit(X, y)
-        earlier.append(y.copy())
-        if missing.any():
-            earlier[-1][missing] = self.predict(X[missing])
-        return self
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return super().predict_proba(X) if self.model is None else self.model._shares(X).toarray()
+
+    def expected(self, X: Any, values: sparse.csr_matrix) -> np.ndarray:
+        return (
+            super().expected(X, values) if self.model is None else (self.model._shares(X) @ values).toarray()
+        )
+
+    def _fitted(self, n_earlier: int, y: np.ndarray, known: np.ndarray) -> Any:
+        training, tree = self.training, clone(self.base)
+        features = training.tree_features
+        if features is None:
+            # A chain's labels are coded all at once, unless there are gaps that links have yet to fill.
+            is_complete = not np.isnan(training.chain).any()
+            n_labels = training.chain.shape[1] if is_complete else n_earlier
+            features = tree._code(training.inputs(n_labels), training.weights)
+            training.tree_features = features if is_complete else None
+        return tree._grow(features, training.X.shape[1] + n_earlier, y, training.weights * known)

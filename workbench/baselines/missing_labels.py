@@ -3,14 +3,11 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from skmultilearn import problem_transform
 
 from workbench.common.listing import listing
 from workbench.data.dataset import Dataset
-from workbench.data.matrices import dense
 
 ON_COMPLETE_ROWS = "learned from the rows that have every label"  # as a report puts it
 
@@ -41,13 +38,3 @@ def count_complete_rows(
             stacklevel=1,
         )
     return counts
-
-
-class Powerset(problem_transform.LabelPowerset):
-    """scikit-multilearn would take a missing label for a relevant one. Here the row's class is missing."""
-
-    def transform(self, y: Any) -> np.ndarray:
-        labels = dense(y)
-        classes, complete = np.full(len(labels), np.nan), ~np.isnan(labels).any(axis=1)
-        classes[complete] = super().transform(labels[complete])
-        return classes

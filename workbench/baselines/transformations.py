@@ -13,14 +13,14 @@ from sklearn.utils.metaestimators import available_if
 from skmultilearn import ensemble, problem_transform
 from skmultilearn.cluster import FixedLabelSpaceClusterer
 
-from workbench.baselines.base_learner import BaseLearner, CompletingLink, Training
+from workbench.baselines.base_learner import BaseLearner, SharedTree, Training, with_columns
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
 from workbench.baselines.missing_labels import (
     ON_COMPLETE_ROWS,
-    Powerset,
     count_complete_rows,
     never_known_as_irrelevant,
 )
+from workbench.baselines.powerset import Powerset
 from workbench.baselines.tree import PrunedTree
 from workbench.common.progress import progress_bar
 from workbench.common.seeding import seeded
@@ -40,8 +40,16 @@ def _base_has_margins(model: "_Transformation") -> bool:
     return hasattr(model.base, "decision_function")
 
 
+def _no_features(data: Dataset) -> sparse.csr_matrix:
+    """What scikit-multilearn is given for X; see `Training`."""
+    return sparse.csr_matrix((data.n_examples, 0))
+
+
 class _Transformation(MultiLabelClassifier):
-    """What the four methods share. `model_` is the fitted scikit-multilearn object."""
+    """What the four methods share. `model_` is the fitted scikit-multilearn object.
+
+    Its own `predict` gives the same as ours, but goes through sparse matrices, partly a cell at a time.
+    """
 
     model_: Any
 
@@ -74,26 +82,25 @@ class _Transformation(MultiLabelClassifier):
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         raise NotImplementedError
 
-    def _predict(self, X: sparse.csr_matrix) -> np.ndarray:
-        return self.model_.predict(X).toarray()
+    def _predict(self, X: Matrix) -> np.ndarray:
+        raise NotImplementedError
 
-    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
-        return self.model_.predict_proba(X).toarray()
+    def _probabilities(self, X: Matrix) -> np.ndarray:
+        raise NotImplementedError
 
-    def _apply(self, method: Callable[[sparse.csr_matrix], np.ndarray], X: Any) -> np.ndarray:
+    def _apply(self, method: Callable[[Matrix], np.ndarray], X: Any) -> np.ndarray:
         features = self._features(X)
         if not features.shape[0]:
             return np.zeros((0, len(self.schema_.label_names)))
         return method(self._inputs(features))
 
-    def _inputs(self, X: Matrix) -> sparse.csr_matrix:
-        X = sparse.csr_array(X)
-        return sparse.csr_matrix(one_hot(X, self.schema_.categories) if self.one_hot_ else X)
+    def _inputs(self, X: Matrix) -> Matrix:
+        if not self.one_hot_:
+            return X
+        return one_hot(X if self._stays_dense(X) else sparse.csr_array(X), self.schema_.categories)
 
     @contextmanager
-    def _base_learner(
-        self, data: Dataset, rng: np.random.RandomState, n_fits: int, kind: type[BaseLearner] = BaseLearner
-    ) -> Iterator[BaseLearner]:
+    def _base_learner(self, data: Dataset, rng: np.random.RandomState, n_fits: int) -> Iterator[BaseLearner]:
         base = PrunedTree(random_state=None) if self.base is None else self.base
         if isinstance(base, type) or not hasattr(base, "get_params") or not is_classifier(base):
             raise ValueError(f"base must be a scikit-learn classifier, such as SVC(), but it is {base!r}.")
@@ -102,11 +109,16 @@ class _Transformation(MultiLabelClassifier):
         self.one_hot_ = not hasattr(base, "as_base_learner")
         if not self.one_hot_:
             base = base.as_base_learner(self.schema_)
+        kind, X = SharedTree if type(base) is PrunedTree else BaseLearner, self._inputs(data.X)
         with progress_bar(self.progress, total=n_fits, desc=type(self).__name__, delay=2) as bar:
-            yield kind(base, self._stays_dense(data.X), Training(data.weights, data.groups, bar.update))
+            training = Training(X, data.weights, data.groups, bar.update)
+            yield kind(base, training)
+        vars(training).clear()  # every member refers to it, and a model must not keep its training data
 
     def _stays_dense(self, X: Matrix) -> bool:
-        row = one_hot(X[:1], self.schema_.categories) if self.one_hot_ else X[:1]
+        if sparse.issparse(X):
+            return False
+        row = one_hot(X[:1], self.schema_.categories)
         n_indicators = X.shape[0] * (row.shape[1] - X.shape[1])
         return not sparse.issparse(row) and n_indicators <= _MAX_DENSE_INDICATORS
 
@@ -131,14 +143,18 @@ class BinaryRelevance(_Transformation):
         """Return the base learner's margin for each example and label; ±1e9 for a constant label."""
         return self._like_target(self._apply(self._margins, X))
 
-    def _margins(self, X: sparse.csr_matrix) -> np.ndarray:
+    def _margins(self, X: Matrix) -> np.ndarray:
         return np.column_stack([member.decision_function(X) for member in self.model_.classifiers_])
+
+    def _predict(self, X: Matrix) -> np.ndarray:
+        return np.column_stack([member.predict(X) for member in self.model_.classifiers_])
+
+    def _probabilities(self, X: Matrix) -> np.ndarray:
+        return np.column_stack([member.predict_proba(X)[:, 1] for member in self.model_.classifiers_])
 
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         with self._base_learner(data, rng, data.Y.shape[1]) as base:
-            return problem_transform.BinaryRelevance(base, _SPARSE_X_DENSE_Y).fit(
-                self._inputs(data.X), data.Y
-            )
+            return problem_transform.BinaryRelevance(base, _SPARSE_X_DENSE_Y).fit(_no_features(data), data.Y)
 
 
 class LabelPowerset(_Transformation):
@@ -167,12 +183,13 @@ class LabelPowerset(_Transformation):
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
         [self.n_complete_rows_] = count_complete_rows(data, "LabelPowerset")
         with self._base_learner(data, rng, 1) as base:
-            return Powerset(base, _SPARSE_X_DENSE_Y).fit(self._inputs(data.X), data.Y)
+            return Powerset(base, _SPARSE_X_DENSE_Y).fit(_no_features(data), data.Y)
 
-    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
-        n_labelsets = len(self.model_.reverse_combinations_)
-        labelsets = self.model_.inverse_transform(np.arange(n_labelsets)).tocsr()
-        return np.minimum(self.model_.classifier.predict_proba(X)[:, :n_labelsets] @ labelsets, 1)
+    def _predict(self, X: Matrix) -> np.ndarray:
+        return self.model_.labelsets_[self.model_.classifier.predict(X)].toarray()
+
+    def _probabilities(self, X: Matrix) -> np.ndarray:
+        return np.minimum(self.model_.classifier.expected(X, self.model_.labelsets_), 1)
 
 
 class ClassifierChain(_Transformation):
@@ -215,19 +232,37 @@ class ClassifierChain(_Transformation):
         """Return the base learner's margins given the predicted earlier labels; ±1e9 for a constant label."""
         return self._like_target(self._apply(self._margins, X))
 
-    def _margins(self, X: sparse.csr_matrix) -> np.ndarray:
-        margins = []
-        for link in self.model_.classifiers_:
-            margins.append(link.decision_function(X))
-            X = sparse.hstack([X, link.predict(X)[:, None]], format="csr")
-        return np.column_stack(margins)[:, np.argsort(self.order_)]
+    def _margins(self, X: Matrix) -> np.ndarray:
+        return self._in_order_of_y([link.decision_function(inputs) for link, inputs, _ in self._links(X)])
+
+    def _predict(self, X: Matrix) -> np.ndarray:
+        return self._in_order_of_y([predicted for _, _, predicted in self._links(X)])
+
+    def _probabilities(self, X: Matrix) -> np.ndarray:
+        return self._in_order_of_y([link.predict_proba(inputs)[:, 1] for link, inputs, _ in self._links(X)])
+
+    def _links(self, X: Matrix) -> Iterator[tuple[BaseLearner, Matrix, np.ndarray]]:
+        """Yield each link with its inputs and its prediction."""
+        n_features, links = X.shape[1], self.model_.classifiers_
+        # Dense features are copied once, with room for all labels.
+        wide = with_columns(X, np.zeros((len(X), len(links)))) if isinstance(X, np.ndarray) else None
+        for position, link in enumerate(links, n_features):
+            predicted = link.predict(X)
+            yield link, X, predicted
+            if wide is None:
+                X = with_columns(X, predicted[:, None])
+            else:
+                wide[:, position], X = predicted, wide[:, : position + 1]
+
+    def _in_order_of_y(self, columns: list[np.ndarray]) -> np.ndarray:
+        return np.column_stack(columns)[:, np.argsort(self.order_)]
 
     def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
-        link = CompletingLink if np.isnan(data.Y).any() else BaseLearner
-        with self._base_learner(data, rng, data.Y.shape[1], link) as base:
+        with self._base_learner(data, rng, data.Y.shape[1]) as base:
             self.order_ = self._positions(data.label_names, rng)
+            base.training.chain = data.Y[:, self.order_]
             chain = problem_transform.ClassifierChain(base, _SPARSE_X_DENSE_Y)
-            return chain.fit(self._inputs(data.X), data.Y[:, self.order_])
+            return chain.fit(_no_features(data), data.Y[:, self.order_])
 
     def _positions(self, names: list[str], rng: np.random.RandomState) -> np.ndarray:
         if self.order is None:
@@ -243,12 +278,6 @@ class ClassifierChain(_Transformation):
                 f"position from 0, but it is {self.order!r}."
             )
         return np.array(positions, dtype=np.intp)
-
-    def _predict(self, X: sparse.csr_matrix) -> np.ndarray:
-        return self.model_.predict(X).toarray()[:, np.argsort(self.order_)]
-
-    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
-        return self.model_.predict_proba(X).toarray()[:, np.argsort(self.order_)]
 
 
 class RAkEL(_Transformation):
@@ -311,7 +340,7 @@ class RAkEL(_Transformation):
         )
         with self._base_learner(data, rng, len(self.subsets_)) as base:
             powerset = Powerset(base, _SPARSE_X_DENSE_Y)
-            return combine(powerset, clusterer, [False, False]).fit(self._inputs(data.X), data.Y)
+            return combine(powerset, clusterer, [False, False]).fit(_no_features(data), data.Y)
 
     def _draw(self, n_labels: int, rng: np.random.RandomState) -> list[tuple[int, ...]]:
         count = 2 * n_labels if self.n_models is None else self.n_models
@@ -324,12 +353,11 @@ class RAkEL(_Transformation):
             raise ValueError("With disjoint=True the number of models follows from k: leave n_models unset.")
         return disjoint_subsets(n_labels, self.k, rng)
 
-    def _predict(self, X: sparse.csr_matrix) -> np.ndarray:
-        return self._probabilities(X) > 0.5  # the library's own vote gives the same, a cell at a time
+    def _predict(self, X: Matrix) -> np.ndarray:
+        return self._probabilities(X) > 0.5
 
-    def _probabilities(self, X: sparse.csr_matrix) -> np.ndarray:
+    def _probabilities(self, X: Matrix) -> np.ndarray:
         votes = np.zeros((X.shape[0], len(self.schema_.label_names)))
         for subset, member in zip(self.subsets_, self.model_.classifiers_, strict=True):
-            labelsets = member.inverse_transform(np.arange(len(member.reverse_combinations_))).toarray()
-            votes[:, subset] += labelsets[member.classifier.predict(X)]
+            votes[:, subset] += member.labelsets_.toarray()[member.classifier.predict(X)]
         return votes / np.bincount(np.concatenate(self.subsets_))

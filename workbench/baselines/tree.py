@@ -1,25 +1,23 @@
-"""The default base learner: a scikit-learn decision tree that is pruned without tuning, as J48 is."""
+"""The default base learner: a decision tree that is pruned without tuning, as J48 is."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse, special
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from workbench._core.trees.features import TreeFeatures, tree_features
+from workbench._core.trees.growing import Grower
+from workbench._core.trees.paths import find_leaves
+from workbench._core.trees.tree import Tree
 from workbench.data.dataset import Matrix
-from workbench.data.matrices import weight_vector
+from workbench.data.matrices import float_matrix, weight_vector
+from workbench.data.weights import counting_weights
 
-_OWN_COPY = {
-    "copy": True,
-    "dtype": np.float64,
-    "order": "F",
-    "accept_sparse": "csc",
-    "ensure_all_finite": "allow-nan",
-}
+_ACCEPTED = {"dtype": [np.float64, np.float32], "accept_sparse": "csr", "ensure_all_finite": "allow-nan"}
 
 
 class PrunedTree(ClassifierMixin, BaseEstimator):
@@ -40,6 +38,12 @@ class PrunedTree(ClassifierMixin, BaseEstimator):
         A numeric feature is split at no more than about this many of its quantiles.
     random_state : int or None, default=0
         Breaks ties between splits.
+
+    Attributes
+    ----------
+    classes_ : array
+    n_leaves_ : int
+        The size of the pruned tree.
     """
 
     def __init__(
@@ -61,90 +65,83 @@ class PrunedTree(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "PrunedTree":
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Grow and prune the tree. A weight counts as that many examples, once the mean is at least 1."""
-        if not (0 < self.confidence <= 0.5 and min(self.min_leaf, self.split_cost) >= 0 and self.n_bins >= 2):
-            raise ValueError("Choose 0 < confidence <= 0.5, min_leaf >= 0, split_cost >= 0 and n_bins >= 2.")
-        X, y = validate_data(self, X, y, **_OWN_COPY)
-        weights = weight_vector(sample_weight, X.shape[0])
+        X, y = validate_data(self, X, y, **_ACCEPTED)
+        check_classification_targets(y)
+        X, weights = float_matrix(X), weight_vector(sample_weight, X.shape[0])
         if not weights.any():
             raise ValueError("All weights are zero: at least one example needs a positive weight.")
         if not weights.all():
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-        weights = weights / min(1, weights.mean())
-        self.edges_ = {feature: _edges(values, self.n_bins) for feature, values in _numeric_columns(X)}
-        n_splits = X.shape[1] + sum(len(edges) - 1 for edges in self.edges_.values() if len(edges))
-        self.grown_ = DecisionTreeClassifier(
-            criterion="entropy",
-            min_weight_fraction_leaf=min(0.5, (self.min_leaf - 1e-9) / weights.sum()) if self.min_leaf else 0,
-            min_impurity_decrease=self.split_cost * np.log2(n_splits) / weights.sum(),
-            random_state=self.random_state,
-        ).fit(self._binned(X), y, sample_weight=weights)
-        self.classes_ = self.grown_.classes_
-        self.deciding_node_ = _prune(self.grown_.tree_, self.confidence)
-        return self
+        return self._grow(self._code(X, weights), X.shape[1], y, weights)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the class shares in each example's leaf."""
-        check_is_fitted(self)
-        leaves = self.grown_.apply(self._binned(validate_data(self, X, reset=False, **_OWN_COPY)))
-        return self.grown_.tree_.value[self.deciding_node_[leaves], 0]
+        return self._shares(self._checked(X)).toarray()
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the commonest class in each example's leaf."""
-        shares = self.predict_proba(X)
-        return self.classes_[shares.argmax(axis=1)]
+        return self._classes(self._checked(X))
 
-    def _binned(self, X: Matrix) -> Matrix:
-        """Overwrite values with bin numbers, which sort much faster. 0 stays 0, so sparse data stays so."""
-        for feature, edges in self.edges_.items():
-            values = _column(X, feature)
-            bins = np.searchsorted(edges, values) - np.searchsorted(edges, 0)
-            values[:] = np.where(np.isnan(values), np.nan, bins)
-        # scikit-learn takes no NaN in sparse data, so a missing value gets a bin below all others.
-        stored = X if isinstance(X, np.ndarray) else X.data
-        lowest = -self.n_bins - 4.0
-        np.clip(np.nan_to_num(stored, copy=False, nan=lowest), lowest, -lowest, out=stored)
-        return X
+    def _checked(self, X: Any) -> Matrix:
+        check_is_fitted(self)
+        return float_matrix(validate_data(self, X, reset=False, **_ACCEPTED))
+
+    # The steps below take checked data. `SharedTree` calls them too, so that many trees share one coding.
+
+    def _code(self, X: Matrix, weights: np.ndarray) -> TreeFeatures:
+        if not (
+            0 < self.confidence <= 0.5 and self.min_leaf >= 0 and self.split_cost >= 0 and self.n_bins >= 2
+        ):
+            raise ValueError("Choose 0 < confidence <= 0.5, min_leaf >= 0, split_cost >= 0 and n_bins >= 2.")
+        return tree_features(X, np.zeros(X.shape[1], dtype=bool), weights, int(self.n_bins))
+
+    def _grow(self, features: TreeFeatures, n_features: int, y: np.ndarray, weights: np.ndarray) -> Self:
+        """Learn from the first `n_features` features, and from the examples with a positive weight."""
+        used, classes = weights > 0, np.zeros(len(y), dtype=np.int32)
+        weights = weights.copy()
+        weights[used] = counting_weights(weights[used])
+        self.n_features_in_ = n_features
+        self.classes_, classes[used] = np.unique(y[used], return_inverse=True)
+        n_splits = np.maximum(features.coded.descriptions["n_codes"][:n_features] - 1, 1).sum()
+        min_gain = self.split_cost * np.log2(n_splits)
+        grower = Grower(features, classes, n_features=n_features, min_leaf=self.min_leaf, min_gain=min_gain)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        grown, nodes = grower.grow(weights, rng)
+        self._tree, deciding = _pruned(grown, self.confidence)
+        leaves = deciding[nodes[used]]
+        shape = len(deciding), len(self.classes_)
+        # Sparse, since a label powerset can have thousands of classes and as many leaves.
+        self._leaf_shares = sparse.csr_array((weights[used], (leaves, classes[used])), shape)
+        totals = np.repeat(self._leaf_shares.sum(axis=1), np.diff(self._leaf_shares.indptr))
+        self._leaf_shares.data /= totals
+        self.n_leaves_ = np.count_nonzero(np.bincount(leaves))
+        return self
+
+    def _shares(self, X: Matrix) -> sparse.csr_array:
+        return self._leaf_shares[find_leaves(self._tree, X)]
+
+    def _classes(self, X: Matrix) -> np.ndarray:
+        return self.classes_[self._tree.majorities[find_leaves(self._tree, X)]]
 
 
-def _column(X: Any, feature: int) -> np.ndarray:
-    return X.data[X.indptr[feature] : X.indptr[feature + 1]] if sparse.issparse(X) else X[:, feature]
+def _pruned(tree: Tree, confidence: float) -> tuple[Tree, np.ndarray]:
+    """Make a leaf of each node that errs no more as one than its subtree does.
 
-
-def _numeric_columns(X: Any) -> Iterator[tuple[int, np.ndarray]]:
-    """Yield the columns that hold anything but 0 and 1."""
-    if sparse.issparse(X):
-        positions = np.flatnonzero((X.data != 0) & (X.data != 1))
-        features = np.unique(np.searchsorted(X.indptr, positions, side="right") - 1)
-    else:
-        features = np.flatnonzero(((X != 0) & (X != 1)).any(axis=0))
-    return ((feature, _column(X, feature)) for feature in features.tolist())
-
-
-def _edges(values: np.ndarray, n_bins: int) -> np.ndarray:
-    """Return midpoints between distinct values, spread evenly over them and on both sides of 0."""
-    distinct = np.unique(np.append(values[~np.isnan(values)], 0))
-    gaps = np.arange(len(distinct) - 1)
-    if len(distinct) > n_bins:
-        beside_zero = gaps[(distinct[:-1] == 0) | (distinct[1:] == 0)]
-        gaps = np.union1d(np.arange(1, n_bins) * len(gaps) // n_bins, beside_zero)
-    return distinct[gaps] / 2 + distinct[gaps + 1] / 2
-
-
-def _prune(tree: Any, confidence: float) -> np.ndarray:
-    """Return for each node the highest ancestor that errs no more as a leaf than its subtree does."""
-    total = tree.weighted_n_node_samples
-    wrong = total * (1 - tree.value[:, 0].max(axis=1))
+    Also return for each node its highest ancestor that has become a leaf, or itself.
+    """
+    wrong = tree.weights - tree.majority_weights
     # The upper confidence limit of a binomial error rate (Quinlan, 1993, chapter 4).
-    as_leaf = total * special.betaincinv(wrong + 1, total - wrong, 1 - confidence)
-    children = np.column_stack([tree.children_left, tree.children_right])
-    inner = np.flatnonzero(tree.children_left >= 0)  # a parent precedes its children
-    errors = as_leaf.copy()
-    for node in inner[::-1]:
-        errors[node] = min(as_leaf[node], errors[children[node]].sum())
-    deciding = np.arange(tree.node_count)
-    for node in inner:
-        if deciding[node] != node or errors[node] == as_leaf[node]:
-            deciding[children[node]] = deciding[node]
-    return deciding
+    as_leaf = (tree.weights * special.betaincinv(wrong + 1, tree.majority_weights, 1 - confidence)).tolist()
+    parents, first_children = tree.parents.tolist(), tree.first_children.tolist()
+    as_subtree = [0.0] * len(parents)
+    for node in reversed(range(len(parents))):  # children before their parent
+        if as_leaf[node] <= as_subtree[node]:
+            first_children[node] = 0
+        as_subtree[parents[node]] += as_subtree[node] if first_children[node] else as_leaf[node]
+    deciding = list(range(len(parents)))
+    for node, parent in enumerate(parents):
+        if not first_children[deciding[parent]]:
+            deciding[node] = deciding[parent]
+    return tree._replace(first_children=np.array(first_children, dtype=np.int32)), np.array(deciding)

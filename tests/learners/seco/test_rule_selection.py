@@ -1,5 +1,6 @@
 """Section 5.3."""
 
+from dataclasses import replace
 from threading import Event
 
 import numpy as np
@@ -8,10 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
-from workbench._core.apply.matching import Matcher
 from workbench._core.covering.selection import Candidates
 from workbench.learners.selection import forests
 
@@ -40,22 +39,6 @@ def test_selection_is_greedy_covering_with_the_stated_tie_breaking(reference, se
         Candidates(words, lengths, is_positive, weights).select(name, heuristic.parameter, Event()).tolist()
         == expected
     )
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_a_path_covers_the_examples_of_its_leaf(reference, seed):
-    data = reference.make_data(seed, missing=0)
-    data.X[:, 0] *= 1e300
-    splits = forests.Splits(data)
-    tree = DecisionTreeClassifier(max_depth=6, random_state=0).fit(splits.matrix, data.Y[:, 0])
-    conditions, starts = splits.conditions(list(splits.paths(tree.tree_)))
-    words = Matcher(7, starts, conditions["feature"], conditions["comparison"], conditions["value"]).coverage(
-        data.X
-    )
-    covers = np.unpackbits(words.view(np.uint8), axis=1, count=120, bitorder="little")
-    leaves = tree.apply(splits.matrix)
-    expected = {tuple(leaves == leaf) for leaf in leaves[tree.predict(splits.matrix) == 1]}
-    assert len(expected) > 2 and set(map(tuple, covers)) == expected
 
 
 @pytest.mark.parametrize("unknown", [0, 0.3])
@@ -109,11 +92,13 @@ def test_the_pool_grows_to_its_size_or_until_the_data_has_no_more(reference):
     assert 0 < wb.RuleSelection(**options).fit(wb.load("weather")).n_candidates_ < 600
 
 
-def test_growing_a_forest_tree_by_tree_changes_nothing(reference, monkeypatch):
+def test_neither_threads_nor_the_storage_of_x_change_the_rules(reference):
     data = reference.make_data(3)
-    at_once = wb.RuleSelection(**SMALL).fit(data)
-    monkeypatch.setattr(forests, "LONG_FOREST", 0)
-    assert str(wb.RuleSelection(**SMALL).fit(data).rules_) == str(at_once.rules_)
+    expected = str(wb.RuleSelection(**SMALL).fit(data).rules_)
+    assert (
+        str(wb.RuleSelection(n_jobs=2, **SMALL).fit(replace(data, X=sparse.csr_array(data.X))).rules_)
+        == expected
+    )
 
 
 def test_a_heuristic_for_several_labels_is_refused():

@@ -180,7 +180,7 @@ def _select_for_label(
     """Labels do not affect each other's selection, so only one label's coverage is in memory at a time."""
     if stop.is_set() or not pool.bodies[label]:
         return [[] for _ in heuristics]
-    conditions, starts = pool.splits.conditions(list(pool.bodies[label]))
+    conditions, starts = pool.conditions(label)
     matcher = Matcher(
         data.n_features, starts, *(conditions[name] for name in ("feature", "comparison", "value"))
     )

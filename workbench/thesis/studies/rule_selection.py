@@ -79,7 +79,7 @@ class RuleSelection(Reproduction):
         },
     }
     departures = (
-        "The candidates come from scikit-learn's trees; the thesis used Weka's.",
+        "The candidates come from our own binary trees; the thesis used Weka's.",
         "The thesis does not list its values of β.",
         "Table 5.2 is learned and measured on Mulan's split of medical; the thesis names no split.",
     )
