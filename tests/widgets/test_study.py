@@ -56,6 +56,7 @@ def test_a_new_kernel_takes_up_the_last_run_even_after_other_use_of_the_store(fi
     assert (repr(study.learners), study.random_state) == (repr(finished.learners), 5)
     study.run()
     pd.testing.assert_frame_equal(study.wait().scores, finished.results.scores)  # the same times: no refit
+    assert study.notice.startswith(f"Reused {len(finished.results.folds())} folds")
 
 
 def test_version_1_of_a_saved_study_opens(tmp_path):

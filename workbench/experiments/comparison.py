@@ -112,7 +112,8 @@ def compare(
     results = experiment.results() if experiment else Results([])
     if experiment and store is not None:
         results.reuse = experiment.reuse.table()
-        if progress and (summary := experiment.reuse.summary()):
+        results.reuse.attrs["summary"] = summary = experiment.reuse.summary()
+        if progress and summary:
             print(summary, file=sys.stderr)
     if len(results.failures):
         warnings.warn("\n".join(results.problems()), FailedFoldsWarning, stacklevel=2)

@@ -223,6 +223,7 @@ class Study(HasTraits):
                 "cancel": self.job.cancelled,
             }
             keep(None, compare(setup.learners, datasets, **setup.settings, **options, on_fold=keep))
+            self.notice = "" if latest[0].reuse is None else latest[0].reuse.attrs["summary"]
         finally:
             finished.set()
             publisher.join()
