@@ -1,6 +1,7 @@
 """Result files of Weka's Experimenter as `Results`."""
 
 import hashlib
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -95,7 +96,9 @@ def _keys(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     # Further keys, such as the size of a learning curve's sample, tell apart results that must not be mixed.
     for name, column in table.items():
         if str(name).lower().startswith("key_") and str(name).lower() not in map(str.lower, _KEYS):
-            keys["Key_Dataset"] += [f" ({str(name)[4:]}={str(value).removesuffix('.0')})" for value in column]
+            keys["Key_Dataset"] += [
+                f" ({str(name)[4:].capitalize()}={str(value).removesuffix('.0')})" for value in column
+            ]
     keys["learner"] = _learner_names(keys)
     if (repeated := keys.duplicated(["Key_Dataset", "Key_Run", "Key_Fold", "learner"])).any():
         raise DataError(
@@ -119,7 +122,7 @@ def _learner_names(keys: pd.DataFrame) -> pd.Series:
 def _values(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     values = {}
     for heading, column in table.items():
-        name = str(heading).removeprefix("Avg_")  # how Weka marks a mean over folds beside its deviation
+        name = re.sub("(?i)^avg_", "", str(heading))  # how Weka marks a mean over folds beside its deviation
         if name.lower().startswith("key_") or name.lower().removeprefix("dev_") in ("date_time", "summary"):
             continue
         numbers = column.astype(object).map(_number, na_action="ignore").astype(float)

@@ -64,6 +64,8 @@ class Meka(MultiLabelClassifier):
         The threshold in use; None where CLR decides.
     """
 
+    serialized_: bytes | None
+
     def __init__(
         self,
         classifier: str = "BR",
@@ -157,7 +159,7 @@ class Meka(MultiLabelClassifier):
         arguments = ["-t", train, "-T", probe, *["-no-eval"] * is_quiet, "-d", model, "-threshold", "0.5"]
         try:
             printed = java.run(command.name, *arguments, *command.words, creates=model)
-            self.serialized_, self._training_file = model.read_bytes(), None
+            self.serialized_, self._training_file = model.read_bytes(), b""
         except JavaError as error:
             if "NotSerializableException" not in str(error):
                 raise

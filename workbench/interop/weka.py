@@ -144,7 +144,7 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
 
     def _checked(self, shares: np.ndarray) -> np.ndarray:
         """Weka's classifiers promise a distribution over the classes, or all zeros if they abstain."""
-        abstains = ~shares.any(axis=1)
+        abstains = abs(shares).sum(axis=1) == 0
         if (shares < 0).any() or not np.allclose(shares[~abstains].sum(axis=1), 1):
             raise JavaError(f"{self.classifier} gave scores that are no probabilities.")
         if abstains.any():
