@@ -80,6 +80,17 @@ def test_a_label_that_is_never_known_is_never_predicted(method):
     assert_array_equal(method().fit(X, labels).predict(X), np.nan_to_num(labels))
 
 
+@pytest.mark.filterwarnings("ignore:.* needs whole labelsets")
+def test_a_comparison_records_which_rows_each_method_used():
+    learners = {"BR": BinaryRelevance(BASE), "LP": LabelPowerset(BASE), "RAkEL": RAkEL(BASE)}
+    results = wb.compare(learners, (X, Y), 2, n_jobs=1, progress=False)
+    assert {fold.learner: fold.missing_labels for fold in results.folds()} == {
+        "BR": "learned from the known labels",
+        "LP": "learned from the rows that have every label",
+        "RAkEL": "trained each model on the rows that have all of its labels",
+    }
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("method", [BinaryRelevance, ClassifierChain])
 def test_30_percent_of_missing_cells_cost_under_a_tenth(method):
