@@ -93,7 +93,7 @@ class Dataset:
         index = None if self.index is None else self.index[rows]
         return replace(self, X=X, Y=Y, weights=weights, ids=ids, groups=groups, texts=texts, index=index)
 
-    def with_features(self, positions: Sequence[int]) -> "Dataset":
+    def with_features(self, positions: Sequence[int] | np.ndarray) -> "Dataset":
         """Return the same examples with the features at these positions only."""
         names, categories = (
             [self.feature_names[at] for at in positions],

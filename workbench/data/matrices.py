@@ -58,9 +58,8 @@ def check_whole_numbers(name: str, values: Iterable[Any]) -> None:
             return
         values = values.dropna().tolist()
     seen: dict[float, int] = {}
-    for number in (
-        int(v) for v in values if isinstance(v, Integral | Decimal) and v == v and abs(v) >= LARGEST_EXACT
-    ):
+    whole = (int(v) for v in values if isinstance(v, Integral) or (isinstance(v, Decimal) and v.is_finite()))
+    for number in (number for number in whole if abs(number) >= LARGEST_EXACT):
         if seen.setdefault(float(number), number) != number:
             raise ValueError(
                 f"Feature {name!r} holds {seen[float(number)]} and {number}, which are beyond 2^53 and "
@@ -164,7 +163,7 @@ def joined_columns(parts: Sequence[Any], n_rows: int) -> Matrix:
     return X
 
 
-def take_columns(X: Matrix, positions: Sequence[int]) -> Matrix:
+def take_columns(X: Matrix, positions: Sequence[int] | np.ndarray) -> Matrix:
     """Return these columns of X. Position -1 gives zeros, and -2 missing values."""
     if min(positions, default=0) < 0:
         fillers = np.tile(np.array([np.nan if -2 in positions else 0, 0], X.dtype), (X.shape[0], 1))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import charset_normalizer
 
@@ -92,7 +92,7 @@ class TextFile:
             self.path.open("rb") as file,
             progress_bar(self.progress, **options) as bar,
             _Watched(unpacking(file, self.path), bar.update) as watched,
-            io.TextIOWrapper(watched, self.encoding.replace("utf_8", "utf_8_sig")) as text,
+            io.TextIOWrapper(cast(IO[bytes], watched), self.encoding.replace("utf_8", "utf_8_sig")) as text,
         ):
             try:
                 for _ in range(skip):

@@ -61,7 +61,7 @@ def make_sampler(
         groups=data.groups if pruning else None,  # only pruning tests on the examples that were not drawn
         n_features=None if max_features is None else count_of(max_features, n_features),
         retained=retained,
-        excluded=excluded,
+        excluded=excluded.tolist(),
         n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),
         round_robin=label_sampling == "round-robin",
     )

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.io import savemat
 
 import workbench as wb
 from workbench.data.matrices import dense
@@ -149,6 +150,11 @@ HUGE = [2**53, 2**53 + 1, 5]
 ARFF = "@relation 'a: -C 1'\n@attribute y {0,1}\n@attribute h numeric\n@data\n"
 
 
+def matlab_file(path, numbers):
+    savemat(path, {"X": np.array(numbers)[:, None], "Y": np.eye(3)[:, :2]})
+    return path
+
+
 @pytest.mark.parametrize(
     "way_in",
     [
@@ -160,6 +166,8 @@ ARFF = "@relation 'a: -C 1'\n@attribute y {0,1}\n@attribute h numeric\n@data\n"
         lambda n, write: as_dataset(pd.DataFrame({"h": pd.array([*n[:2], None], "Int64")}), [0, 1, 1]),
         lambda n, write: wb.load(write("a.csv", "h,y\n{},1\n{},0\n{},1\n".format(*n)), labels="y"),
         lambda n, write: wb.load(write("a.csv", "h,y\n{},1\n{},0\n,1\n".format(*n)), labels="y"),
+        lambda n, write: wb.load(write("a.txt", "0 1:{}\n1 1:{}\n".format(*n))),
+        lambda n, write: wb.load(matlab_file(write("a.mat", ""), n)),
         lambda n, write: wb.load(write("a.arff", ARFF + "1,{}\n0,{}\n".format(*n))),
         lambda n, write: wb.load(write("a.arff", ARFF + "{{1 {}}}\n{{0 1,1 {}}}\n".format(*n))),
     ],

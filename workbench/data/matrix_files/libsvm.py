@@ -6,6 +6,7 @@ The latter counts from 0, and has a first line with the numbers of examples, fea
 import io
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -16,6 +17,7 @@ from scipy import sparse
 
 from workbench.common.listing import listing, shortened
 from workbench.data.dataset import Dataset
+from workbench.data.matrices import check_whole_numbers, is_huge
 from workbench.data.matrix_files.sizes import check_sizes
 from workbench.data.opening import DataError, open_lines, unpacked_name
 from workbench.data.schema import Schema
@@ -123,7 +125,19 @@ def _parse(path: Path, progress: bool) -> tuple[sparse.csr_array, list[tuple[flo
             ) from None
     if not labelsets:
         raise DataError("there are no examples.", path)
+    if is_huge(X.data):
+        _check_whole_numbers(path)
     return sparse.csr_array(X), labelsets, rows.sizes
+
+
+def _check_whole_numbers(path: Path) -> None:
+    written = defaultdict(list)
+    with open_lines(path, progress=False) as lines:
+        for line in lines:
+            for index, number in re.findall(r"\b(\d+):([+-]?\d{16,300})(?!\S)", line.partition("#")[0]):
+                written[index].append(int(number))
+    for index, numbers in written.items():
+        check_whole_numbers(f"x{index}", numbers)
 
 
 class _Rows(io.RawIOBase):

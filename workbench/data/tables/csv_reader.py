@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.data.matrices import is_huge
-from workbench.data.opening import MAX_LINE, DataError, TextFile
+from workbench.data.opening import MAX_LINE, MEGABYTE, DataError, TextFile
 from workbench.data.tables.cells import MISSING, Cells, check_size
 from workbench.data.tables.layout import TOP_ROWS, find_layout
 from workbench.data.tables.notation import decimal_marks, is_number, is_placeholder
@@ -100,7 +101,7 @@ def _empty_rows(frame: pd.DataFrame) -> np.ndarray:
 class _Dialect:
     file: TextFile
     separator: str
-    quoting: int
+    quoting: Any  # csv.QUOTE_MINIMAL or csv.QUOTE_NONE
     first_line: int
 
     def records(self, start: int = 0) -> Iterator[Record]:
@@ -157,11 +158,14 @@ class _Dialect:
         return frame
 
     def _is_even(self, start: int, width: int) -> bool:
-        with self.file.stream(skip=start - 1) as lines:
-            return all(
-                (line.count(self.separator) == width - 1 and '"' not in line) or line.isspace()
-                for line in lines
-            )
+        """Whether each line has all its separators and no quote, which is quick to see."""
+        others = bytes(set(range(256)) - set(f'{self.separator}"\n'.encode()))
+        shapes = {(self.separator * (width - 1)).encode()}
+        with self.file.stream(skip=start - 1) as text:
+            while block := text.read(MEGABYTE) + text.readline():
+                if set(block.strip("\n").encode().translate(None, others).split(b"\n")) != shapes:
+                    return False
+        return True
 
     def check_widths(self, records: Iterable[Record], width: int) -> None:
         for line, cells in records:

@@ -95,7 +95,7 @@ def is_text(column: Values) -> bool:
     if words >= _SENTENCE:  # unless a few answers are given again and again
         return n_values > min(MANY, column.n_filled / 3)
     n_lone = np.count_nonzero(column.counts[column.filled] == 1)
-    return words >= 1.5 and n_values >= MANY and n_lone >= column.n_filled / 5
+    return words >= 1.5 and n_values >= MANY and int(n_lone) >= column.n_filled / 5
 
 
 def _words_per_cell(column: Values) -> float:
