@@ -27,8 +27,7 @@ def float_matrix(X: Any) -> Matrix:
     if X.dtype.kind not in "biuf":
         raise ValueError(f"X holds values of type {X.dtype}; convert them to numbers or categories.")
     dtype = np.float32 if X.dtype.kind == "f" and X.dtype.itemsize <= 4 else np.float64
-    if X.dtype.kind in "iu" and X.dtype.itemsize > 4:
-        _check_integers(X)
+    check_integers(X)
     if sparse.issparse(X):
         return _canonical(X, dtype)
     if np.ma.isMaskedArray(X):
@@ -36,7 +35,10 @@ def float_matrix(X: Any) -> Matrix:
     return np.asarray(X, dtype=dtype)
 
 
-def _check_integers(X: Any) -> None:
+def check_integers(X: Any) -> None:
+    """Apply `check_whole_numbers` to each column of a matrix."""
+    if X.dtype.kind not in "iu" or X.dtype.itemsize < 8:
+        return
     stored = X.tocoo().data if sparse.issparse(X) else np.ma.filled(X, 0)
     if is_huge(stored):
         cells = sparse.coo_array(X if sparse.issparse(X) else stored)

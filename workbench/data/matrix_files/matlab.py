@@ -14,7 +14,7 @@ from workbench.common.listing import listing
 from workbench.data.arff.reader import stack
 from workbench.data.dataset import Dataset
 from workbench.data.labels import Labels, hint, listed
-from workbench.data.matrices import Matrix, dense, labels_with_gaps
+from workbench.data.matrices import Matrix, check_integers, dense, labels_with_gaps
 from workbench.data.matrix_files.sizes import check_sizes
 from workbench.data.opening import MAX_BYTES, MEGABYTE, DataError, check_unpacked_size, damage_reported
 from workbench.data.schema import Schema
@@ -56,6 +56,8 @@ def read_matlab(
     Xs, Ys = zip(*(_oriented(arrays, x, y, path) for x, y in pairs), strict=True)
     if len({(X.shape[1], Y.shape[1]) for X, Y in zip(Xs, Ys, strict=True)}) > 1:
         raise DataError("the training and the test matrices have different numbers of columns.", path)
+    for part in Xs:
+        check_integers(part)
     X, Y = stack(Xs), _label_values(np.concatenate(Ys), pairs[0][1], path)
     feature_names, label_names = _names(arrays, "x", X.shape[1]), _names(arrays, "y", Y.shape[1])
     return _dataset(X, Y, feature_names, label_names, f"{path.stem}-{split}" if split else path.stem)

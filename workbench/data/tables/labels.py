@@ -133,7 +133,8 @@ def _share_tags(columns: Sequence[Values]) -> bool:
 def _tag_labels(columns: Sequence[Values], separator: str | None, trained: Trained) -> LabelFields:
     first, before = columns[0], trained.columns.get(columns[0].name)
     split = [
-        split_tags(column, separator, set(trained.names), before.notation if before else None) for column in columns
+        split_tags(column, separator, set(trained.names), before.notation if before else None)
+        for column in columns
     ]
     if len(columns) == 1 and (vectors := _vector_labels(first, split[0][0], trained)):
         return vectors
