@@ -189,7 +189,10 @@ class Schema:
 
     def _read(self, table: pd.DataFrame | pd.Series, model: str) -> Features:
         cells = Cells.of(pd.DataFrame(table), "X")
-        if isinstance(table, pd.Series) or not self.named or table.columns.name == _BY_POSITION:
+        is_named = (
+            table.name in self.inputs if isinstance(table, pd.Series) else table.columns.name != _BY_POSITION
+        )
+        if not is_named or not self.named:
             used = list(dict.fromkeys(self.sources))
             names = used if len(cells.names) == len(used) else list(self.inputs)
             self._check_width(len(cells.names), len(names), model)

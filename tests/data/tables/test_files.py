@@ -21,6 +21,7 @@ SAVED = {
     "padded title": "My garden;;;\nSaved;Monday;;\n;;;\n" + GERMAN,
     "sep line": "sep=;\n" + GERMAN,
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
+    "a line of spaces and tabs": CLEAN.replace("1,0\n", "1,0\n \t\n"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "empty first column": "".join(f",{row}\n" for row in CLEAN.splitlines()),

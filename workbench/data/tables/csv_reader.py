@@ -91,8 +91,12 @@ def read_csv(file: TextFile, request: Request) -> Cells:
 
 def _empty_rows(frame: pd.DataFrame) -> np.ndarray:
     rows = np.arange(len(frame))
-    for _, column in frame.items():
-        if not len(rows := rows[pd.isna(column.array[rows])]):
+    for at in reversed(frame.columns):
+        cells = frame[at].array[rows]
+        is_empty = pd.isna(cells)
+        if at == 0 and cells.dtype.kind == "O":  # a line of tabs and spaces
+            is_empty |= np.array([str(cell).isspace() for cell in cells], dtype=bool)
+        if not len(rows := rows[is_empty]):
             break
     return np.bincount(rows, minlength=len(frame)) > 0
 
