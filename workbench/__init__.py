@@ -33,6 +33,7 @@ _HOMES = {
     "load_model": "workbench.learners.model_file",
     "name_features": "workbench.experiments.pipelines",
     "load_results": "workbench.experiments.store",
+    "read_published": "workbench.interop.published",
 }
 _MODULES = {
     "baselines": "workbench.baselines",

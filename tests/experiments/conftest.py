@@ -110,4 +110,6 @@ def log(tmp_path):
 @pytest.fixture
 def numbers():
     """The part of `scores` that must repeat exactly."""
-    return lambda results: results.scores.drop(columns=["fit_time", "predict_time", "model_bytes"])
+    return lambda results: results.scores.drop(
+        columns=["fit_time", "predict_time", "fit_cpu_time", "predict_cpu_time", "model_bytes"]
+    )

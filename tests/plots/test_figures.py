@@ -1,7 +1,9 @@
 import io
+import re
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import combinations
 from xml.etree import ElementTree
 
 import matplotlib
@@ -10,6 +12,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import workbench as wb
 from workbench import plots
@@ -154,10 +157,28 @@ def test_series_differ_without_colour():
     assert len({(look["marker"], look["linestyle"]) for look in looks}) == 44
 
 
-def test_shortened_names_stay_apart():
-    names = [f"Boomer(loss='example-wise', l2={l2}, head='complete', n_rules=1000)" for l2 in (1, 4)]
-    assert style.plain_names(names) == ["Boomer…l2=1", "Boomer…l2=4"]
-    assert len(set(style.plain_names(["x" * 50 + digit + "x" * 50 for digit in "12"]))) == 2
+LONG = [f"BOOMER (example-wise logistic loss, l2={l2}, head=single-label)" for l2 in range(9)] + ["x" * 70]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", [*DRAWINGS, "wilcoxon", "pairwise"])
+def test_long_names_are_whole_apart_and_inside_the_figure(make_results, name):
+    results = make_results(LONG, ["a long name for a dataset, as files have them", "b", "c"])
+    draw = DRAWINGS | {
+        "wilcoxon": lambda r: r.plot_ranks(test="wilcoxon"),
+        "pairwise": lambda r: r.plot_pairwise(),
+        "frequencies": lambda r: plots.plot_label_frequencies(labelled(np.eye(10), LONG)),
+        "cooccurrence": lambda r: plots.plot_label_cooccurrence(labelled(np.eye(10), LONG)),
+    }
+    figure = np.ravel(draw[name](results))[0].figure
+    figure.draw_without_rendering()
+    texts = [t for t in figure.findobj(Text) if t.get_visible() and re.search("BOOMER|xxx", t.get_text())]
+    written = "".join("".join(text.get_text().split()) for text in texts)
+    assert all("".join(name.split()) in written for name in (LONG[0], LONG[3]))
+    boxes, page = [text.get_window_extent() for text in texts], figure.bbox.padded(1)
+    assert all(page.contains(*box.min) and page.contains(*box.max) for box in boxes)
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    pyplot.close(figure)
 
 
 @pytest.mark.slow

@@ -1,10 +1,12 @@
 import base64
+import os
 import re
 from html import escape
 from xml.etree import ElementTree
 
 import pytest
 from matplotlib import pyplot
+from sklearn.dummy import DummyClassifier
 
 import workbench as wb
 from workbench import plots
@@ -25,7 +27,7 @@ def test_report_is_self_contained_and_keeps_names_as_text(hostile_results, hosti
     assert escape(wb.friedman(results.table("micro_f1"), False, title="Micro F1").verdict()) in html
     assert "Wilcoxon" in html
     sources = re.findall(r'(?:src|href)="([^#][^"]*)"', html)
-    assert len(sources) == 5  # scores, fit time, ranks, and curves for two datasets
+    assert len(sources) == 6  # scores, fit time, ranks, and curves for two datasets with their key
     for source in sources:
         svg = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert ElementTree.fromstring(svg).tag.endswith("svg")
@@ -33,10 +35,20 @@ def test_report_is_self_contained_and_keeps_names_as_text(hostile_results, hosti
 
 
 @pytest.mark.slow
+def test_report_states_seed_and_stratification_also_from_a_store(tmp_path):
+    data = wb.data.make_synthetic("independent", 40)
+    results = wb.compare(
+        {"prior": DummyClassifier()}, data, 2, stratify="labelset", random_state=7, store=tmp_path, n_jobs=1
+    )
+    assert results.scores["fit_cpu_time"].notna().all() or os.name == "nt"
+    assert "stratification: labelset, seed: 7" in plots.report_html(wb.load_results(tmp_path), "micro_f1")
+
+
+@pytest.mark.slow
 def test_one_dataset_has_curves_but_no_tests(make_results):
     html = plots.report_html(make_results())
     assert "One dataset is too few" in html
-    assert figures(html)[-1] == "Polynomial and binomial loss on one"
+    assert figures(html)[-2] == "Polynomial and binomial loss on one"
 
 
 @pytest.mark.slow

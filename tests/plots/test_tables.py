@@ -96,6 +96,26 @@ def test_latex_compiles_and_prints_the_names(make_results, hostile, tmp_path):
     assert all(name in text for name in [*hostile[:1], *hostile[2:4], "[a]|b*c*", "R&D"])
 
 
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("size", [10, 12])
+def test_latex_fits_an_article(make_results, tmp_path, size):
+    long = [f"BOOMER (example-wise logistic loss, l2={l2}, head=single-label)" for l2 in range(9)] + [
+        "W" * 70
+    ]
+    tables = []
+    for learners in (long, ["ML-kNN", "HOMER", "RAkEL", "Random forest", *"ABCDEF"], ["a", "b", "c"]):
+        results = make_results(learners, ["a_long_name_for_a_dataset_as_files_have_them", "yeast", "scene"])
+        tables += [results.score_table(), results.summary("yeast"), results.pairwise_table()]
+        tables.append(results.score_table("micro_f1", deviations=True, control=learners[0]))
+    body = "\n\\clearpage\n".join(table.to_latex() for table in tables)
+    start = rf"\documentclass[{size}pt]{{article}}\usepackage{{booktabs}}\begin{{document}}"
+    (tmp_path / "paper.tex").write_text(start + body + r"\end{document}", "utf-8")
+    log = subprocess.check_output(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, text=True)
+    assert "Overfull" not in log
+    assert "A: BOOMER (example-wise logistic loss, l2=0, head=single-label);" in tables[0].to_latex()
+
+
 def test_notebook_display_stays_short():
     table = ranked_table(pd.DataFrame(np.random.default_rng(0).random((1000, 2))), True)
     assert table._repr_html_().count("<tr") < 70 < 1000 < table.to_html().count("<tr")

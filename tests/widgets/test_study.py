@@ -24,7 +24,9 @@ from workbench.widgets.state.sources import Uploads, offline_suite, suggest_labe
 
 
 def numbers(results):
-    return results.scores.drop(columns=["fit_time", "predict_time", "model_bytes"])
+    return results.scores.drop(
+        columns=["fit_time", "predict_time", "fit_cpu_time", "predict_cpu_time", "model_bytes"]
+    )
 
 
 def test_the_script_gives_the_same_numbers(finished, capsys):
@@ -138,7 +140,13 @@ def test_every_export_is_written_and_replaces_nothing(finished, tmp_path):
     (tmp_path / "scores.tex").write_text("mine")
     study = Study.of(finished.results.select(finished.results.datasets[1:]))
     paths = {path.name: path for kind in KINDS for path in export(study, kind, tmp_path)}
-    assert {"report.html", "ranks.pdf", "tradeoff.png", "dependence2.pdf", "study.py"} <= paths.keys()
+    assert {
+        "report.html",
+        "ranks.pdf",
+        "tradeoff.png",
+        "dependence-i-weather-i.pdf",
+        "study.py",
+    } <= paths.keys()
     assert (tmp_path / "scores.tex").read_text() == "mine"
     assert r"\&" in paths["scores-2.tex"].read_text()
     folds = pd.read_csv(paths["folds.csv"])

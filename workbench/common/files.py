@@ -5,6 +5,7 @@ A file is written under a scratch name beside its place, and then renamed, so no
 
 import errno
 import os
+import re
 import shutil
 import time
 import uuid
@@ -105,6 +106,16 @@ def numbered(path: Path) -> Iterator[Path]:
     """Yield the path, and then others to try in its place: `a.csv`, `a-2.csv`, `a-3.csv`."""
     yield path
     yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+
+
+def file_stems(names: Iterable[str]) -> list[str]:
+    """Turn users' names into parts of file names that are safe, and distinct in any letter case."""
+    stems: dict[str, str] = {}
+    for name in names:
+        safe = re.sub(r"\W+", "-", name).strip("-")[:60] or "unnamed"
+        stem = next(path.name for path in numbered(Path(safe)) if path.name.casefold() not in stems)
+        stems[stem.casefold()] = stem
+    return list(stems.values())
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Keeping messages and displays short, however many or long the things they name."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
@@ -23,6 +24,22 @@ def first_lines(lines: Sequence[Item], limit: int | None) -> list[Item | str]:
 
 def shortened(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Break a name into lines and lose nothing: at spaces, else after punctuation, else anywhere."""
+    lines = [""]
+    for word in text.split():
+        pieces = [word] if len(word) <= width else re.findall(rf"[^-_/,(=]{{0,{width - 1}}}.", word)
+        for position, piece in enumerate(pieces):
+            joined = lines[-1] + " " * bool(lines[-1] and not position) + piece
+            lines[-1:] = [joined] if len(joined) <= width else [lines[-1], piece]
+    return lines
+
+
+def keys_for(n_names: int) -> list[str]:
+    """Return what stands for names that are too long to head a column. Letters cannot pass for ranks."""
+    return [chr(ord("A") + at % 26) + (str(at // 26 + 1) if n_names > 26 else "") for at in range(n_names)]
 
 
 def counted(number: int, noun: str) -> str:

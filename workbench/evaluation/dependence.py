@@ -139,6 +139,6 @@ def _profile(fold: Fold, on: On) -> owa.ErrorProfile:
     if on not in known:
         if not _stores(fold, on):
             raise ValueError(f"Dependence curves need stored {on}, and there are none for {fold}.")
-        outcome = Outcome(fold.truth, fold.predictions, fold.scores)
+        outcome = Outcome(fold.truth, fold.predictions, None if on == "predictions" else fold.scores)
         known[on] = owa.error_profile(outcome, on, outcome.weights(None))
     return known[on]

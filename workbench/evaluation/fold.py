@@ -3,12 +3,37 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 # Columns of `Results.scores` that describe a fit rather than the quality of its predictions.
-COSTS = ("fit_time", "predict_time", "n_rules", "n_conditions", "model_bytes")
+COSTS = (
+    "fit_time",
+    "predict_time",
+    "fit_cpu_time",
+    "predict_cpu_time",
+    "n_rules",
+    "n_conditions",
+    "model_bytes",
+)
+
+
+class Reported(NamedTuple):
+    """Where a score was published.
+
+    Attributes
+    ----------
+    source : str
+    deviations : mapping of str to float
+        The standard deviations that it prints, by measure.
+    assumptions : mapping of str to tuple of str
+        By measure, what was taken for granted in reading it, and is checked when it joins other results.
+    """
+
+    source: str
+    deviations: Mapping[str, float]
+    assumptions: Mapping[str, tuple[str, ...]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,16 +56,24 @@ class Fold:
     n_train, n_test : int
     fit_time, predict_time : float
         Seconds of wall-clock time.
+    fit_cpu_time, predict_cpu_time : float
+        Seconds of processor time, summed over threads and child processes such as Java.
     n_rules, n_conditions, model_bytes : int
         The size of the model: the first two for rule learners, the last as pickled.
     recorded : mapping of str to float
         Measures that another program computed. They are used when there are no predictions.
+    reported : Reported
+        Set if this is no fold, but a paper's result on the whole dataset. It is never paired with a fold.
     parameters, versions : mapping
         The learner's parameters as plain data, and the versions of the packages behind it.
     chosen : mapping
         The values that tuning picked from a grid.
     seed : int
         What the learner's unset `random_state` parameters were derived from.
+    random_state : int
+        The seed of the whole comparison, from which the folds and `seed` were derived.
+    stratification : str
+        How the folds were balanced: "iterative", "labelset" or "none". None for folds that were given.
     data_id : str
         A digest of the whole dataset.
     split_id : str
@@ -71,14 +104,19 @@ class Fold:
     n_test: int | None = None
     fit_time: float | None = None
     predict_time: float | None = None
+    fit_cpu_time: float | None = None
+    predict_cpu_time: float | None = None
     n_rules: int | None = None
     n_conditions: int | None = None
     model_bytes: int | None = None
     recorded: Mapping[str, float] = field(default_factory=dict)
+    reported: Reported | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
     chosen: Mapping[str, Any] = field(default_factory=dict)
     seed: int | None = None
+    random_state: int | None = None
+    stratification: str | None = None
     data_id: str | None = None
     split_id: str | None = None
     protocol: str | None = None

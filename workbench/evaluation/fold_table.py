@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -12,10 +12,11 @@ import pandas as pd
 
 from workbench import measures
 from workbench.common.listing import first_lines
-from workbench.evaluation import origin, protocols
+from workbench.evaluation import origin, protocols, reported
 from workbench.evaluation.fold import COSTS, Fold
-from workbench.evaluation.fold_values import DESCRIPTIVE, as_measure, supplies, values_of
+from workbench.evaluation.fold_values import DESCRIPTIVE, as_measure, kind_of, supplies, values_of
 from workbench.evaluation.quantities import Wanted, is_known, quantity
+from workbench.evaluation.scope import Scope
 from workbench.measures import Measure
 
 Pair = tuple[str, str]  # a dataset and a learner
@@ -33,6 +34,9 @@ class FoldTable:
         self._planned = {cell: max(len(own), (planned or {}).get(cell, 0)) for cell, own in cells.items()}
         self.datasets = list(dict.fromkeys(dataset for dataset, _ in cells))
         self.learners = list(dict.fromkeys(learner for _, learner in cells))
+        self.reported = {f.learner: f.reported.source for f in self._all() if f.reported}
+        ran = {d for d, name in cells if name not in self.reported and self._planned[d, name]}
+        self._only_reported = {fold.dataset for fold in self._all() if fold.reported} - ran
         self._sorted: dict[tuple[str, str, str], np.ndarray] = {}
         _check_consistent(self._all())
 
@@ -48,7 +52,8 @@ class FoldTable:
         folds = self._all()
         names = [*self._measure_names(folds), *DESCRIPTIVE]
         rows = [[f.dataset, f.learner, f.run, f.fold, *values_of(f, names), f.error] for f in folds]
-        return pd.DataFrame(rows, columns=[*KEYS, *names, "error"])
+        table = pd.DataFrame(rows, columns=[*KEYS, *names, "error"])
+        return table.assign(reported=table["learner"].map(self.reported)) if self.reported else table
 
     @property
     def failures(self) -> pd.DataFrame:
@@ -59,9 +64,10 @@ class FoldTable:
 
     @property
     def measure_names(self) -> list[str]:
-        """The measures that every finished fold can supply."""
+        """The measures that every finished fold can supply. Reported scores count only if nothing was run."""
         folds = self.folds()
-        return [name for name in self._measure_names(folds) if all(supplies(f, name) for f in folds)]
+        ran = {kind_of(fold): fold for fold in folds if not fold.reported}.values()
+        return [name for name in self._measure_names(folds) if all(supplies(f, name) for f in ran)]
 
     @property
     def progress(self) -> tuple[int, int]:
@@ -83,6 +89,16 @@ class FoldTable:
         """Raise a ValueError if any fold failed or is missing."""
         _refuse(self.problems())
 
+    def evaluate_ahead(self, wanted: Sequence[str | Measure]) -> None:
+        """Work out several measures in one pass over the predictions, ahead of the tables that need them."""
+        wanted = [
+            name
+            for name in map(self._resolve, wanted)
+            if as_measure(name) is measures.BY_NAME.get(_name(name))
+        ]
+        for fold in self._all():
+            values_of(fold, wanted)
+
     def values(self, measure: str | Measure, dataset: str, learner: str) -> np.ndarray:
         """Return a measure on each fold, in order of run and fold. None of them may be missing."""
         measure = self._resolve(measure)
@@ -100,21 +116,46 @@ class FoldTable:
         measure : str or Measure
             A column of `scores`, or any measure such as `wb.measures.polynomial(2)`.
         strict : bool, default=True
-            Refuse if a fold failed, is missing or lacks the measure. With False such a cell is NaN.
+            Refuse if a fold failed or is missing, or its value is undefined. With False such a cell is NaN.
+            So it always is for a learner that has no such measure, and for a gap in reported scores.
             A mean is never taken over fewer folds than were planned.
         """
-        table = self._aggregate(measure, "mean", strict)
+        measure = self._resolve(measure)
+        means = self.means(measure)
+        lacking = self._lacking(measure, means, strict)
         shown = quantity(measure) if isinstance(measure, Measure) or is_known(measure) else None
-        return origin.remember(table, shown, [self._source(dataset) for dataset in self.datasets])
+        table = origin.remember(self._framed(means), shown, [self._source(name) for name in self.datasets])
+        return Scope(self.reported, lacking, sorted(self._only_reported)).attach(table)
 
     def deviations(self, measure: str | Measure = "hamming_loss", strict: bool = True) -> pd.DataFrame:
         """Return the sample standard deviation over distinct splits, laid out as `table`; NaN for one."""
-        return self._aggregate(measure, "std", strict)
+        self._lacking(measure, self.means(measure), strict)
+        return self._framed(self.spreads(measure))
+
+    def means(self, measure: str | Measure) -> np.ndarray:
+        """Return the numbers of `table(measure, strict=False)` as an array."""
+        return self._aggregate(measure, lambda values, _: values.sum() / len(values))
+
+    def spreads(self, measure: str | Measure) -> np.ndarray:
+        """Return the numbers of `deviations(measure, strict=False)` as an array."""
+
+        def deviation(values: np.ndarray, fold: Fold) -> float:
+            if fold.reported:
+                return fold.reported.deviations.get(_name(measure), np.nan)
+            centred = values - values.sum() / len(values)
+            return math.sqrt((centred * centred).sum() / (len(values) - 1)) if len(values) > 1 else np.nan
+
+        return self._aggregate(measure, deviation)
 
     def paired(self, dataset: str, first: str, second: str) -> list[tuple[Fold, Fold]]:
         """Return two learners' folds side by side, or refuse if they are not known to be the same folds."""
         ours, theirs = self.folds(dataset, first), self.folds(dataset, second)
         _refuse([self._problem(dataset, learner) for learner in dict.fromkeys([first, second])])
+        if quoted := [name for name in (first, second) if name in self.reported]:
+            raise ValueError(
+                f"The scores of {quoted[0]!r} are reported in {self.reported[quoted[0]]}, without folds to "
+                "pair. Test over datasets, or `select` the learners that were run."
+            )
         if any(fold.bootstrap for fold in ours + theirs):
             raise ValueError(
                 "Bootstrap iterations are not folds, and a paired test over them, here or in Weka, would "
@@ -134,9 +175,12 @@ class FoldTable:
         wanted = [
             (d, name) for d in self._names(datasets, "dataset") for name in self._names(learners, "learner")
         ]
+        if datasets is None and not any(name in self.reported for _, name in wanted):
+            wanted = [cell for cell in wanted if cell[0] not in self._only_reported]
         planned = {cell: self._planned.get(cell, 0) for cell in wanted}
         part = type(self)([fold for cell in planned for fold in self._cells.get(cell, [])], planned)
-        part._sorted = self._sorted
+        part.reported = {name: self.reported[name] for name in part.learners if name in self.reported}
+        part._only_reported, part._sorted = self._only_reported, self._sorted
         return part
 
     def rename(
@@ -163,16 +207,33 @@ class FoldTable:
         """Combine the results of other learners or datasets with these.
 
         A dataset that was split in different ways gets a name for each, such as "flags (10 folds)".
+        Reported scores join each of them, and match a dataset's name in any letter case.
         """
         if not isinstance(other, FoldTable):
             return NotImplemented
-        ours, theirs = self._kept_apart(other)
+        ours, theirs = self._run_here()._kept_apart(other._run_here())
         for dataset, learner in ours._cells.keys() & theirs._cells.keys():
             if ours._cells[dataset, learner] and theirs._cells[dataset, learner]:
                 raise ValueError(f"Both results hold {learner!r} on {dataset!r}: rename one of them first.")
         cells = [*ours._planned, *theirs._planned]
         planned = {cell: max(ours._planned.get(cell, 0), theirs._planned.get(cell, 0)) for cell in cells}
-        return type(self)([*ours._all(), *theirs._all()], planned)
+        both = type(self)([*ours._all(), *theirs._all()], planned)
+        if not (self.reported or other.reported):
+            return both
+        parts = [[fold for fold in side._all() if fold.reported] for side in (self, other)]
+        quoted = reported.joined(parts, {name: both._source(name) for name in both.datasets}, both.learners)
+        reported.check(quoted, both._known_means)
+        return type(self)([*both._all(), *quoted], planned)
+
+    def _run_here(self) -> Self:
+        if not self.reported:
+            return self
+        planned = {cell: count for cell, count in self._planned.items() if cell[1] not in self.reported}
+        return type(self)([fold for fold in self._all() if not fold.reported], planned)
+
+    def _known_means(self, measure: str) -> dict[str, np.ndarray]:
+        rows = zip(self.datasets, self.means(measure), strict=True) if is_known(measure) else ()
+        return {dataset: row[~np.isnan(row)] for dataset, row in rows if not np.isnan(row).all()}
 
     def _kept_apart(self, other: Self) -> tuple[Self, Self]:
         """Rename both sides' datasets so that equal names mean the same data under the same protocol."""
@@ -202,8 +263,10 @@ class FoldTable:
             folds.append(fold if is_same else replace(fold, dataset=name, protocol=protocol or fold.protocol))
         planned: Counter[Pair] = Counter()
         for (dataset, learner), count in self._planned.items():
-            planned[moves.get(dataset, (dataset,))[0], learner] += count
-        return type(self)(folds, planned)
+            planned[moves.get(dataset, (dataset,))[0], learner] += count * (learner not in self.reported)
+        # A reported score stood beside each protocol, and counts once when they are mixed.
+        once = {(fold.dataset, fold.learner) if fold.reported else fold: fold for fold in folds}
+        return type(self)(once.values(), planned)
 
     def _example(self, dataset: str) -> list[Fold]:
         """Return the folds of the learner that shows a dataset's protocol best."""
@@ -245,6 +308,8 @@ class FoldTable:
         own, planned = self._cells.get((dataset, learner), []), self._planned.get((dataset, learner), 0)
         if failed := [fold for fold in own if fold.error is not None]:
             return f"{learner!r} failed on {len(failed)} of {planned} folds of {dataset!r}: {failed[0].error}"
+        if not own and (learner in self.reported or dataset in self._only_reported):
+            return None
         if not own:
             source = self._source(dataset)
             if any(self._cells.get((d, learner)) and self._source(d) == source for d in self.datasets):
@@ -272,38 +337,55 @@ class FoldTable:
         return values
 
     def _undefined(self, measure: str | Measure, dataset: str, learner: str) -> str | None:
+        if not self._cells.get((dataset, learner)):
+            return f"{learner!r} has no results on {dataset!r}."
         undefined = np.isnan(self._cell_values(measure, dataset, learner))
         if not undefined.any():
             return None
-        name = measure if isinstance(measure, str) else measure.name
         fold = self._cells[dataset, learner][undefined.argmax()]
         if supplies(fold, measure):
-            return f"{name} is undefined for {fold}."
-        needs = getattr(as_measure(measure), "needs", None)
-        return f"{learner!r} has no {name} on {dataset!r}" + (f": it needs {needs}." if needs else ".")
+            return f"{_name(measure)} is undefined for {fold}."
+        needs = None if fold.reported else getattr(as_measure(measure), "needs", None)
+        return f"{learner!r} has no {_name(measure)} on {dataset!r}" + (
+            f": it needs {needs}." if needs else "."
+        )
 
-    def _aggregate(self, measure: str | Measure, statistic: str, strict: bool) -> pd.DataFrame:
+    def _aggregate(
+        self, measure: str | Measure, statistic: Callable[[np.ndarray, Fold], float]
+    ) -> np.ndarray:
         measure = self._resolve(measure)
         table = np.full((len(self.datasets), len(self.learners)), np.nan)
-        problems: list[str | None] = []
         for row, dataset in enumerate(self.datasets):
             for column, learner in enumerate(self.learners):
-                if problem := self._problem(dataset, learner):
-                    problems.append(problem)
-                    continue
-                values = self._split_values(measure, dataset, learner)
-                mean = float(values.sum()) / len(values)
-                if math.isnan(mean):
-                    problems.append(self._undefined(measure, dataset, learner) if strict else "")
-                elif statistic == "mean":
-                    table[row, column] = mean
-                elif len(values) > 1:
-                    table[row, column] = math.sqrt(np.square(values - mean).sum() / (len(values) - 1))
+                if (own := self._cells.get((dataset, learner))) and not self._problem(dataset, learner):
+                    table[row, column] = statistic(self._split_values(measure, dataset, learner), own[0])
+        return table
+
+    def _lacking(self, measure: str | Measure, means: np.ndarray, strict: bool) -> list[str]:
+        """Return the learners that were run but have no such measure. If strict, refuse any other gap."""
+        lacking, problems = {}, []
+        for row, column in np.argwhere(np.isnan(means)):
+            dataset, learner = self.datasets[row], self.learners[column]
+            if problem := self._problem(dataset, learner):
+                problems.append(problem)
+            elif learner not in self.reported and (own := self._cells.get((dataset, learner))):
+                if not all(supplies(fold, measure) for fold in own):
+                    lacking[learner] = dataset
+                elif strict:
+                    problems.append(self._undefined(measure, dataset, learner) or "")
+        if strict and np.isnan(means).all():
+            problems += [self._undefined(measure, dataset, name) or "" for name, dataset in lacking.items()]
         if strict:
             _refuse(problems)
-        return pd.DataFrame(
-            table, pd.Index(self.datasets, name="dataset"), pd.Index(self.learners, name="learner")
-        )
+        return list(lacking)
+
+    def _framed(self, values: np.ndarray) -> pd.DataFrame:
+        datasets, learners = pd.Index(self.datasets, name="dataset"), pd.Index(self.learners, name="learner")
+        return pd.DataFrame(values, datasets, learners)
+
+
+def _name(measure: str | Measure) -> str:
+    return measure if isinstance(measure, str) else measure.name
 
 
 def _refuse(problems: Sequence[str | None]) -> None:
@@ -334,8 +416,11 @@ def chosen_measures(results: FoldTable, chosen: Wanted | Iterable[Wanted] | None
     if chosen is not None:
         return [chosen] if isinstance(chosen, str | measures.Measure) else list(chosen)
     available = [name for name in results.measure_names if is_known(name)]
+    quoted = [name for fold in results.folds() if fold.reported for name in fold.recorded if is_known(name)]
+    available = available or list(dict.fromkeys(quoted))
     main = [measure.name for measure in measures.MAIN]
-    return [*([name for name in main if name in available] or available[: len(main)] or main)]
+    usual = [name for name in main if name in available] or available[: len(main)] or main
+    return [*dict.fromkeys([*quoted, *usual])]
 
 
 def one_dataset(results: FoldTable, dataset: str | None) -> str:

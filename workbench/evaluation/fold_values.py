@@ -23,9 +23,17 @@ def computable(fold: Fold, measure: Measure) -> bool:
     return (fold.predictions if measure.needs == "predictions" else fold.scores) is not None
 
 
+def kind_of(fold: Fold) -> tuple[object, ...]:
+    """Return all that decides which measures a fold supplies."""
+    stored = fold.truth is None, fold.predictions is None, fold.scores is None
+    return stored, fold.scores_are_probabilities, *fold.recorded
+
+
 def supplies(fold: Fold, wanted: str | Measure) -> bool:
     measure = as_measure(wanted)
-    return computable(fold, measure) or measure.name in fold.recorded if measure else wanted in fold.recorded
+    if measure:
+        return computable(fold, measure) or measure.name in fold.recorded
+    return wanted in fold.recorded or (wanted in DESCRIPTIVE and getattr(fold, str(wanted)) is not None)
 
 
 def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
@@ -48,6 +56,6 @@ def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
             if ours:
                 remembered[name] = value
         else:
-            value = getattr(fold, name) if name in DESCRIPTIVE else fold.recorded.get(name)
+            value = fold.recorded.get(name, getattr(fold, name) if name in DESCRIPTIVE else None)
         values.append(np.nan if value is None else value)
     return values

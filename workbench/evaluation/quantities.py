@@ -30,6 +30,8 @@ _COSTS = {
     for cost in (
         Quantity("fit_time", "Fit time", unit="s"),
         Quantity("predict_time", "Prediction time", unit="s", digits=3),
+        Quantity("fit_cpu_time", "Fit CPU time", unit="s"),
+        Quantity("predict_cpu_time", "Prediction CPU time", unit="s", digits=3),
         Quantity("n_rules", "Rules", digits=0),
         Quantity("n_conditions", "Conditions", digits=0),
         Quantity("model_bytes", "Model size", unit="bytes", digits=0),

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 from workbench import measures
 from workbench.common.cancelling import raise_if_cancelled
+from workbench.common.stopwatch import Stopwatch
 from workbench.data.dataset import Dataset
 from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
@@ -31,16 +31,18 @@ def keeps_scores(tuned: Tuned) -> bool:
 
 def fit_grid(tuned: Tuned, train: Dataset, test: Dataset) -> dict[str, Any]:
     """Return the fields of a `GridFold`. Its fit time is that of the whole grid, predictions included."""
-    start, packed, scores, probabilities = perf_counter(), {}, {}, True
-    for position, predictions, own_scores, model in tuned.try_grid(train, test, keeps_scores(tuned)):
-        packed[position], scores[position] = np.packbits(predictions, axis=1), own_scores
-        probabilities &= fitting.are_probabilities(model, own_scores)
+    packed, scores, probabilities = {}, {}, True
+    with Stopwatch() as watch:
+        for position, predictions, own_scores, model in tuned.try_grid(train, test, keeps_scores(tuned)):
+            packed[position], scores[position] = np.packbits(predictions, axis=1), own_scores
+            probabilities &= fitting.are_probabilities(model, own_scores)
     kept = [own for _, own in sorted(scores.items()) if own is not None]
     return {
         "grid_predictions": np.stack([packed[position] for position in sorted(packed)]),
         "grid_scores": np.stack(kept) if len(kept) == len(packed) else None,
         "scores_are_probabilities": probabilities,
-        "fit_time": perf_counter() - start,
+        "fit_time": watch.wall,
+        "fit_cpu_time": watch.cpu,
     }
 
 
@@ -69,6 +71,8 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
 
     fit_time, n_train = np.mean([(fold.fit_time, fold.n_train) for fold in folds], axis=0)
     template = replace(plain(folds[0]), seed=seed, fit_time=float(fit_time), n_train=round(n_train))
+    if None not in (cpu_times := [fold.fit_cpu_time for fold in folds]):
+        template = replace(template, fit_cpu_time=float(np.mean(cpu_times)))
     shares = [fold.duplicate_share or 0 for fold in folds]
     template = replace(
         template, duplicate_share=float(np.mean(shares)), missing_labels=folds[0].missing_labels
@@ -96,7 +100,9 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
 def plain(fold: Fold) -> Fold:
     """Return what a grid's fold has in common with the iterations made from it."""
     shared = ("dataset", "learner", "run", "label_names", "parameters", "versions", "data_id", "protocol")
-    return Fold(**{name: getattr(fold, name) for name in shared}, bootstrap=True)
+    return Fold(
+        **{name: getattr(fold, name) for name in (*shared, "random_state", "stratification")}, bootstrap=True
+    )
 
 
 def draw_counts(units: np.ndarray, n_bootstraps: int, seed: int) -> np.ndarray:

@@ -107,6 +107,8 @@ class Experiment:
             versions=described.versions | ({name: mark["version"]} if "version" in mark else {}),
             data_id=source.data_id,
             protocol=source.protocol,
+            random_state=self._random_state,
+            stratification=source.stratification,
         )
         for number in range(1, source.splits[-1].run + 1):
             parts = [part for part in source.splits if part.run == number]

@@ -35,6 +35,7 @@ class SplitDataset:
     data: Dataset
     splits: list[Split]
     protocol: str
+    stratification: str | None = None
 
     @cached_property
     def data_id(self) -> str:
@@ -104,7 +105,8 @@ def split_datasets(
         protocol = protocol if repeats == 1 else f"{repeats} × {protocol}"
         if data.groups is not None:
             protocol += f" of {len(np.unique(data.groups)):,} groups"
-        prepared.append(SplitDataset(data, splits, protocol))
+        stratification = (stratify or "none") if n_train is None and is_count(folds, 2) else None
+        prepared.append(SplitDataset(data, splits, protocol, stratification))
     return prepared
 
 

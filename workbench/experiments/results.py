@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -41,6 +41,8 @@ class Results(FoldTable):
     Attributes
     ----------
     datasets, learners : list of str
+    reported : dict of {learner: source}
+        The learners whose scores come from `read_published`.
     reuse : DataFrame or None
         From a call of `compare` with a store: the folds `reused` and `computed` for each dataset and learner,
         and the `reason`.
@@ -91,6 +93,18 @@ class Results(FoldTable):
         table, shown = self.table(measure), quantity(measure, lower_is_better)
         return significance.wilcoxon(table, shown.lower_is_better, control=control, title=shown.title)
 
+    def bayesian_signed_rank(
+        self, measure: Wanted, first: str, second: str, *, rope: float, lower_is_better: bool | None = None
+    ) -> significance.BayesianTest:
+        """Estimate over the datasets whether one learner is better, or both are alike within `rope`."""
+        table, shown = (
+            self.select(learners=[first, second]).table(measure),
+            quantity(measure, lower_is_better),
+        )
+        return significance.bayesian_signed_rank(
+            table, first, second, shown.lower_is_better, rope=rope, title=shown.title
+        )
+
     def wins_ties_losses(
         self,
         measure: Wanted = "hamming_loss",
@@ -114,16 +128,23 @@ class Results(FoldTable):
         return significance.t_test(self, measure, first, second, dataset, lower_is_better=lower_is_better)
 
     def summary(
-        self, dataset: str | None = None, measures: Sequence[Wanted] | None = None
+        self, dataset: str | None = None, measures: Sequence[Wanted] | None = None, **options: Any
     ) -> tables.FormattedTable:
         """Return one dataset's means and deviations, fit times and rule counts, with a row per learner."""
-        return tables.summary_table(self, dataset, measures)
+        return tables.summary_table(self, dataset, measures, **options)
 
     def score_table(
         self, measures: Wanted | Sequence[Wanted] | None = None, *, deviations: bool = False, **options: Any
     ) -> tables.FormattedTable:
-        """Return scores with their ranks, as in Table 6.1, to save as HTML, Markdown, LaTeX or CSV."""
+        """Return scores with their ranks, as in Table 6.1, to save as HTML, Markdown, LaTeX or CSV.
+
+        With `control=`, here and in `summary`, significant differences from that learner are marked.
+        """
         return tables.score_table(self, measures, deviations=deviations, **options)
+
+    def pairwise_table(self, measure: Wanted = "hamming_loss", **options: Any) -> tables.FormattedTable:
+        """Return the matrix of mean differences, wins, ties and losses, and Wilcoxon's p-values."""
+        return tables.pairwise_table(self, measure, **options)
 
     def dependence_curves(
         self, dataset: str | None = None, family: dependence.Family = "polynomial", **options: Any
@@ -154,10 +175,28 @@ class Results(FoldTable):
         return workbench.plots.plot_tradeoff(self, measure, dataset, **options)
 
     def plot_ranks(
-        self, measure: Wanted = "hamming_loss", alpha: float = 0.05, ax: "Axes | None" = None, **options: Any
+        self,
+        measure: Wanted = "hamming_loss",
+        alpha: float = 0.05,
+        ax: "Axes | None" = None,
+        *,
+        test: Literal["nemenyi", "wilcoxon"] = "nemenyi",
+        **options: Any,
     ) -> "Axes":
-        """Draw the critical-difference diagram. The options are those of `friedman`."""
-        return self.friedman(measure, **options).plot(alpha=alpha, ax=ax)
+        """Draw the critical-difference diagram. The options are those of `friedman`, or of `wilcoxon`."""
+        if test not in ("nemenyi", "wilcoxon"):
+            raise ValueError(f"test must be 'nemenyi' or 'wilcoxon', not {test!r}.")
+        return (self.friedman if test == "nemenyi" else self.wilcoxon)(measure, **options).plot(alpha, ax)
+
+    def plot_pairwise(self, measure: Wanted = "hamming_loss", **options: Any) -> "Axes":
+        """Draw `pairwise_table` as a coloured matrix."""
+        return workbench.plots.plot_pairwise(self, measure, **options)
+
+    def plot_posterior(
+        self, measure: Wanted, first: str, second: str, *, ax: "Axes | None" = None, **options: Any
+    ) -> "Axes":
+        """Draw the outcome of `bayesian_signed_rank`, which needs `rope`."""
+        return self.bayesian_signed_rank(measure, first, second, **options).plot(ax)
 
     def plot_dependence(
         self, dataset: str | None = None, family: dependence.Family = "polynomial", **options: Any
@@ -192,7 +231,7 @@ class Results(FoldTable):
         counts = {
             "learner": len(self.learners),
             "dataset": len(self.datasets),
-            "finished fold": len(self.folds()),
+            "finished fold": sum(not fold.reported for fold in self.folds()),
         }
         heading = "Results: " + ", ".join(counted(n, noun) for noun, n in counts.items())
         notes = first_lines(self.problems(), 3)

@@ -22,7 +22,17 @@ REFUTED = (
     "a refitted fold differed from the stored one: the learner's code or files have changed, or it cannot "
     "be seeded (then state its version with versions=)"
 )
-_NOT_IN_THE_KEY = ("dataset", "learner", "run", "fold", "parameters", "versions", "protocol")
+_NOT_IN_THE_KEY = (
+    "dataset",
+    "learner",
+    "run",
+    "fold",
+    "parameters",
+    "versions",
+    "protocol",
+    "random_state",
+    "stratification",
+)
 _ROUNDING = 1e-9  # threads may add up scores in any order
 
 

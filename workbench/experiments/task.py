@@ -5,7 +5,6 @@ import traceback
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from time import perf_counter
 from typing import Any
 
 import joblib
@@ -14,6 +13,7 @@ import sklearn
 from threadpoolctl import ThreadpoolController
 
 from workbench.common.seeding import global_seed, parameters_named, seeded
+from workbench.common.stopwatch import Stopwatch
 from workbench.data.dataset import Dataset
 from workbench.data.splits import Split
 from workbench.data.tables.words import with_shared_words
@@ -64,12 +64,11 @@ def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
     blank = replace(task.blank, truth=truth, missing_labels=fitting.missing_labels_in_words(model, data))
     if isinstance(blank, GridFold):
         return replace(blank, **fit_grid(model, train, test))
-    start = perf_counter()
-    fitting.fit(model, train)
-    fitted = perf_counter()
-    X = fitting.inputs(model, test)
-    predictions = model.predict(X)
-    predict_time = perf_counter() - fitted
+    with Stopwatch() as fit:
+        fitting.fit(model, train)
+    with Stopwatch() as prediction:
+        X = fitting.inputs(model, test)
+        predictions = model.predict(X)
     predictions = fitting.checked_predictions(predictions, truth.shape)
     scores = fitting.checked_scores(model, X, truth.shape)
     return replace(
@@ -77,8 +76,10 @@ def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
         predictions=predictions,
         scores=scores,
         scores_are_probabilities=fitting.are_probabilities(model, scores),
-        fit_time=fitted - start,
-        predict_time=predict_time,
+        fit_time=fit.wall,
+        predict_time=prediction.wall,
+        fit_cpu_time=fit.cpu,
+        predict_cpu_time=prediction.cpu,
         chosen=describe_values(getattr(model, "best_params_", {})),
         **fitting.sizes(model),
     )

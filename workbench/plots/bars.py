@@ -17,7 +17,8 @@ def draw_waterfall(default: float, parts: pd.Series, max_features: int, ax: Axes
         shown = pd.concat([shown, pd.Series({counted(len(rest), "other feature"): rest.sum()})])
     names, steps = ["Default rule", *shown.index], np.append(default, shown)
     ends, rows = steps.cumsum(), np.arange(len(steps) + 1)
-    ax = style.axes(ax, 7.5, 1.2 + 0.3 * len(rows))
+    names = style.plain_names([*names, "Score"], 40)
+    ax = style.axes(ax, 7.5, 1.2 + style.row_height(names, 0.3) * len(rows))
     colours = [style.GREY, *np.where(steps[1:] > 0, *style.COLOURS[:2]), style.GREY]
     widths, starts = np.append(steps, ends[-1]), np.append(ends - steps, 0)
     ax.barh(rows, widths, 0.66, left=starts, color=colours)
@@ -31,7 +32,7 @@ def draw_waterfall(default: float, parts: pd.Series, max_features: int, ax: Axes
     ax.axvline(0, color="black", linewidth=0.8, zorder=0.9)
     ax.use_sticky_edges = False
     ax.margins(x=0.12)
-    name_rows(ax, [*(style.plain(name, 40) for name in names), "Score"])
+    name_rows(ax, names)
     ax.set_xlabel("Score")
     return ax
 

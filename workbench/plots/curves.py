@@ -38,7 +38,7 @@ def plot_dependence(
     # With no learner to draw, all are passed on, so that the error says what they lack.
     drawn = results.select([dataset], learners_with_curves(results, dataset, on) or None)
     curves = 100 * dependence_curves(drawn, dataset, family, on=on).reindex(columns=results.learners)
-    names = dict(zip(results.learners, style.plain_names(results.learners), strict=True))
+    names = dict(zip(results.learners, style.learner_names(results), strict=True))
     labels, heading = {name: names[name] for name in drawn.learners}, None
     if at is not None:
         ranking = dependence_ranking(drawn, dataset, family, at, on).itertuples()
@@ -46,7 +46,7 @@ def plot_dependence(
         heading = f"Ranking at {_SYMBOLS[family]} = {at:.4g}"
     labels |= {name: f"{names[name]} (missing)" for name in names if name not in labels}
     ax = style.axes_with_legend(ax, list(labels.values()))
-    lines = dict(zip(curves.columns, _draw_curves(ax, curves, family, at), strict=True))
+    lines = dict(zip(curves.columns, draw_curves(ax, curves, family, at), strict=True))
     style.legend(ax, [lines[name] for name in labels], list(labels.values()), heading)
     ax.set_ylabel(style.plain(f"{family.capitalize()} loss{'' if on == 'predictions' else f' of {on}'} (%)"))
     ax.set_title(style.plain(dataset, 40))
@@ -75,15 +75,16 @@ def plot_ratios(
         endless = np.isinf(ratios).any()
         labels = [f"{name} (infinite)" if off else name for name, off in zip(names, endless, strict=True)]
     ax = style.axes_with_legend(ax, labels)
-    lines = _draw_curves(ax, ratios, family, at)
+    lines = draw_curves(ax, ratios, family, at)
     ax.axhline(1, color="black", linewidth=1)
     style.legend(ax, lines, labels, None if at is None else f"Ratio at {_SYMBOLS[family]} = {at:.4g}")
 
-    ours, theirs = style.plain_names([first, second], 26)
+    ours, theirs = style.plain_names([first, second], 40)
     ax.set_ylabel(f"Ratio of {family} losses")
-    ax.set_title(f"{theirs} / {ours}", fontsize="medium")
+    ax.set_title(style.plain(f"{second} / {first}", 52), fontsize="medium")
     low, high = ax.get_ylim()
-    ax.set_ylim(low - 0.07 * (high - low), high + 0.07 * (high - low))  # room for the two remarks
+    room = 0.08 * (high - low) * (1 + max(ours.count("\n"), theirs.count("\n")))  # for the two remarks
+    ax.set_ylim(low - room, high + room)
     for height, align, text in ((0.99, "top", f"↑ {ours}"), (0.01, "bottom", f"↓ {theirs}")):
         ax.text(
             0.99, height, f"{text} is better", ha="right", va=align, color=style.GREY, transform=ax.transAxes
@@ -138,7 +139,7 @@ def plot_trajectories(
     return ax
 
 
-def _draw_curves(ax: Axes, curves: pd.DataFrame, family: Family, at: float | None) -> list[Line2D]:
+def draw_curves(ax: Axes, curves: pd.DataFrame, family: Family, at: float | None) -> list[Line2D]:
     lines = []
     every = max(1, len(curves) // 8)
     for position, (_, values) in enumerate(curves.items()):

@@ -17,11 +17,12 @@ def plot_label_frequencies(data: Dataset, ax: Axes | None = None) -> Axes:
     counts, order = _by_frequency(data)
     counts, places = counts[order], np.arange(1, len(order) + 1)
     named = len(order) <= _MAX_NAMED
-    ax = style.axes(ax, max(7.0, 1.5 + 0.14 * len(order)) if named else 7.0, 4.2)
+    names = style.plain_names([data.label_names[label] for label in order] * named, 40)
+    width = max(7.0, 1.5 + style.row_height(names, 0.14) * len(names))
+    ax = style.axes(ax, width, max(4.2, 3.2 + 0.85 * style.text_width(names)))
     colour = style.COLOURS[5]
     if named:
         ax.bar(places, counts, color=colour)
-        names = style.plain_names([data.label_names[label] for label in order], 20)
         ax.set_xticks(places, names, rotation=90, fontsize="small" if len(order) <= 30 else "x-small")
     else:
         ax.stairs(counts, np.arange(len(order) + 1) + 0.5, fill=True, color=colour)
@@ -62,21 +63,21 @@ def plot_label_cooccurrence(
         raise ValueError(f"max_labels must be at least 1, not {max_labels!r}.")
     order = _by_frequency(data)[1][:max_labels]
     values, meaning, limits = _cooccurrence(data.Y[:, order], kind)
-    side = 4 + 0.1 * min(len(order), _MAX_NAMED)
+    names = style.plain_names([data.label_names[label] for label in order] * (len(order) <= _MAX_NAMED), 40)
+    side = style.matrix_side(names, 4 + 0.1 * min(len(order), _MAX_NAMED))
     ax = style.axes(ax, side + 1.2, side)
     colours = matplotlib.colormaps["PuOr" if kind == "correlation" else "Blues"].with_extremes(bad="#BBBBBB")
     image = ax.imshow(values, cmap=colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")
     if kind == "correlation":  # printed in grey, the two ends of the scale look alike
         ax.plot(*np.nonzero(values < -0.1), "_", color="black", markersize=4)
     ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=style.plain(meaning))
-    if len(order) <= _MAX_NAMED:
-        names = style.plain_names([data.label_names[label] for label in order], 20)
+    if names:
         size = "small" if len(order) <= 20 else "x-small"
         ax.set_xticks(range(len(order)), names, rotation=90, fontsize=size)
         ax.set_yticks(range(len(order)), names, fontsize=size)
     n_labels = len(data.label_names)
     part = f": the {len(order)} most frequent of {n_labels} labels" if len(order) < n_labels else ""
-    ax.set_title(style.plain(data.name, 30) + part)
+    ax.set_title(style.plain(data.name + part, 50))
     return ax
 
 

@@ -4,24 +4,29 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from io import BytesIO
+from typing import get_args
 
 import numpy as np
+import pandas as pd
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from workbench.common.files import StrPath, write_text
 from workbench.common.html import Html, tag
 from workbench.common.listing import listing
-from workbench.evaluation.dependence import learners_with_curves
+from workbench.evaluation.dependence import Family, dependence_curves, learners_with_curves
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.fold_table import FoldTable, chosen_measures
 from workbench.evaluation.origin import repeated_data
 from workbench.evaluation.quantities import Wanted, quantity
+from workbench.evaluation.scope import Scope, rankable
 from workbench.evaluation.significance import friedman, wilcoxon
 from workbench.evaluation.significance.statements import check_alpha
 from workbench.evaluation.tables import score_table, summary_table
 from workbench.plots import style
-from workbench.plots.curves import plot_dependence
-from workbench.plots.ranks import diagram_size
+from workbench.plots.curves import draw_curves
 from workbench.plots.scores import plot_overview, plot_tradeoff
 
 TITLE = "Comparison of multi-label learners"
@@ -64,6 +69,7 @@ def report_html(
     if not results.datasets:
         raise ValueError("There are no results to report.")
     wanted = None if measures is None else chosen_measures(results, measures)
+    results.evaluate_ahead(chosen_measures(results, wanted))
     sections: dict[str, Iterable[str]] = {
         "Scores": _scores(results, wanted),
         "Data": ["<dl>", *facts, "</dl>"] if (facts := list(_data_quality(results))) else [],
@@ -72,6 +78,7 @@ def report_html(
         "Set-up": _set_up(results),
     }
     sections = {name: content for name, content in sections.items() if content}
+    learners = Scope(results.reported).labels(results.learners)
     parts = [
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
@@ -79,7 +86,7 @@ def report_html(
         tag("title", title),
         f"<style>\n{files('workbench.plots').joinpath('report.css').read_text('utf-8')}</style>\n</head>\n<body>",
         tag("h1", title),
-        _note(f"{listing(results.learners, 12, ' and ')}, on {listing(results.datasets, 12, ' and ')}."),
+        _note(f"{listing(learners, 12, ' and ')}, on {listing(results.datasets, 12, ' and ')}."),
         "<nav>" + "".join(f'<a href="#{name.lower()}">{name}</a>' for name in sections) + "</nav>",
     ]
     if problems := results.problems():
@@ -102,16 +109,15 @@ def _scores(results: FoldTable, wanted: list[Wanted] | None) -> Iterator[str]:
         for dataset in results.datasets:
             table = summary_table(results, dataset, wanted).to_html()
             yield _folded(f"Deviations and costs on {dataset}", table)
-    plot_overview(results, wanted, figure := Figure())
-    yield _image(figure, "The scores of each learner")
+    yield _image(plot_overview(results, wanted, Figure())[0], "The scores of each learner")
     measure = chosen_measures(results, wanted)[0]
-    timed = set(_complete(results, measure)) & set(_complete(results, "fit_time"))
-    if len(timed) > 1 and not repeated_data(results.table(measure, strict=False)):
-        figure = _figure(5.5 + style.legend_width(style.plain_names(results.learners)), 4)
-        plot_tradeoff(results, measure, ax=figure.add_subplot())
+    ran = results.select(learners=[name for name in results.learners if name not in results.reported])
+    is_timed = ~np.isnan(ran.means(measure) + ran.means("fit_time")).any(axis=0) if ran.learners else []
+    if sum(is_timed) > 1 and not repeated_data(ran.table(measure, strict=False)):
+        drawn = plot_tradeoff(ran, measure, ax=style.blank_axes())
         yield "<h3>Accuracy against fit time</h3>"
         yield _note("The dotted line joins the learners that no other beats in both.")
-        yield _image(figure, "Accuracy against fit time")
+        yield _image(drawn, "Accuracy against fit time")
 
 
 def _significance(results: FoldTable, wanted: list[Wanted], alpha: float) -> Iterator[str]:
@@ -125,19 +131,20 @@ def _significance(results: FoldTable, wanted: list[Wanted], alpha: float) -> Ite
         yield _note(problem)
         return
     for measure in wanted:
-        shown, learners = quantity(measure), _complete(results, measure)
+        shown, covered = quantity(measure), rankable(results.table(measure, strict=False))
+        table = covered.dropna(axis="columns")
         yield tag("h3", shown.title)
-        yield from _left_out(results, learners, "folds or values are missing")
-        if len(learners) < 2:
-            yield _note("Fewer than two learners have complete results, which is too few for any test.")
+        yield from _left_out(covered.columns.difference(table.columns), "folds or values are missing")
+        if min(table.shape) < 2:
+            yield _note(
+                "Fewer than two learners or datasets have complete results, which is too few for any test."
+            )
+            yield from map(_note, Scope.of(table).left_out)
             continue
-        table = results.table(measure, strict=False)[learners]
         test = friedman(table, shown.lower_is_better, title=shown.title)
-        figure = _figure(*diagram_size(test.mean_ranks, test.groups(alpha)))
-        test.plot(alpha, figure.add_subplot())
         pairwise = wilcoxon(table, shown.lower_is_better, title=shown.title)
         yield test.to_html(alpha, max_rows=None)
-        yield _image(figure, f"Critical-difference diagram of {shown.title}")
+        yield _image(test.plot(alpha, style.blank_axes()), f"Critical-difference diagram of {shown.title}")
         yield _folded(
             "Pair by pair: wins, ties, losses and Wilcoxon's test", pairwise.to_html(alpha, max_rows=None)
         )
@@ -148,26 +155,89 @@ def _dependence(results: FoldTable) -> Iterator[str]:
         "Both losses run from the Hamming loss on the left to the subset 0/1 loss on the right. "
         "A flatter curve means more awareness of label dependence. Where curves cross, the ranking changes."
     )
-    for dataset in results.datasets:
-        learners = learners_with_curves(results, dataset)
+    ran = results.select(learners=[name for name in results.learners if name not in results.reported])
+    yield from _left_out(Scope(results.reported).labels(results.reported), "a paper gives no predictions")
+    sheet = None
+    yield '<div class="beside"><div>'
+    for dataset in ran.datasets:
+        learners = learners_with_curves(ran, dataset)
         yield tag("h3", dataset)
-        yield from _left_out(results, learners, "folds or predictions are missing")
+        yield from _left_out(
+            [n for n in ran.learners if n not in learners], "folds or predictions are missing"
+        )
         if learners:
-            figure = _figure(9 + style.legend_width(style.plain_names(results.learners)), 4)
-            left, right = figure.subplots(1, 2, sharey=True)
-            plot_dependence(results, dataset, "polynomial", ax=left).set_title("")
-            plot_dependence(results, dataset, "binomial", ax=right).set_title("")
-            left.legend_.remove()
-            yield _image(figure, f"Polynomial and binomial loss on {dataset}")
+            sheet = sheet or _CurveSheet(ran.learners)
+            yield _image(
+                sheet.show(ran.select(dataset, learners)), f"Polynomial and binomial loss on {dataset}"
+            )
+    yield "</div>"
+    if sheet:
+        yield _image(sheet.key(), "Key to the curves")
+    yield "</div>"
+
+
+class _CurveSheet:
+    """One figure for the curves of every dataset, since building axes costs more than drawing them."""
+
+    def __init__(self, learners: list[str]) -> None:
+        self._learners, self._figure = learners, Figure((8, 3.4))
+        margins = {"left": 0.08, "right": 0.98, "bottom": 0.15, "top": 0.97, "wspace": 0.1}
+        self._panels: dict[Family, Axes] = dict(
+            zip(get_args(Family), self._figure.subplots(1, 2, gridspec_kw=margins), strict=True)
+        )
+        self._grids: dict[Family, pd.Index] = {}
+
+    def show(self, results: FoldTable) -> Axes:
+        curves = {
+            f: 100 * dependence_curves(results, None, f).reindex(columns=self._learners) for f in self._panels
+        }
+        low, high = np.nanpercentile(np.concatenate(list(curves.values())), [0, 100])
+        margin = max(0.05 * (high - low), 0.01)
+        for family, ax in self._panels.items():
+            if curves[family].index.equals(self._grids.get(family)):
+                for line, values in zip(ax.lines, curves[family].to_numpy().T, strict=True):
+                    line.set_ydata(values)
+            else:
+                for line in ax.lines:
+                    line.remove()
+                ax.set_xscale("linear")
+                ax.relim()
+                draw_curves(ax, curves[family], family, None)
+                self._fix_labels(ax, family)
+                self._grids[family] = curves[family].index
+            ax.set_ylim(low - margin, high + margin)
+        return ax
+
+    def key(self) -> Axes:
+        names = style.plain_names(self._learners)
+        size = style.legend_width(names), 0.35 + style.legend_height(names)
+        ax = Figure(size).add_axes((0, 0, 1, 1))
+        ax.set_axis_off()
+        style.legend(ax, self._panels["polynomial"].lines, names)
+        return ax
+
+    @staticmethod
+    def _fix_labels(ax: Axes, family: Family) -> None:
+        """Whatever has no fixed place, matplotlib places anew by measuring all the ticks."""
+        ax.set_title("", y=1)
+        ax.set_xlabel(f"{family.capitalize()}: {ax.get_xlabel()}")
+        ax.xaxis.set_label_coords(0.5, -0.11)
+        ax.yaxis.set_label_coords(-0.12, 0.5)
+        ax.minorticks_off()
+        ax.locator_params(axis="y", nbins=5)
+        ax.tick_params(left=False, bottom=False, labelleft=family == "polynomial")
+        ax.set_ylabel("Loss (%)" * (family == "polynomial"))
 
 
 def _set_up(results: FoldTable) -> Iterator[str]:
     yield "<dl>"
     for dataset in results.datasets:
-        complete = (results.select(dataset, learner) for learner in results.learners)
-        lines = [_protocol(own.folds()) for own in complete if not own.problems()]
-        yield _entry(dataset, lines)
+        lines = [_protocol(own) for own in results.finished(dataset).values() if not own[0].reported]
+        yield _entry(dataset, lines or ["only reported"])
     for learner in results.learners:
+        if source := results.reported.get(learner):
+            yield _entry(learner, [f"reported in {source}"])
+            continue
         settings = (fold.parameters.items() for fold in results.folds(learner=learner))
         lines = [", ".join(f"{key}={value}" for key, value in items) for items in settings]
         yield _entry(learner, [line or "parameters not recorded" for line in lines])
@@ -180,6 +250,8 @@ def _protocol(folds: list[Fold]) -> str:
     first, n_runs = folds[0], len({fold.run for fold in folds})
     facts = {
         "protocol": first.protocol,
+        "stratification": first.stratification,
+        "seed": first.random_state,
         "labels": None if first.truth is None else first.truth.shape[1],
         "runs": n_runs,
         "bootstrap iterations per run"
@@ -211,13 +283,9 @@ def _data_quality(results: FoldTable) -> Iterator[str]:
             yield tag("dt", dataset) + "".join(tag("dd", fact, class_="prose") for fact in facts)
 
 
-def _complete(results: FoldTable, measure: Wanted) -> list[str]:
-    return results.table(measure, strict=False).dropna(axis="columns").columns.tolist()
-
-
-def _left_out(results: FoldTable, kept: list[str], reason: str) -> Iterator[str]:
-    if others := [name for name in results.learners if name not in kept]:
-        yield tag("p", f"Left out, because {reason}: {listing(others, None, ' and ')}.", class_="problems")
+def _left_out(learners: Iterable[str], reason: str) -> Iterator[str]:
+    if names := listing(learners, None, " and "):
+        yield tag("p", f"Left out, because {reason}: {names}.", class_="problems")
 
 
 def _entry(name: str, lines: list[str]) -> str:
@@ -232,11 +300,13 @@ def _folded(summary: str, markup: str) -> str:
     return tag("details", tag("summary", summary), Html(markup))
 
 
-def _figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
-
-
-def _image(figure: Figure, description: str) -> str:
-    figure.savefig(svg := BytesIO(), format="svg", metadata={"Date": None})
+def _image(drawn: Axes, description: str) -> str:
+    figure = drawn.figure.figure
+    canvas = FigureCanvasSVG(figure)
+    if engine := figure.get_layout_engine():  # `savefig` would draw it twice
+        engine.execute(figure)
+        figure.set_layout_engine("none")
+    with rc_context({"svg.fonttype": "none"}):  # the browser sets the text, in any script
+        canvas.print_svg(svg := BytesIO(), metadata={"Date": None})
     source = f"data:image/svg+xml;base64,{b64encode(svg.getvalue()).decode()}"
     return tag("img", alt=description, src=source)

@@ -34,11 +34,12 @@ def plot_feature_importance(
     shown = 100 * shares[shares > 0].nlargest(max_features)
     if shown.empty:
         raise ValueError(f"No rule{'' if label is None else f' for {label!r}'} tests a feature.")
-    ax = style.axes(ax, 7.0, 1.2 + 0.26 * len(shown))
+    names = style.plain_names(shown.index, 40)
+    ax = style.axes(ax, 7.0, 1.2 + style.row_height(names) * len(shown))
     bars = ax.barh(np.arange(len(shown)), shown, 0.7, color=style.COLOURS[0])
     ax.bar_label(bars, fmt="%.1f", padding=3, size="small")
     ax.margins(x=0.08)
-    name_rows(ax, style.plain_names(shown.index))
+    name_rows(ax, names)
     ax.set(xlabel="Importance (%)", title="All labels" if label is None else style.plain(label, 40))
     return ax
 
@@ -57,13 +58,13 @@ def plot_label_dependencies(
         lack = "speaks of several labels" if source == "heads" else "tests a label"
         raise ValueError(f"No rule of this model {lack}, so its {source} reveal no dependencies.")
     kept = np.sort(np.argsort(-(strength + strength.T).sum(axis=0), kind="stable")[:max_labels])
-    values, side = table.to_numpy()[np.ix_(kept, kept)], 4 + 0.08 * len(kept)
+    names = style.plain_names(table.index[kept], 40)
+    values, side = table.to_numpy()[np.ix_(kept, kept)], style.matrix_side(names, 4 + 0.08 * len(kept))
     ax = style.axes(ax, side + 1.2, side)
     image = ax.imshow(values, cmap="RdBu", vmin=-1, vmax=1, interpolation="nearest")
     # Printed in grey, the two ends of the scale look alike.
     ax.plot(*np.nonzero(values.T < -0.1), "_", color="black", markersize=4)
     ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label="← opposite     alike →")
-    names = style.plain_names(table.index[kept], 20)
     ax.set_xticks(range(len(kept)), names, rotation=90, fontsize="small")
     ax.set_yticks(range(len(kept)), names, fontsize="small")
     part = f" ({len(kept)} of {len(table)} labels)" if len(kept) < len(table) else ""

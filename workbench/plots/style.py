@@ -1,7 +1,5 @@
 """What all figures share: series told apart without colour, names kept as text, and saving."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -15,7 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
 from workbench.common.files import StrPath, atomic_path
+from workbench.common.listing import shortened, wrapped
+from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.quantities import Quantity
+from workbench.evaluation.scope import Scope
 from workbench.evaluation.tables import escaping
 
 # Okabe and Ito's palette for colour-blind readers, without its yellow, which vanishes in print.
@@ -25,6 +26,17 @@ GREY = "#666666"
 _MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p")
 _DASHES = ("-", "--", "-.", ":")
 _LEGEND_ROWS = 18
+_MAX_LETTERS = 2000  # of a name or caption; no page has room for more
+LINE_HEIGHT = 0.17  # inches
+
+
+class _FittedFigure(Figure):
+    """A figure that takes the size which its plot asks for."""
+
+
+def blank_axes() -> Axes:
+    """Return axes to pass as `ax`, on a figure that the plot sizes. Pyplot never sees it."""
+    return _FittedFigure(layout="constrained").add_subplot()
 
 
 def series_style(position: int) -> dict[str, Any]:
@@ -49,20 +61,42 @@ def new_figure(width: float, height: float) -> Figure:
 
 def axes(ax: Axes | None, width: float = 7.0, height: float = 4.0) -> Axes:
     """Return the caller's axes, or new ones on a figure of this size in inches."""
+    if ax is not None and isinstance(ax.figure, _FittedFigure):
+        ax.figure.set_size_inches(width, height)
     return new_figure(width, height).add_subplot() if ax is None else ax
 
 
 def axes_with_legend(ax: Axes | None, labels: Sequence[str]) -> Axes:
-    return axes(ax, 5.5 + legend_width(labels), 4.0)
+    return axes(ax, 5.5 + legend_width(labels), max(4.0, 1.3 + legend_height(labels)))
 
 
 def legend_width(labels: Sequence[str]) -> float:
     return (0.7 + text_width(labels)) * _legend_columns(len(labels))
 
 
+def legend_height(labels: Sequence[str]) -> float:
+    tallest = sorted((label.count("\n") for label in labels), reverse=True)[:_LEGEND_ROWS]
+    return sum(0.18 + 0.14 * n_breaks for n_breaks in tallest)
+
+
 def text_width(labels: Sequence[str]) -> float:
-    """Estimate the inches that the longest of these labels takes."""
-    return 0.075 * max(map(len, labels), default=0)
+    """Estimate the inches that the longest line of these labels takes."""
+    return 0.075 * max((len(line) for label in labels for line in label.split("\n")), default=0)
+
+
+def row_height(labels: Sequence[str], least: float = 0.26) -> float:
+    """Return the inches per row at which these labels stay apart."""
+    n_lines = 1 + max((label.count("\n") for label in labels), default=0)
+    return least if n_lines == 1 else max(least, 0.09 + LINE_HEIGHT * n_lines)
+
+
+def text_height(text: str) -> float:
+    return LINE_HEIGHT * (text.count("\n") + 1)
+
+
+def matrix_side(names: Sequence[str], least: float) -> float:
+    """Return the inches that a square matrix takes with these names on two sides."""
+    return max(least - 1, len(names) * row_height(names, 0.1) * 0.8) + max(1, 0.85 * text_width(names))
 
 
 def frame(ax: Axes, grid: Literal["x", "y", "both"] = "both") -> None:
@@ -80,25 +114,24 @@ def log_scale(ax: Axes, axis: Axis, values: Iterable[float]) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-def plain(text: object, limit: int = 60) -> str:
-    """Return a user's text such that matplotlib prints it as it is, shortened in the middle."""
-    line = escaping.one_line(text)
-    if len(line) > limit:
-        line = f"{line[: limit // 2]}…{line[-(limit - limit // 2 - 1) :]}"
-    return escaping.latex(line) if matplotlib.rcParams["text.usetex"] else line.replace("$", r"\$")
+def plain(text: object, width: int = 60) -> str:
+    """Return a user's text such that matplotlib prints it as it is, wrapped at `width` letters."""
+    lines = wrapped(shortened(escaping.one_line(text), _MAX_LETTERS), width)
+    uses_tex = matplotlib.rcParams["text.usetex"]
+    return "\n".join(escaping.latex(line) if uses_tex else line.replace("$", r"\$") for line in lines)
 
 
-def plain_names(names: Iterable[object], limit: int = 30) -> list[str]:
-    """Apply `plain`, but keep names apart: by the words in which they differ, or else by their position."""
-    texts = [str(name) for name in names]
-    short = [plain(text, limit) for text in texts]
-    for clash in [name for name, count in Counter(short).items() if count > 1]:
-        words = {place: re.findall(r"[^\s,()]+", texts[place]) for place, s in enumerate(short) if s == clash}
-        shared = set.intersection(*map(set, words.values()))
-        for place, own in words.items():
-            short[place] = plain("…".join([*own[:1], *(w for w in own[1:] if w not in shared)]), limit)
-    counts = Counter(short)
-    return [name if counts[name] == 1 else f"{name} [{number}]" for number, name in enumerate(short, 1)]
+def plain_names(names: Iterable[object], width: int = 30) -> list[str]:
+    return [plain(name, width) for name in names]
+
+
+def learner_names(results: FoldTable) -> list[str]:
+    """Return the learners' names as a figure shows them, with the reported ones marked."""
+    return plain_names(Scope(results.reported).labels(results.learners))
+
+
+def caption(sentences: Iterable[str], inches: float) -> str:
+    return "\n".join(plain(sentence, int(inches / 0.075)) for sentence in sentences)
 
 
 def axis_title(shown: Quantity) -> str:

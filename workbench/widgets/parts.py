@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 import ipywidgets as w
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from workbench.common.html import PLAIN, Html, tag
 from workbench.common.listing import counted
+from workbench.plots.style import blank_axes
 
 Control = TypeVar("Control", bound=w.DOMWidget)
 _SCREEN_DPI, _RENDER_DPI = 88, 150
@@ -74,9 +74,13 @@ def sizes(n_examples: int, n_features: int, n_labels: int) -> str:
 
 
 def picture(draw: Callable[[Axes], object], width: float, height: float, description: str) -> str:
-    """Draw on a figure that pyplot never sees, which works in any thread, and return it as an image."""
-    figure, buffer = Figure((width, height), layout="constrained"), io.BytesIO()
-    draw(figure.add_subplot())
+    """Return a plot as an image, in any thread. It is larger than asked for if its names need the room."""
+    ax, buffer = blank_axes(), io.BytesIO()
+    figure = ax.figure.figure
+    figure.set_size_inches(width, height)
+    draw(ax)
+    width = max(width, figure.get_figwidth())
+    figure.set_size_inches(width, max(height, figure.get_figheight()))
     figure.savefig(buffer, format="png", dpi=_RENDER_DPI, facecolor="white", pil_kwargs={"compress_level": 2})
     source = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     pixels = round(width * _SCREEN_DPI)

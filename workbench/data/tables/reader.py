@@ -125,6 +125,11 @@ def binary_columns(path: Path, separator: str | None) -> dict[str, bool]:
 
 
 def _cells(source: Source, request: Request, progress: bool) -> Cells:
+    return without_totals(named_columns(raw_cells(source, request, progress)))
+
+
+def raw_cells(source: Source, request: Request, progress: bool) -> Cells:
+    """Return all that stands below the header, in any format of table."""
     if isinstance(source, pd.DataFrame):
         if source.empty:
             raise ValueError("The DataFrame is empty.")
@@ -135,7 +140,7 @@ def _cells(source: Source, request: Request, progress: bool) -> Cells:
         raise DataError("this format is packed already. Unpack the file first.", source)
     else:
         cells = read_csv(TextFile.survey(source, progress), request)
-    return without_totals(named_columns(cells))
+    return cells
 
 
 def _with_named_index(cells: Cells) -> tuple[Cells, list[str]]:

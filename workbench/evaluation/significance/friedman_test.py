@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from workbench.evaluation.origin import described
+from workbench.evaluation.scope import Scope
 from workbench.evaluation.significance.null_distribution import (
     N_SHUFFLES,
     chance_of_agreement,
@@ -86,7 +87,8 @@ def friedman(
     else:
         p_value, source = float(stats.f.sf(f_statistic, *degrees)), "iman-davenport"
     chi2 = n_datasets * (n_learners - 1) * agreement
-    return FriedmanTest(ranked, chi2, f_statistic, degrees, p_value, source, shown.title, correct_ties)
+    scope = Scope.of(table)
+    return FriedmanTest(ranked, chi2, f_statistic, degrees, p_value, source, shown.title, correct_ties, scope)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,6 +106,8 @@ class FriedmanTest(Verdict):
     p_value : float
     method : {"exact", "permutation", "iman-davenport"}
         Where `p_value` came from.
+    scope : Scope
+        Which learners are reported, and what was left out.
     """
 
     ranks: pd.DataFrame
@@ -112,8 +116,9 @@ class FriedmanTest(Verdict):
     degrees_of_freedom: tuple[int, int]
     p_value: float
     method: str
-    title: str = ""
-    correct_ties: bool = True
+    title: str
+    correct_ties: bool
+    scope: Scope
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
@@ -160,9 +165,13 @@ class FriedmanTest(Verdict):
             f"Friedman p = {p_text(self.p_value, alpha)}{outcome}",
         ]
         distance = self.critical_distance(alpha)
-        return draw_diagram(self.mean_ranks, self.groups(alpha), distance, alpha, caption, ax)
+        title = f"Critical distance {distance:.3f} at α = {alpha:g}"
+        return draw_diagram(self.mean_ranks, self.groups(alpha), self.scope, title, caption, ax, distance)
 
     def verdict(self, alpha: float = 0.05) -> str:
+        return self._scoped(self._finding(alpha))
+
+    def _finding(self, alpha: float) -> str:
         n_datasets, n_learners = self.ranks.shape
         test = f"(Friedman test, p = {p_text(self.p_value, alpha)}, {_SOURCES[self.method]})"
         where = f"{regarding(self.title)} over {n_datasets} datasets at α = {alpha:g}"
@@ -176,10 +185,10 @@ class FriedmanTest(Verdict):
         return f"The {n_learners} learners do not differ significantly{where} {test}."
 
     def _post_hoc(self, alpha: float) -> str:
-        best = self.mean_ranks.index[self.mean_ranks == self.mean_ranks.min()].tolist()
+        best = self.scope.labels(self.mean_ranks.index[self.mean_ranks == self.mean_ranks.min()])
         lead = f"{in_words(best)} {'ranks' if len(best) == 1 else 'rank'} best"
         behind = self.mean_ranks.sort_values(kind="stable") - self.mean_ranks.min()
-        beaten = behind.index[behind >= self.critical_distance(alpha)].tolist()
+        beaten = self.scope.labels(behind.index[behind >= self.critical_distance(alpha)])
         if not beaten:
             return f"{lead}, but Nemenyi's test separates no pair."
         return f"{lead}, by Nemenyi's test significantly ahead of {in_words(beaten)}."
@@ -187,9 +196,9 @@ class FriedmanTest(Verdict):
     def _details(self, alpha: float) -> tuple[pd.DataFrame, str]:
         order = self.mean_ranks.sort_values(kind="stable")
         pairs = self._pairs(alpha).query("significant").sort_values("rank_difference", kind="stable")
-        beaten = {name: in_words(rows["worse"].tolist()) for name, rows in pairs.groupby("better")}
+        beaten = {name: in_words(self.scope.labels(rows["worse"])) for name, rows in pairs.groupby("better")}
         columns = {
-            "Learner": order.index,
+            "Learner": self.scope.labels(order.index),
             "Mean rank": order.map(rank_text).to_numpy(),
             "Significantly ahead of": [beaten.get(name, "–") for name in order.index],
         }

@@ -32,9 +32,9 @@ def t_test(
     program recorded under a name of its own.
     """
     dataset = one_dataset(results, dataset)
+    pairs = results.paired(dataset, first, second)
     values = [results.values(measure, dataset, learner) for learner in (first, second)]
     shown = quantity(measure, lower_is_better)
-    pairs = results.paired(dataset, first, second)
     n_test = np.array([a.n_test or b.n_test for a, b in pairs], dtype=np.float64)
     n_train = np.array([a.n_train or b.n_train for a, b in pairs], dtype=np.float64)
     if np.isnan(n_test + n_train).any():

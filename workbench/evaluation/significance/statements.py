@@ -7,12 +7,15 @@ import pandas as pd
 
 from workbench.common import html
 from workbench.common.listing import first_lines, listing
+from workbench.evaluation.scope import Scope
 
 MAX_ROWS = 21  # all pairs of seven learners
 
 
 class Verdict(ABC):
     """A test that prints as one plain statement, and in a notebook adds its figures."""
+
+    scope: Scope
 
     @abstractmethod
     def verdict(self, alpha: float = 0.05) -> str:
@@ -31,6 +34,9 @@ class Verdict(ABC):
         table = html.table(list(frame), first_lines(rows, max_rows))
         return html.display(html.tag("p", self.verdict(alpha)), table, notes=[note])
 
+    def _scoped(self, statement: str) -> str:
+        return " ".join([statement, *self.scope.left_out, *self.scope.credit()])
+
     def _repr_html_(self) -> str:
         return self.to_html()
 
@@ -45,10 +51,12 @@ def check_alpha(alpha: float) -> None:
 
 def regarding(title: str) -> str:
     """Return " in micro F1" for the title "Micro F1", and nothing for no title."""
-    if not title:
-        return ""
+    return f" in {in_sentence(title)}" if title else ""
+
+
+def in_sentence(title: str) -> str:
     is_proper_noun = title.startswith(("Hamming", "Jaccard")) or not title[1:2].islower()
-    return f" in {title if is_proper_noun else title[0].lower() + title[1:]}"
+    return title if is_proper_noun else title[0].lower() + title[1:]
 
 
 def in_words(items: Sequence[object]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,30 +11,12 @@ from workbench.common import html
 from workbench.common.files import StrPath, write_text
 from workbench.common.listing import first_lines
 from workbench.evaluation.tables import escaping
+from workbench.evaluation.tables.cells import Row, Section
+from workbench.evaluation.tables.latex import latex_table
 
 _MAX_DISPLAYED_ROWS = 60
 _RANK_STYLE = "display:inline-block;min-width:1.7em;text-align:left;opacity:.7"
-
-
-class Cell(NamedTuple):
-    text: str
-    rank: str = ""
-    best: bool = False
-
-    @property
-    def suffix(self) -> str:
-        return f" ({self.rank})" if self.rank else ""
-
-
-class Row(NamedTuple):
-    name: str
-    cells: list[Cell]
-    is_summary: bool = False
-
-
-class Section(NamedTuple):
-    title: str
-    rows: list[Row]
+_MARK_STYLE = "display:inline-block;min-width:.9em;text-align:center"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,26 +63,8 @@ class FormattedTable:
         return _written("".join([*lines, *(f"\n{escaping.markdown(note)}\n" for note in self.notes)]), path)
 
     def to_latex(self, path: StrPath | None = None) -> str:
-        """Return a `tabular`, which needs `\\usepackage{booktabs}`."""
-        # A rank has a column of its own, so that the numbers line up whatever its width.
-        ranked = self._has_ranks
-        span, n_values = 1 + ranked, len(self.header) - 1
-        corner, *names = map(escaping.latex, self.header)
-        if ranked:
-            names = [rf"\multicolumn{{2}}{{c}}{{{name}}}" for name in names]
-        lines = [
-            r"\begin{tabular}{l" + (r"r@{\enspace}l" if ranked else "r") * n_values + "}",
-            r"\toprule",
-            " & ".join([corner, *names]) + r" \\",
-        ]
-        for section in self.sections:
-            if section.title:
-                title = rf"\textit{{{escaping.latex(section.title)}}}"
-                lines += [r"\midrule", rf"\multicolumn{{{span * n_values + 1}}}{{c}}{{{title}}} \\"]
-            lines += [r"\midrule", *(_latex_row(row, ranked) for row in section.rows)]
-        lines += [r"\bottomrule", r"\end{tabular}"]
-        lines += [rf"\par{{\footnotesize {escaping.latex(note)}}}" for note in self.notes]
-        return _written("\n".join(lines) + "\n", path)
+        """Return `tabular`s that fit an article's width. They need `\\usepackage{booktabs}`."""
+        return _written(latex_table(self.header, self.sections, self.notes), path)
 
     def to_csv(self, path: StrPath | None = None) -> str:
         """Return `frame`. A name that a spreadsheet would run as a formula gets a leading apostrophe."""
@@ -109,7 +72,7 @@ class FormattedTable:
         return _written(safe.to_csv(index=False, lineterminator="\r\n"), path)
 
     def __repr__(self) -> str:
-        """Plain text, where a star marks the best."""
+        """Plain text, where a star stands for bold."""
         blocks = []
         for section in self.sections:
             rows = [
@@ -125,35 +88,29 @@ class FormattedTable:
         return self._html(max(_MAX_DISPLAYED_ROWS // max(len(self.sections), 1), 10))
 
     @cached_property
-    def _has_ranks(self) -> bool:
-        return any(cell.rank for section in self.sections for row in section.rows for cell in row.cells)
+    def _has_ranks_and_marks(self) -> tuple[bool, bool]:
+        cells = [cell for section in self.sections for row in section.rows for cell in row.cells]
+        return any(cell.rank for cell in cells), any(cell.mark for cell in cells)
 
     def _html(self, rows_per_section: int | None) -> html.Html:
         lines: list[Sequence[object]] = []
         for title, rows in self.sections:
             lines += [html.Heading(title)] if title else []
-            body = [_html_cells(row, self._has_ranks) for row in rows if not row.is_summary]
+            body = [_html_cells(row, *self._has_ranks_and_marks) for row in rows if not row.is_summary]
             lines += first_lines(body, rows_per_section)
-            lines += [html.Total(_html_cells(row, self._has_ranks)) for row in rows if row.is_summary]
+            lines += [
+                html.Total(_html_cells(row, *self._has_ranks_and_marks)) for row in rows if row.is_summary
+            ]
         return html.display(html.table(self.header, lines, range(1, len(self.header))), notes=self.notes)
 
 
-def _html_cells(row: Row, ranked: bool) -> list[object]:
+def _html_cells(row: Row, ranked: bool, marked: bool) -> list[object]:
     cells: list[object] = [row.name]
     for cell in row.cells:
         rank = [" ", html.tag("small", cell.rank, style=_RANK_STYLE)] if ranked else []
-        cells.append(html.join(html.tag("b", cell.text) if cell.best else cell.text, *rank))
+        mark = [html.tag("span", cell.mark, style=_MARK_STYLE)] if marked else []
+        cells.append(html.join(html.tag("b", cell.text) if cell.best else cell.text, *rank, *mark))
     return cells
-
-
-def _latex_row(row: Row, ranked: bool) -> str:
-    cells = [escaping.latex(row.name)]
-    for cell in row.cells:
-        text = escaping.latex(cell.text)
-        cells.append(rf"\textbf{{{text}}}" if cell.best else text)
-        if ranked:
-            cells.append(rf"{{\scriptsize\itshape {cell.rank}}}" if cell.rank else "")
-    return ("\\addlinespace\n" if row.is_summary else "") + " & ".join(cells) + r" \\"
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

@@ -7,10 +7,11 @@ from workbench.evaluation import protocols
 from workbench.evaluation.fold_table import FoldTable
 from workbench.evaluation.fold_values import as_measure, computable
 from workbench.evaluation.quantities import Wanted
+from workbench.evaluation.scope import Scope
 
 
 def table_notes(results: FoldTable, wanted: Sequence[Wanted]) -> list[str]:
-    return [*_conventions(results, wanted), *_protocols(results)]
+    return [*_conventions(results, wanted), *_protocols(results), *Scope(results.reported).credit()]
 
 
 def _conventions(results: FoldTable, wanted: Sequence[Wanted]) -> Iterator[str]:
@@ -30,7 +31,7 @@ def _protocols(results: FoldTable) -> Iterator[str]:
         cells = list(results.finished(dataset).values())
         if any(len(protocols.distinct_splits(folds)) < len(folds) for folds in cells):
             repeated.append(dataset)
-        cells = [folds for folds in cells if not folds[0].bootstrap]
+        cells = [folds for folds in cells if not (folds[0].bootstrap or folds[0].reported)]
         if protocols.stated_protocol(results.folds(dataset)) == protocols.MIXED:
             mixed.append(dataset)
         elif not all(protocols.same_folds(cells[0], folds) for folds in cells[1:]):

@@ -6,7 +6,6 @@ import ipywidgets as w
 
 from workbench.common.listing import listing
 from workbench.experiments.results import Results
-from workbench.plots.ranks import diagram_size
 from workbench.widgets import parts
 from workbench.widgets.panel import ResultsView
 from workbench.widgets.state.views import complete_part
@@ -55,13 +54,10 @@ class SignificancePanel(ResultsView):
         self.study.calls.pop("test", None)
         if self.test.value == "Wilcoxon":
             self.study.calls["test"] = f"print(results.wilcoxon({measure!r}).verdict(alpha={alpha!r}))"
-            return results.wilcoxon(measure).to_html(alpha), "", ""
+            pairs = results.wilcoxon(measure)
+            return pairs.to_html(alpha), parts.picture(partial(pairs.plot, alpha), 8, 2, "Mean ranks"), ""
         test = results.friedman(measure)
-        figure = parts.picture(
-            partial(test.plot, alpha),
-            *diagram_size(test.mean_ranks, test.groups(alpha)),
-            "Critical differences",
-        )
+        figure = parts.picture(partial(test.plot, alpha), 8, 2, "Critical differences")
         remark = "Rank 1 is best. A bar joins learners that the data cannot tell apart."
         return parts.text(test.verdict(alpha), "lead"), figure, parts.text(remark, "help")
 

@@ -7,13 +7,12 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from workbench import plots
-from workbench.common.files import StrPath, numbered, write_text, writing
+from workbench.common.files import StrPath, file_stems, numbered, write_text, writing
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold_table import chosen_measures
 from workbench.evaluation.quantities import Wanted
 from workbench.evaluation.tables import FormattedTable, escaping
 from workbench.experiments.results import Results
-from workbench.plots.ranks import diagram_size
 from workbench.widgets.state.study import Study
 from workbench.widgets.state.views import complete_part
 
@@ -55,24 +54,18 @@ def _latex(study: Study, results: Results) -> Files:
 
 
 def _figures(study: Study, results: Results) -> Files:
-    figures = {name: Figure((8, 4.2), layout="constrained") for name in ("overview", "tradeoff")}
-    results.plot_overview(figure=figures["overview"])
+    drawn = {"overview": results.plot_overview(figure=Figure())[0]}
     complete, _ = complete_part(results)
     if all(fold.fit_time is not None for fold in complete.folds()):
-        results.plot_tradeoff(study.measure, ax=figures["tradeoff"].add_subplot())
+        drawn["tradeoff"] = results.plot_tradeoff(study.measure, ax=plots.blank_axes())
     if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
-        test = results.friedman(study.measure)
-        figures["ranks"] = Figure(
-            diagram_size(test.mean_ranks, test.groups(study.alpha)), layout="constrained"
-        )
-        test.plot(study.alpha, figures["ranks"].add_subplot())
-    for number, dataset in enumerate(results.datasets, 1):
+        drawn["ranks"] = results.plot_ranks(study.measure, study.alpha, plots.blank_axes())
+    for dataset, stem in zip(results.datasets, file_stems(results.datasets), strict=True):
         if learners_with_curves(results, dataset):
-            figure = figures[f"dependence{number}"] = Figure((8, 4.2), layout="constrained")
-            results.plot_dependence(dataset, ax=figure.add_subplot())
-    for name, figure in figures.items():
-        for suffix in ("pdf", "png") if figure.axes else ():
-            yield f"{name}.{suffix}", partial(plots.save_figure, figure)
+            drawn[f"dependence-{stem}"] = results.plot_dependence(dataset, ax=plots.blank_axes())
+    for name, ax in drawn.items():
+        for suffix in ("pdf", "png"):
+            yield f"{name}.{suffix}", partial(plots.save_figure, ax)
 
 
 def _report(study: Study, results: Results) -> Files:

@@ -1,0 +1,94 @@
+"""A paper's table as rows of plain text, the header first."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from workbench.data.opening import DataError, open_lines, unpacked_name
+from workbench.data.tables.cells import as_text
+from workbench.data.tables.csv_reader import Request
+from workbench.data.tables.reader import raw_cells
+
+Grid = list[list[str]]
+
+_GROUP = r"\{(?:[^{}]|\{[^{}]*\})*\}"
+_LATEX_LAYOUT = re.compile(
+    rf"\\begin\{{tabular[*x]\}}{_GROUP}{_GROUP}|\\begin\{{(?:tabular|longtable)\}}(?:\[\w\])?{_GROUP}"
+    rf"|\\(?:cmidrule(?:\(\w*\))?|cline|(?:text|cell|row)?color(?:\[\w+\])?|cite\w*|rotatebox(?:\[.*?\])?|[hv]?phantom|footnote|tnote|hspace\*?){_GROUP}"
+    rf"|\\multirow{_GROUP}{_GROUP}|\\addlinespace(?:\[.*?\])?"
+)
+_LATEX_SIGNS = {"pm": "±", "dagger": "†", "bullet": "•", "circ": "◦", "times": "×", "cdot": "×"}
+
+
+def read_grid(source: Path | pd.DataFrame, sheet: str | None, separator: str | None) -> Grid:
+    if isinstance(source, pd.DataFrame):
+        has_names = not isinstance(source.index, pd.RangeIndex)
+        frame = source.reset_index(names=source.index.name or "") if has_names else source
+        return _as_grid(list(map(str, frame.columns)), frame)
+    split = {".md": _markdown, ".markdown": _markdown, ".tex": _latex}.get(
+        unpacked_name(source).suffix.lower()
+    )
+    if split is None:
+        request = Request(
+            as_written=lambda names: range(len(names)), header=True, separator=separator, sheet=sheet
+        )
+        cells = raw_cells(source, request, progress=False)
+        return _as_grid(cells.names, cells.frame)
+    with open_lines(source, progress=False) as lines:
+        rows = [row for row in split([line.strip() for line in lines], source) if any(row)]
+    if not rows:
+        raise DataError("there is no table in it.", source)
+    header = rows[0] if any(rows[0][1:]) or len(rows) == 1 else rows.pop(1)  # then the first is a title
+    for row in rows:
+        if len(row) != len(header) and any(row[1:]):
+            raise DataError(f"the row {row[0]!r} has {len(row)} cells, but the header {len(header)}.", source)
+    body = (row for row in rows if row is not header)
+    return [header, *((row + [""] * len(header))[: len(header)] for row in body)]
+
+
+def _as_grid(names: list[str], frame: pd.DataFrame) -> Grid:
+    rows = frame.astype(object).to_numpy()
+    return [list(names), *(["" if pd.isna(cell) else as_text(cell).strip() for cell in row] for row in rows)]
+
+
+def _markdown(lines: list[str], path: Path) -> Grid:
+    rules = [at for at, line in enumerate(lines) if "|" in line and re.fullmatch(r"[\s|:]*-[\s|:-]*", line)]
+    if len(rules) > 1:
+        raise DataError(f"it holds {len(rules)} tables. Save the one that you want by itself.", path)
+    rows = []
+    for line in [lines[rules[0] - 1], *lines[rules[0] + 1 :]] if rules else []:
+        if "|" not in line:
+            break
+        cells = re.split(r"(?<!\\)\|", line.removeprefix("|").removesuffix("|"))
+        plain = (
+            re.sub(r"<sup>.*?</sup>|</?\w+>|(?<!\\)[*`$]|(?<![\w\\])_+|(?<![\\_])_+(?!\w)", "", c)
+            for c in cells
+        )
+        rows.append([re.sub(r"\\(\W|_)", r"\1", cell.replace(r"\pm", "±")).strip() for cell in plain])
+    return rows
+
+
+def _latex(lines: list[str], path: Path) -> Grid:
+    text = " ".join(re.sub(r"(?<!\\)%.*", "", line) for line in lines)
+    starts = [match.start() for match in re.finditer(r"\\begin\{(?:tabular|longtable)", text)]
+    if len(starts) > 1:
+        raise DataError("it holds several tabulars. Save one plain table by itself.", path)
+    body = _LATEX_LAYOUT.sub(
+        "", re.split(r"\\end\{(?:tabular|longtable)", text[starts[0] if starts else 0 :])[0]
+    )
+    rows = []
+    for line in re.split(r"\\\\(?:\[[^\]]*\])?|\\tabularnewline", body):
+        row = []
+        for cell in re.split(r"(?<!\\)&", line):
+            spanning = re.search(rf"\\multicolumn\{{(\d\d?)\}}{_GROUP}", cell)
+            row += [_without_markup(cell.replace(spanning[0], "") if spanning else cell)]
+            row += [""] * (int(spanning[1]) - 1 if spanning else 0)
+        rows.append(row)
+    return rows
+
+
+def _without_markup(cell: str) -> str:
+    cell = re.sub(r"\\([a-zA-Z]+)", lambda command: _LATEX_SIGNS.get(command[1], ""), cell)
+    cell = re.sub(r"\\[,;:! ]|~", " ", re.sub(r"(?<!\\)[${}^_]", "", cell))
+    return " ".join(re.sub(r"\\(.)", r"\1", cell).split())
