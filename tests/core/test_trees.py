@@ -57,7 +57,7 @@ def all_splits(X, keeps_missing):
 
 @given(
     seed=st.integers(0, 10**6),
-    n_classes=st.sampled_from([2, 3, 7, 12, 40]),
+    n_classes=st.sampled_from([2, 4, 8, 16, 40]),
     weighting=st.sampled_from(["none", "drawn", "fractions"]),
     missing=st.sampled_from([0, 0.15]),
     keeps_missing=st.booleans(),

@@ -20,10 +20,12 @@ from workbench._core.trees.node cimport Item
 TALLY = np.dtype([("total", "f8"), ("moved", "f8"), ("mixing", "f8"), ("number", "i4"), ("is_stale", "i4")])
 
 cdef enum:
-    MAX_WIDTH = 16  # of a bin: a float per class, and after those one for their sum
+    # A bin has a float per class. The first holds the sum of all, since that class is what the others leave of it.
+    MAX_WIDTH = 16
+    ALL = 0
     MAX_BINS = 256
     BATCH = 4  # histograms that are filled together
-    BINS_PER_EXAMPLE = 8  # with more, a sweep is faster than a histogram
+    BINS_PER_EXAMPLE = 3  # with more, a sweep is faster than a histogram
 
 cdef double ROUNDING = 1e-10  # per unit of weight, in gains and in sums of weights
 
@@ -88,7 +90,7 @@ cdef class Splitter:
         cdef int[BATCH] batch
         cdef int i, n_waiting = 0
         cdef const Feature* info
-        cdef bint can_count = self.is_whole and self.n_tallies < MAX_WIDTH
+        cdef bint can_count = self.is_whole and self.n_tallies <= MAX_WIDTH
         for i in range(n):
             if features[i] >= self.tie_ranks.shape[0]:  # a later label of a chain
                 continue
@@ -106,7 +108,7 @@ cdef class Splitter:
 
 
 cdef inline int width_for(int n_classes) noexcept nogil:
-    return 4 if n_classes < 4 else 8 if n_classes < 8 else MAX_WIDTH
+    return 4 if n_classes <= 4 else 8 if n_classes <= 8 else MAX_WIDTH
 
 
 cdef inline bint is_ordered(const Feature* info) noexcept nogil:
@@ -144,7 +146,7 @@ cdef void write_table(Splitter s) noexcept nogil:
         row = s.node.rows[i]
         floats = &s.table[<size_t>row * s.width]
         memset(floats, 0, s.width * sizeof(float))
-        floats[s.tally_of_row[row]] = floats[s.n_tallies] = <float>s.weights[row]
+        floats[s.tally_of_row[row]] = floats[ALL] = <float>s.weights[row]
 
 
 cdef void try_histograms(Splitter s, const int* features, int n) noexcept nogil:
@@ -166,16 +168,16 @@ cdef void try_histograms(Splitter s, const int* features, int n) noexcept nogil:
 cdef void try_histogram(Splitter s, int feature, const float* bins) noexcept nogil:
     cdef int32_t[MAX_BINS] codes
     cdef float[MAX_WIDTH] scratch
-    cdef int[MAX_WIDTH] whole
+    cdef Py_ssize_t[MAX_WIDTH] whole
     cdef int i, width = s.width, n_codes = s.node.features.features[feature].n_codes
     cdef float* sums = &s.sums[0]
     cdef const float* missing = bins + n_codes * width
-    cdef int n = pack_bins(sums, codes, bins, n_codes, width, s.n_tallies, True, scratch)
+    cdef int n = pack_bins(sums, codes, bins, n_codes, width, ALL, True, scratch)
     if n == 0:
         return
-    cdef bint has_missing = s.keeps_missing and missing[s.n_tallies] > 0
-    for i in range(s.n_tallies + 1):
-        whole[i] = <int>(sums[(n - 1) * width + i] + has_missing * missing[i])
+    cdef bint has_missing = s.keeps_missing and missing[ALL] > 0
+    for i in range(s.n_tallies):
+        whole[i] = <Py_ssize_t>(sums[(n - 1) * width + i] + has_missing * missing[i])
     codes[n] = n_codes
     try_thresholds(s, feature, codes, n if has_missing else n - 1, whole, False)
     if has_missing:
@@ -184,23 +186,26 @@ cdef void try_histogram(Splitter s, int feature, const float* bins) noexcept nog
         try_thresholds(s, feature, codes, n - 1, whole, True)
 
 
-cdef void try_thresholds(Splitter s, int feature, const int32_t* codes, int n, const int* whole,
+cdef void try_thresholds(Splitter s, int feature, const int32_t* codes, int n, const Py_ssize_t* whole,
                          bint missing_goes_first) noexcept nogil:
     """Rate the first n running sums, each against the rest of `whole`."""
     cdef const double* n_log_n = &s.n_log_n[0]
     cdef const float* first = &s.sums[0]
-    cdef Py_ssize_t i, c, part, n_classes = s.n_tallies, total = whole[n_classes]
+    cdef Py_ssize_t i, c, size, part, left_over, total = whole[ALL], whole_left_over = total
     cdef double gain, entropy = n_log_n[total]
-    for c in range(n_classes):
+    for c in range(1, s.n_tallies):
         entropy -= n_log_n[whole[c]]
+        whole_left_over -= whole[c]
+    entropy -= n_log_n[whole_left_over]
     for i in range(n):
-        gain = entropy
-        for c in range(n_classes):
+        size = left_over = <Py_ssize_t>first[ALL]
+        gain = entropy - n_log_n[size] - n_log_n[total - size]
+        for c in range(1, s.n_tallies):
             part = <Py_ssize_t>first[c]
             gain += n_log_n[part] + n_log_n[whole[c] - part]
-        part = <Py_ssize_t>first[n_classes]
-        gain -= n_log_n[part] + n_log_n[total - part]
-        if gain >= s.best.gain - s.tolerance and min(part, total - part) >= s.min_leaf:
+            left_over -= part
+        gain += n_log_n[left_over] + n_log_n[whole_left_over - left_over]
+        if gain >= s.best.gain - s.tolerance and min(size, total - size) >= s.min_leaf:
             offer(s, Split(gain, feature, codes[i], codes[i + 1], missing_goes_first))
         first += s.width
 
