@@ -9,11 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from workbench.common.files import WouldReplace, numbered, writing
-
-_IN_ASCII = str.maketrans(
-    {"←": "<-", "∧": "&", "¬": "!", "≤": "<=", "≥": ">=", "≠": "!=", "∈": "in", "∉": "not in", "±": "+-"}
-    | {"−": "-", "–": "-", "…": "...", "∅": "{}", "×": "x", "α": "alpha", "χ": "chi", "²": "^2"}
-)
+from workbench.common.symbols import in_ascii
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +35,7 @@ def spell_out_symbols() -> None:
 
     def spell(error: UnicodeError) -> tuple[str, int]:
         assert isinstance(error, UnicodeEncodeError)
-        text = error.object[error.start : error.end].translate(_IN_ASCII)
-        return text.encode("ascii", "backslashreplace").decode(), error.end
+        return in_ascii(error.object[error.start : error.end]), error.end
 
     codecs.register_error("workbench", spell)
     for stream in (sys.stdout, sys.stderr):

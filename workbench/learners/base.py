@@ -1,9 +1,12 @@
 """What all rule learners share: fitting, explaining and saving."""
 
+import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from joblib import effective_n_jobs
+from sklearn.base import clone
 from sklearn.utils import check_random_state, estimator_html_repr
 from sklearn.utils.validation import check_is_fitted
 
@@ -12,11 +15,14 @@ from workbench.common.files import StrPath
 from workbench.common.parameters import check_parameters
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
+from workbench.data.matrices import weight_vector
+from workbench.data.weights import counting_weights
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.model_file import save_model
 from workbench.learners.registry import RULE_LEARNERS
-from workbench.rules import RuleSet, display, explanation
+from workbench.rules import RuleSet, display, editing, explanation
 from workbench.rules.application import summed_scores
+from workbench.rules.summaries import true_labels
 
 
 class RuleLearner(MultiLabelClassifier):
@@ -48,6 +54,37 @@ class RuleLearner(MultiLabelClassifier):
         check_is_fitted(self)
         return explanation.explain(self, data, row)
 
+    def with_rules(self, rules: editing.Given, data: Dataset | None = None) -> Self:
+        """Return a new model that has these rules, and leave this one as it is.
+
+        Parameters
+        ----------
+        rules : list of Rule, RuleSet or str, or one text with a rule per line
+            A text is in the printed notation or its ASCII form. A decision list that lacks a default rule
+            gets this model's.
+        data : Dataset, optional
+            As for `renewed`. Without it, each rule keeps its probabilities, a new rule of a list has 2/3,
+            and the counts that the edit may have changed are unknown.
+
+        Examples
+        --------
+        >>> import workbench as wb
+        >>> model = wb.SeCo().fit(wb.load("weather"))
+        >>> print(model.with_rules(["play <- outlook != sunny", *model.rules_]).rules_[0])
+        play ← outlook ≠ sunny
+        """
+        check_is_fitted(self)
+        model = self._with(*editing.edited(self.rules_, rules))
+        return model if data is None else model.renewed(data)
+
+    def renewed(self, data: Dataset) -> Self:
+        """Return a model of the same rules, with the figures and probabilities that they have in `data`.
+
+        A list's probabilities are its rules' precisions. Boosted rules keep their scores, and a calibrated
+        `Boomer` is calibrated anew, on the share of `data` that `fit` would hold out.
+        """
+        return self._renewed(self._encoded(data))
+
     def needed_features(self) -> np.ndarray:
         return self.rules_.tested_features()
 
@@ -73,6 +110,36 @@ class RuleLearner(MultiLabelClassifier):
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
         """Set `rules_` from what `_training_data` returns."""
         raise NotImplementedError
+
+    def _with(self, rules: RuleSet, origins: np.ndarray) -> Self:
+        """Return a copy with whole `rules`. `origins` has each one's position in `rules_`, or `NEW`."""
+        model = copy.copy(self)
+        vars(model).update(clone(self).get_params(deep=False))  # groups of options must not be shared
+        model.rules_ = rules
+        if not np.array_equal(origins, np.arange(len(self.rules_))):
+            model._follow_edit(origins)
+        return model
+
+    def _follow_edit(self, origins: np.ndarray) -> None:
+        """Replace, and do not change in place, whatever describes the rules that the model had before."""
+
+    def _renewed(self, data: Dataset) -> Self:
+        """Like `renewed`, for what `_encoded` returns."""
+        return self._with(editing.recounted(self.rules_, data), np.arange(len(self.rules_)))
+
+    def _encoded(self, data: Dataset) -> Dataset:
+        """Return the rows that `fit` would use, with the model's own features, categories and labels."""
+        check_is_fitted(self)
+        if not isinstance(data, Dataset):
+            raise ValueError("This needs a Dataset with labels. Make one with wb.load(table, labels=...).")
+        schema, weights = self.schema_, weight_vector(data.weights, data.n_examples)
+        names = {name: getattr(schema, name) for name in ("feature_names", "label_names", "categories")}
+        X, Y = self._features(data), true_labels(self.rules_, data)
+        data = replace(data, X=X, Y=Y, decisions=schema.decisions, **names)
+        if not (is_used := (weights > 0) & ~np.isnan(Y).all(axis=1)).any():
+            raise ValueError("No example with a positive weight has a known label.")
+        data = data if is_used.all() else data.subset(is_used)
+        return replace(data, weights=counting_weights(weights[is_used]))
 
     def _state(self) -> dict[str, Any]:
         """Return, as JSON values, what the fitted model holds besides its schema and rules."""

@@ -1,5 +1,7 @@
 """Applies rules to a feature matrix that their schema has encoded (section 4.4)."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from workbench._core.apply.decisions import decide
@@ -8,12 +10,20 @@ from workbench.data.dataset import Dataset, Matrix
 from workbench.rules.arrays import RuleArrays
 
 PARALLEL_WORK = 2_000_000  # examples times rules below which threads do not pay
+RULES_PER_CHUNK = 128
 
 
 def covered_examples(rules: RuleArrays, X: Matrix) -> np.ndarray:
     """Return, for each rule, a flag per example that satisfies its body."""
     words = _coverage_words(rules, X) if rules.additive else _walk_list(rules, X)[0]
     return _flags(words, X.shape[0])
+
+
+def covered_in_chunks(rules: RuleArrays, X: Matrix) -> Iterator[tuple[slice, np.ndarray]]:
+    """Yield `covered_examples` for a few additive rules at a time, with their positions."""
+    for start in range(0, len(rules), RULES_PER_CHUNK):
+        chunk = slice(start, start + RULES_PER_CHUNK)
+        yield chunk, covered_examples(rules[chunk], X)
 
 
 def summed_scores(rules: RuleArrays, X: Matrix, n_threads: int = 1) -> np.ndarray:

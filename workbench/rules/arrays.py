@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 
 from workbench.data.matrices import Matrix
 from workbench.data.schema import Schema
-from workbench.rules.rule import OPERATORS, Condition, Rule, shortest_threshold
+from workbench.rules.conditions import named_condition
+from workbench.rules.rule import Rule
 
 SHOWN_RULES = 20
+UNCOUNTED = -1  # the coverage of a rule that has met no data
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,7 +28,7 @@ class RuleArrays(Sequence[Rule]):
     labels, scores : arrays
         The heads, divided likewise by `head_starts`.
     coverage, true_positives, false_positives : arrays
-        A value per rule, as in `Rule`.
+        A value per rule, as in `Rule`; `UNCOUNTED` or NaN where it is unknown.
     precisions : array or None
         In a decision list, the probability that each of the `scores` is right where it decides.
     """
@@ -88,13 +90,23 @@ class RuleArrays(Sequence[Rule]):
         at = range(len(self))[index]
         head = slice(self.head_starts[at], self.head_starts[at + 1])
         values = self.scores[head] if self.additive else self.scores[head].astype(int)
+        body = self.conditions[self.body_starts[at] : self.body_starts[at + 1]]
+        counts = (self.true_positives, self.false_positives)
         return Rule(
-            tuple(map(self._condition, self.conditions[self.body_starts[at] : self.body_starts[at + 1]])),
+            tuple(named_condition(stored, self.schema) for stored in body),
             {self.schema.label_names[k]: v for k, v in zip(self.labels[head], values.tolist(), strict=True)},
-            int(self.coverage[at]),
-            None if self.true_positives is None else float(self.true_positives[at]),
-            None if self.false_positives is None else float(self.false_positives[at]),
+            None if self.coverage[at] == UNCOUNTED else int(self.coverage[at]),
+            *(None if count is None or np.isnan(count[at]) else float(count[at]) for count in counts),
         )
+
+    def speakers(self, label: int) -> np.ndarray:
+        """Return the positions of the rules whose heads have this label."""
+        return np.searchsorted(self.head_starts, np.flatnonzero(self.labels == label), "right") - 1
+
+    def tests_labels(self) -> np.ndarray:
+        """Return a flag per rule: whether its body has a label condition."""
+        on_labels = np.append(0, (self.conditions["feature"] >= len(self.schema.feature_names)).cumsum())
+        return np.diff(on_labels[self.body_starts]) > 0
 
     def tested_features(self) -> np.ndarray:
         features = np.unique(self.conditions["feature"])
@@ -103,26 +115,6 @@ class RuleArrays(Sequence[Rule]):
     def encode(self, X: Any) -> Matrix:
         """Return the features of X as the rules take them. X may lack columns that no rule tests."""
         return self.schema.encode(X, needed=self.tested_features())
-
-    def _condition(self, stored: np.void) -> Condition:
-        feature, operator, value = (
-            int(stored["feature"]),
-            OPERATORS[stored["comparison"]],
-            float(stored["value"]),
-        )
-        names = self.schema.feature_names
-        if feature >= len(names):
-            return Condition(
-                self.schema.label_names[feature - len(names)], operator, int(value), str(int(value)), True
-            )
-        if word := self.schema.word(feature):
-            answer = "yes" if bool(value) == (operator == "=") else "no"
-            return Condition(names[feature], "=", answer, answer, word=word)
-        if (categories := self.schema.categories[feature]) is not None:
-            return Condition(names[feature], operator, categories[int(value)], categories[int(value)])
-        return Condition(
-            names[feature], operator, value, shortest_threshold(value, stored["below"], stored["above"])
-        )
 
     def __str__(self) -> str:
         return "\n".join(map(str, self))

@@ -61,6 +61,11 @@ def decision_list(schema: Schema, bodies: Sequence[np.ndarray], heads: np.ndarra
     """Return a list whose last rule is the default rule, with what each rule decides in `data`."""
     conditions, starts = np.concatenate(bodies, dtype=CONDITION), np.cumsum([0, *map(len, bodies)])
     rules = build_rules(schema, conditions, starts, heads, np.zeros(len(bodies), np.int64), additive=False)
+    return counted_on(rules, data)
+
+
+def counted_on(rules: RuleSet, data: Dataset) -> RuleSet:
+    """Return a decision list with the figures and probabilities that it has in `data`."""
     check_default_rule(rules)
     coverage, right, wrong = count_decisions(rules, data)
     true_positives, false_positives = np.add.reduceat([right, wrong], rules.head_starts[:-1], axis=1)

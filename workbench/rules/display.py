@@ -18,7 +18,7 @@ def rules_html(rules: RuleArrays, most: int = SHOWN_RULES, title: str = "") -> s
     """Return the first rules as a table."""
     shown = rule_table(rules[:most])
     columns = {"Rule": shown.index, "Head": shown["head"], "": ["←"] * len(shown), "Body": shown["body"]}
-    columns["Covers"] = [f"{count:,}" for count in shown["coverage"]]
+    columns["Covers"] = ["–" if np.isnan(count) else f"{count:,.0f}" for count in shown["coverage"]]
     if not rules.additive:
         columns["Precision"] = ["–" if np.isnan(share) else f"{share:.0%}" for share in shown["precision"]]
     meaning = (

@@ -1,11 +1,15 @@
 """One rule, in the user's own names."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 from workbench.common.listing import listing
+from workbench.rules.notation import quoted, written
 
 OPERATORS = ("≤", ">", "=", "≠")  # in the order of the core's `Operator`
 SHOWN_SCORES = 8
+_FROM_BELOW = {">": "<", "≥": "≤"}  # a lower bound, and how it reads with its value first
 
 
 @dataclass(frozen=True)
@@ -16,7 +20,7 @@ class Condition:
     ----------
     feature : str
         The name of the feature or label.
-    operator : {"≤", ">", "=", "≠"}
+    operator : {"≤", "<", ">", "≥", "=", "≠"}
     value : float or str
         The threshold or category; 0 or 1 for a label.
     shown : str
@@ -27,17 +31,22 @@ class Condition:
 
     feature: str
     operator: str
-    value: float | str
-    shown: str
+    value: Any
+    shown: str = ""
     on_label: bool = False
     word: tuple[str, str] | None = None
 
+    @property
+    def kind(self) -> str:
+        """The operator as it is printed, which is a key of `notation.KINDS`."""
+        return ("has" if self.value == "yes" else "lacks") if self.word else self.operator
+
     def __str__(self) -> str:
         if self.on_label:
-            return self.feature if self.value else f"¬{self.feature}"
+            return _label_text(self.feature, self.value)
         if self.word:
-            return f'{self.word[0]} {"has" if self.value == "yes" else "lacks"} "{self.word[1]}"'
-        return f"{self.feature} {self.operator} {self.shown}"
+            return f"{written(self.word[0])} {self.kind} {quoted(self.word[1])}"
+        return f"{written(self.feature)} {self.operator} {self.shown or self.value}"
 
 
 @dataclass(frozen=True)
@@ -50,46 +59,52 @@ class Rule:
         All must hold for the rule to cover an example. The default rule has none.
     head : dict
         For each label that the rule speaks of: a float to add to its score, or the value 0 or 1.
-    coverage : int
+    coverage : int or None
         The number of training examples that satisfy the body.
     true_positives, false_positives : float or None
         In a decision list, the weight of the training labels that this rule decides rightly and wrongly.
+        Like `coverage`, they are None where an edit has made them unknown, until the model is `renewed`.
     """
 
     body: tuple[Condition, ...]
     head: dict[str, float]
-    coverage: int
+    coverage: int | None = None
     true_positives: float | None = None
     false_positives: float | None = None
 
     @property
     def body_text(self) -> str:
         """The conditions, with two bounds on one feature joined into an interval."""
-        upper = {c.feature: c for c in self.body if c.operator == "≤"}
-        lower = {c.feature: c for c in self.body if c.operator == ">"}
-        parts = (
-            f"{lower[c.feature].shown} < {upper[c.feature]}"
-            if c.operator in "≤>" and c.feature in lower and c.feature in upper
-            else str(c)
-            for c in self.body
-        )
+        upper = {c.feature: c for c in self.body if c.operator in ("≤", "<")}
+        lower = {c.feature: c for c in self.body if c.operator in _FROM_BELOW}
+        n_tests = Counter(c.feature for c in self.body)
+        intervals = {
+            name: f"{bound.shown or bound.value} {_FROM_BELOW[bound.operator]} {upper[name]}"
+            for name, bound in lower.items()
+            if name in upper and n_tests[name] == 2
+        }
+        parts = (intervals.get(c.feature) or str(c) for c in self.body)
         return " ∧ ".join(dict.fromkeys(parts)) or "∅"
 
     @property
     def head_text(self) -> str:
         """The predictions. Of many scores only the largest are shown."""
         if all(isinstance(value, int) for value in self.head.values()):
-            return listing([name if value else f"¬{name}" for name, value in self.head.items()], 30)
+            return listing([_label_text(name, value) for name, value in self.head.items()], 30)
         scores = list(self.head.items())
         if len(scores) > SHOWN_SCORES:
             scores.sort(key=lambda item: -abs(item[1]))
-        return listing([f"{name} {score:+.3g}" for name, score in scores], SHOWN_SCORES)
+        return listing([f"{written(name)} {score:+.3g}" for name, score in scores], SHOWN_SCORES)
 
     def __str__(self) -> str:
         return f"{self.head_text} ← {self.body_text}"
 
     def __repr__(self) -> str:
         return f"<Rule {self}>"
+
+
+def _label_text(name: str, value: float) -> str:
+    return written(name) if value else f"¬{written(name)}"
 
 
 def shortest_threshold(threshold: float, below: float, above: float) -> str:

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
+from workbench.rules.arrays import UNCOUNTED
 from workbench.rules.building import build_rules
 from workbench.rules.rule_set import RuleSet
 
@@ -15,14 +16,13 @@ OPERATOR_NAMES = ("<=", ">", "==", "!=")
 
 def rules_to_json(rules: RuleSet) -> dict[str, Any]:
     """Return the rules as columns of plain values; floats survive JSON exactly."""
-    counts = {
-        name: getattr(rules, name) for name in ("coverage", "true_positives", "false_positives", "precisions")
-    }
+    counts = {name: getattr(rules, name) for name in ("true_positives", "false_positives", "precisions")}
     return {
         "additive": rules.additive,
         "body_lengths": np.diff(rules.body_starts).tolist(),
         "head_lengths": np.diff(rules.head_starts).tolist(),
-        **{name: values.tolist() for name, values in counts.items() if values is not None},
+        "coverage": [None if count == UNCOUNTED else count for count in rules.coverage.tolist()],
+        **{name: with_nulls(values) for name, values in counts.items() if values is not None},
         "features": rules.conditions["feature"].tolist(),
         "operators": [OPERATOR_NAMES[comparison] for comparison in rules.conditions["comparison"]],
         **{name: rules.conditions[name].tolist() for name in ("value", "below", "above")},
@@ -37,7 +37,7 @@ def rules_from_json(fields: Any, schema: Schema) -> RuleSet:
     if not isinstance(additive, bool):
         raise ValueError("the rules do not say whether they are additive")
     n_labels = len(schema.label_names)
-    coverage = whole_numbers(fields, "coverage")
+    coverage = whole_numbers(fields, "coverage", null=UNCOUNTED)
     body_starts = np.append(0, whole_numbers(fields, "body_lengths", len(coverage)).cumsum())
     head_lengths = whole_numbers(fields, "head_lengths", len(coverage), below=n_labels + 1)
     head_starts = np.append(0, head_lengths.cumsum())
@@ -47,8 +47,13 @@ def rules_from_json(fields: Any, schema: Schema) -> RuleSet:
     conditions = _conditions(
         fields, int(body_starts[-1]), len(schema.feature_names) + n_labels * (not additive)
     )
-    sizes = {"true_positives": len(coverage), "false_positives": len(coverage), "precisions": len(labels)}
-    counts = {} if additive else {name: numbers(fields, name, size) for name, size in sizes.items()}
+    counts = {}
+    if not additive:
+        counts = {
+            name: numbers(fields, name, len(coverage), np.nan)
+            for name in ("true_positives", "false_positives")
+        }
+        counts["precisions"] = numbers(fields, "precisions", len(labels))
     return build_rules(schema, conditions, body_starts, heads, coverage, additive=additive, **counts)
 
 
@@ -68,22 +73,32 @@ def _conditions(fields: dict[str, Any], size: int, n_features: int) -> np.ndarra
     return conditions
 
 
-def numbers(fields: Any, name: str, size: int | None = None) -> np.ndarray:
-    """Return the list `fields[name]` as finite floats, of which there must be `size`."""
+def with_nulls(values: np.ndarray) -> list[float | None]:
+    """JSON has no NaN."""
+    return [None if np.isnan(value) else value for value in values.tolist()]
+
+
+def numbers(fields: Any, name: str, size: int | None = None, null: float | None = None) -> np.ndarray:
+    """Return the list `fields[name]` as `size` finite floats. `null` stands in for None, if allowed."""
     values = fields.get(name) if isinstance(fields, dict) else None
-    if not isinstance(values, list) or not set(map(type, values)) <= {int, float}:
+    kinds = {int, float} if null is None else {int, float, type(None)}
+    if not isinstance(values, list) or not set(map(type, values)) <= kinds:
         raise ValueError(f"{name!r} must be a list of numbers")
     if size is not None and len(values) != size:
         raise ValueError(f"{name!r} has {len(values)} items where {size} are needed")
     array = np.array(values, dtype=np.float64)
-    if not np.isfinite(array).all():
-        raise ValueError(f"{name!r} holds a number that is not finite")
+    if (is_odd := ~np.isfinite(array)).any():
+        if is_odd.sum() > values.count(None):
+            raise ValueError(f"{name!r} holds a number that is not finite")
+        array[is_odd] = null
     return array
 
 
-def whole_numbers(fields: Any, name: str, size: int | None = None, below: int = 2**31) -> np.ndarray:
+def whole_numbers(
+    fields: Any, name: str, size: int | None = None, below: int = 2**31, null: int | None = None
+) -> np.ndarray:
     """Like `numbers`, for counts and indices."""
-    array = numbers(fields, name, size)
-    if (wrong := (array % 1 != 0) | (array < 0) | (array >= below)).any():
+    array = numbers(fields, name, size, None if null is None else np.nan)
+    if (wrong := (array % 1 > 0) | (array < 0) | (array >= below)).any():
         raise ValueError(f"{name!r} holds {array[wrong][0]:g}, which is out of the range 0 to {below - 1}")
-    return array.astype(np.int64)
+    return np.nan_to_num(array, nan=null or 0).astype(np.int64)

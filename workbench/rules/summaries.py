@@ -7,10 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from workbench.data.schema import named_labels
-from workbench.rules.application import covered_examples, deciding_entries
-from workbench.rules.arrays import RuleArrays
-
-_RULES_PER_CHUNK = 128
+from workbench.rules.application import covered_examples, covered_in_chunks, deciding_entries
+from workbench.rules.arrays import UNCOUNTED, RuleArrays
 
 
 def rule_table(rules: RuleArrays, data: Any = None) -> pd.DataFrame:
@@ -21,7 +19,7 @@ def rule_table(rules: RuleArrays, data: Any = None) -> pd.DataFrame:
         "head": [rule.head_text for rule in listed],
         "body": [rule.body_text for rule in listed],
         "conditions": np.diff(rules.body_starts),
-        "coverage": coverage,
+        "coverage": np.where(coverage == UNCOUNTED, np.nan, coverage) if UNCOUNTED in coverage else coverage,
         "precision": precision,
         "labels": [tuple(rule.head) for rule in listed],
         "features": [tuple(dict.fromkeys(c.feature for c in rule.body if not c.on_label)) for rule in listed],
@@ -105,6 +103,10 @@ def _label_tests(rules: RuleArrays) -> sparse.csr_array:
 
 def _reach(rules: RuleArrays) -> np.ndarray:
     """Return how many training examples each rule sets apart, per label of its head."""
+    if UNCOUNTED in rules.coverage or (
+        rules.true_positives is not None and np.isnan(rules.true_positives).any()
+    ):
+        raise ValueError("The rules were edited, and not counted since. Call model.renewed(data) first.")
     if rules.true_positives is None or rules.false_positives is None:
         # A score that nearly all examples get is a second default rule, and says little about any feature.
         everything = rules.coverage[np.diff(rules.body_starts) == 0].max(initial=0)
@@ -139,9 +141,8 @@ def _score_counts(
 ) -> list[np.ndarray]:
     """Return each rule's coverage, the score that it adds in the right direction, and all that it adds."""
     coverage, right, total = np.zeros(len(rules), int), np.zeros(len(rules)), np.zeros(len(rules))
-    for start in range(0, len(rules), _RULES_PER_CHUNK):
-        chunk = slice(start, start + _RULES_PER_CHUNK)
-        covered, heads = covered_examples(rules[chunk], X), np.nan_to_num(rules[chunk].heads())
+    for chunk, covered in covered_in_chunks(rules, X):
+        heads = np.nan_to_num(rules[chunk].heads())
         ones, zeros = covered @ relevant, covered @ irrelevant
         coverage[chunk] = covered.sum(axis=1)
         right[chunk] = (np.abs(heads) * np.where(heads > 0, ones, zeros)).sum(axis=1)

@@ -109,7 +109,9 @@ class AutoBoomer(AdditiveLearner):
             table.to_string(index=False, formatters={"brier_score": "{:.4f}".format}, na_rep="-"),
             f"For {self.target} it predicts {decision}.",
         ]
-        if decision.validation_score is None:
+        if decision.validation_score is None and self.choices_[0]["brier_score"] is not None:
+            lines.append("The rules have been edited since.")
+        elif decision.validation_score is None:
             lines.append(f"Nothing was tuned: that takes {FEWEST_EXAMPLES} examples, in more than one group.")
         else:
             lines.append(f"That scored {decision.validation_score:.4f} on the folds on which it was chosen.")
@@ -165,6 +167,9 @@ class AutoBoomer(AdditiveLearner):
         self.rules_ = summed_rules([booster.grow(settings, data).log_odds(settings)], np.ones(1))
         self.choices_ = [_choice(settings, 1, None) | {"refitted": True}]
         self.predictor_, self.decisions_ = predictor_for(_completed(data, self.rules_), 0), dict(UNTUNED)
+
+    def _follow_edit(self, origins: np.ndarray) -> None:
+        self.decisions_ = {name: replace(d, validation_score=None) for name, d in self.decisions_.items()}
 
     def _state(self) -> dict[str, Any]:
         decisions = {target: asdict(decision) for target, decision in self.decisions_.items()}

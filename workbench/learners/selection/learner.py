@@ -17,7 +17,7 @@ from workbench.data.dataset import Dataset
 from workbench.learners.decision_list import DecisionListLearner, majority_values
 from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
 from workbench.learners.selection.forests import CandidatePool
-from workbench.rules.storage import numbers, whole_numbers
+from workbench.rules.storage import numbers, whole_numbers, with_nulls
 
 
 class Selected(NamedTuple):
@@ -165,12 +165,19 @@ class RuleSelection(DecisionListLearner):
         self._set_rules([rule.conditions for rule in kept], heads, defaults, data)
         self.qualities_, self.n_candidates_ = np.array([rule.quality for rule in kept]), n_candidates
 
+    def _follow_edit(self, origins: np.ndarray) -> None:
+        self.qualities_ = np.append(self.qualities_, np.nan)[origins[:-1]]  # a new rule has none
+
     def _state(self) -> dict[str, Any]:
-        return {**super()._state(), "qualities": self.qualities_.tolist(), "candidates": [self.n_candidates_]}
+        return {
+            **super()._state(),
+            "qualities": with_nulls(self.qualities_),
+            "candidates": [self.n_candidates_],
+        }
 
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
-        self.qualities_ = numbers(state, "qualities", len(self.rules_) - 1)
+        self.qualities_ = numbers(state, "qualities", len(self.rules_) - 1, np.nan)
         self.n_candidates_ = int(whole_numbers(state, "candidates", 1)[0])
 
 

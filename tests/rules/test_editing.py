@@ -1,0 +1,201 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import workbench as wb
+from workbench.common.symbols import in_ascii
+from workbench.rules.application import covered_examples
+from workbench.rules.parsing import Parser
+
+PIECES = [*"←∧¬∅≤∈<>=!&,{}\"'\\ \n\t-+.1é😀#", "<-", "not", " in", " has", " is missing", " and 2 more", "a"]
+NAMES = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
+LEARNERS = {
+    "seco": wb.SeCo(),
+    "label conditions": wb.SeCo.preset("slides-single"),
+    "selection": wb.RuleSelection(n_trees=2, n_candidates=100, random_state=0),
+    "boomer": wb.Boomer(n_rules=12, random_state=0),
+    "calibrated": wb.Boomer(n_rules=12, calibration="labels", random_state=0),
+    "auto": wb.AutoBoomer(max_rules=5, random_state=0),
+}
+
+
+@pytest.fixture(scope="module", params=LEARNERS)
+def model(request, mixed):
+    return LEARNERS[request.param].fit(mixed)
+
+
+@pytest.fixture(scope="module")
+def seco(mixed):
+    return wb.SeCo().fit(mixed)
+
+
+def every_kind_of_column(names, seed):
+    """Columns of each type, and labels that depend on all of them, under the 14 given names."""
+    rng, n = np.random.default_rng(seed), 120
+    number = rng.normal(size=n) * 10.0 ** rng.integers(-8, 9)
+    category, level = rng.integers(5, size=n), rng.integers(3, size=n)
+    moment = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(10**7, size=n), ["ms", "s"][seed % 2])
+    text = rng.choice(["pay the bill", "naïve café", "it has not come in"], n)
+    columns = [
+        np.where(level == category, np.nan, number),
+        pd.Categorical.from_codes(category - (rng.random(n) < 0.1), names[8:13]),
+        pd.Categorical.from_codes(level, names[11:14], ordered=True),
+        moment,
+        text,
+        (level == category) | (number > np.quantile(number, 0.8)),
+        (category % 2 == 1) & (level > 0),
+        (text == "naïve café") & (moment > moment[0]),
+    ]
+    plain = list("abcdefgh")
+    data = wb.load(pd.DataFrame(dict(zip(plain, columns, strict=True))), labels=-3, text=["e"])
+    new = dict(zip(plain, names, strict=False))
+    return replace(
+        data,
+        feature_names=[new[name[0]] + name[1:] for name in data.feature_names],
+        label_names=names[5:8],
+        texts={names[4]: data.texts["e"]},
+        decisions=tuple(replace(column, name=new[column.name]) for column in data.decisions),
+    )
+
+
+@settings(max_examples=25, phases=[Phase.generate])
+@given(
+    st.lists(NAMES, min_size=14, max_size=14, unique_by=in_ascii),
+    st.integers(0, 1000),
+    st.sampled_from(["seco", "label conditions", "boomer"]),
+)
+def test_every_printed_rule_parses_back_to_one_that_covers_the_same_examples(names, seed, learner):
+    data = every_kind_of_column(names, seed)
+    model = wb.Boomer(n_rules=8, max_features=None) if learner == "boomer" else LEARNERS[learner]
+    model = type(model)(**model.get_params(deep=False)).fit(data)
+    rules, X = model.rules_, model.rules_.encode(data)
+    parser, blank = Parser(rules.schema, rules.additive), model.with_rules([])  # which recognises no rule
+    for spelling in (str, in_ascii):
+        back = blank.with_rules([parser.rule(spelling(str(rule))) for rule in rules]).rules_
+        assert_array_equal(covered_examples(back, X), covered_examples(rules, X))
+        np.testing.assert_allclose(back.heads(), rules.heads(), rtol=0.006)
+
+
+def test_the_printed_text_of_a_model_is_the_model(model, mixed):
+    for text in (str(model.rules_), in_ascii(str(model.rules_))):
+        same = model.with_rules(text)
+        assert list(same.rules_) == list(model.rules_)
+        assert_array_equal(same.predict_proba(mixed), model.predict_proba(mixed))
+
+
+def test_an_abridged_head_stands_for_the_whole():
+    rng = np.random.default_rng(0)
+    model = wb.Boomer(n_rules=3, random_state=0).fit(rng.random((40, 2)), rng.integers(2, size=(40, 12)))
+    text = f"{model.rules_[1].head_text} <- x0 > 0.5"
+    assert "4 more" in text and model.with_rules([text]).rules_[0].head == model.rules_[1].head
+    with pytest.raises(ValueError, match="cut short"):
+        model.with_rules([]).with_rules([text])
+
+
+@pytest.mark.parametrize("with_data", [False, True])
+def test_an_edited_model_is_whole(model, mixed, with_data, tmp_path):
+    before = model.predict_proba(mixed)
+    head = "band +50" if model.rules_.additive else "band"
+    rules = [f"{head} ← noise ≥ 1", *list(model.rules_[:-1])[::-2]]
+    edited = model.with_rules(rules, mixed if with_data else None)
+    is_covered = mixed.X[:, 3] >= 1
+    assert edited.predict(mixed)[is_covered, 0].all() and not edited.predict(mixed).all()
+    assert edited.rules_[0].coverage == (is_covered.sum() if with_data else None)
+    edited.save(tmp_path / "model.json")
+    loaded = wb.load_model(tmp_path / "model.json")
+    assert list(loaded.rules_) == list(edited.rules_)
+    assert_array_equal(loaded.predict_proba(mixed), edited.predict_proba(mixed))
+    assert "noise ≥ 1" in edited._repr_html_() and len(edited.explain(mixed, 0).to_frame()) == 3
+    assert_array_equal(model.predict_proba(mixed), before)
+
+
+def test_renewing_on_the_training_data_changes_nothing(model, mixed):
+    np.testing.assert_allclose(model.renewed(mixed).predict_proba(mixed), model.predict_proba(mixed))
+
+
+@settings(max_examples=15)
+@given(order=st.lists(st.integers(0, 30), max_size=8))
+def test_a_figure_that_an_edit_keeps_is_still_true(listed, mixed, order):
+    edited = listed.with_rules([listed.rules_[at % (len(listed.rules_) - 1)] for at in order])
+    for kept, counted in zip(edited.rules_, edited.renewed(mixed).rules_, strict=True):
+        for name in ("coverage", "true_positives", "false_positives"):
+            assert getattr(kept, name) in (None, getattr(counted, name))
+
+
+def test_renewed_probabilities_are_the_smoothed_precisions(seco, mixed):
+    edited = seco.with_rules(["band <- noise > 0"])
+    covered = mixed.X[:, 3] > 0
+    assert (edited.predict_proba(mixed)[covered, 0] == 2 / 3).all()
+    with pytest.raises(ValueError, match="renewed"):
+        edited.rules_.feature_importance()
+    weights = mixed.weights[covered]
+    expected = (weights @ mixed.Y[covered, 0] + 1) / (weights.sum() + 2)
+    np.testing.assert_allclose(edited.renewed(mixed).predict_proba(mixed)[covered, 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("body", "printed", "query"),
+    [
+        ("$n$<3", "$n$ < 3", "n < 3"),
+        ("3 <= $n$", "$n$ ≥ 3", "n >= 3"),
+        ("$n$ == 3", "3 ≤ $n$ ≤ 3", "n == 3"),
+        ("noise<-1", "noise < -1", "noise < -1"),
+        ("2 <= $n$ < 5 & COLOUR != Red", "2 ≤ $n$ < 5 ∧ colour ≠ red", "2 <= n < 5 and colour != 'red'"),
+        ("$n$ > 1 & $n$ > 4 & $n$ <= 6", "$n$ > 1 ∧ $n$ > 4 ∧ $n$ ≤ 6", "4 < n <= 6"),
+        ('colour = "<blue>"', 'colour = "<blue>"', "colour == '<blue>'"),
+    ],
+)
+def test_rules_as_people_type_them(seco, mixed, body, printed, query):
+    rules = seco.with_rules([f"band <- {body}"]).rules_
+    assert rules[0].body_text == printed
+    expected = mixed.to_frame().rename(columns={"$n$": "n"}).query(query).index
+    assert_array_equal(rules.covered(mixed, 0), expected)
+
+
+def test_a_changed_condition_takes_its_new_value(seco):
+    rule = seco.with_rules(["band <- noise > 0"]).rules_[0]
+    changed = replace(rule, body=[replace(rule.body[0], value=2)])
+    assert str(seco.with_rules([changed]).rules_[0]) == "band ← noise > 2"
+
+
+def test_a_last_rule_without_a_body_changes_the_default(seco, mixed):
+    edited = seco.with_rules(["band <- {}"])
+    assert len(edited.rules_) == 1 and edited.rules_[0].head == seco.rules_[-1].head | {"band": 1}
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        ("band", "head ← body"),
+        ("band <-", "no condition"),
+        ("bnad <- noise > 0", "no label 'bnad'. Did you mean 'band'"),
+        ("band <- nosie > 0", "no feature 'nosie'. Did you mean 'noise'"),
+        ("band <- colour = gren", "Did you mean 'green'"),
+        ("band <- colour > red", "category"),
+        ("band <- noise > high", "not a number"),
+        ("band <- noise > nan", "finite"),
+        ("band <- noise != 1", "is a number"),
+        ("band <- noise > 0 and colour = red", "∧ or &"),
+        ('band <- colour has "red"', "not free text"),
+        ("band, !band <- noise > 0", "twice"),
+        ("<- noise > 0", "at least one label"),
+        (3, "Rule"),
+    ],
+)
+def test_a_faulty_rule_is_named_with_its_fault(seco, rule, message):
+    with pytest.raises(ValueError, match=f"Rule 1, .*{message}"):
+        seco.with_rules([seco.rules_[0], rule])
+
+
+def test_rules_that_do_not_suit_the_model_are_refused(seco, boosted):
+    with pytest.raises(ValueError, match="follows the default rule"):
+        seco.with_rules([*seco.rules_, "band <- noise > 0"])
+    with pytest.raises(ValueError, match="score with its sign"):
+        boosted.with_rules(["band <- noise > 0"])
+    with pytest.raises(ValueError, match="0 or 1"):
+        seco.with_rules(boosted.rules_[1:])
