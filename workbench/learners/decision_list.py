@@ -57,11 +57,18 @@ class DecisionListLearner(RuleLearner):
         return entries
 
     def _set_rules(
-        self, bodies: Sequence[np.ndarray], heads: np.ndarray, defaults: np.ndarray, data: Dataset
+        self,
+        bodies: Sequence[np.ndarray],
+        heads: np.ndarray,
+        defaults: np.ndarray,
+        data: Dataset,
+        stops: Sequence[bool] = (),
     ) -> None:
         """Close the list with the default rule, and count what each rule decides in the training data."""
         bodies, heads = [*bodies, np.empty(0, dtype=CONDITION)], np.vstack([heads, defaults])
-        self.rules_ = decision_list(self.schema_, bodies, heads, data)
+        self.rules_ = decision_list(
+            self.schema_, bodies, heads, data, np.append(stops, False) if stops else None
+        )
 
     def _restore(self, state: dict[str, Any]) -> None:
         check_default_rule(self.rules_)

@@ -61,6 +61,7 @@ def _walk_list(rules: RuleArrays, X: Matrix) -> tuple[np.ndarray, np.ndarray, np
     """Return the examples that each rule covers as bits, the deciding entries, and the rules' coverage."""
     covered, on_label = _coverage_words(rules, X), rules.conditions["feature"] >= X.shape[1]
     tests = rules.conditions[on_label]
+    stops = np.empty(0) if rules.stops is None else rules.stops[: len(rules) - rules.has_default_rule]
     return covered, *decide(
         covered,
         X.shape[0],
@@ -69,6 +70,7 @@ def _walk_list(rules: RuleArrays, X: Matrix) -> tuple[np.ndarray, np.ndarray, np
         (2 * (tests["feature"] - X.shape[1]) + tests["value"]).astype(np.int64),
         rules.head_starts,
         (2 * rules.labels + rules.scores).astype(np.int64),
+        stops.astype(np.uint8),
     )
 
 

@@ -31,6 +31,8 @@ class RuleArrays(Sequence[Rule]):
         A value per rule, as in `Rule`; `UNCOUNTED` or NaN where it is unknown.
     precisions : array or None
         In a decision list, the probability that each of the `scores` is right where it decides.
+    stops : array or None
+        Flags the stopping rules of a decision list; None if it has none.
     """
 
     schema: Schema
@@ -44,6 +46,7 @@ class RuleArrays(Sequence[Rule]):
     true_positives: np.ndarray | None = None
     false_positives: np.ndarray | None = None
     precisions: np.ndarray | None = None
+    stops: np.ndarray | None = None
 
     @property
     def n_conditions(self) -> int:
@@ -63,7 +66,7 @@ class RuleArrays(Sequence[Rule]):
         head_starts, in_heads = _gather(self.head_starts, positions)
         counts: dict[str, Any] = {
             name: getattr(self, name)[positions]
-            for name in ("coverage", "true_positives", "false_positives")
+            for name in ("coverage", "true_positives", "false_positives", "stops")
             if getattr(self, name) is not None
         }
         return replace(
@@ -91,12 +94,26 @@ class RuleArrays(Sequence[Rule]):
         head = slice(self.head_starts[at], self.head_starts[at + 1])
         values = self.scores[head] if self.additive else self.scores[head].astype(int)
         body = self.conditions[self.body_starts[at] : self.body_starts[at + 1]]
-        counts = (self.true_positives, self.false_positives)
+        right, wrong = (
+            None if count is None or np.isnan(count[at]) else float(count[at])
+            for count in (self.true_positives, self.false_positives)
+        )
         return Rule(
             tuple(named_condition(stored, self.schema) for stored in body),
             {self.schema.label_names[k]: v for k, v in zip(self.labels[head], values.tolist(), strict=True)},
             None if self.coverage[at] == UNCOUNTED else int(self.coverage[at]),
-            *(None if count is None or np.isnan(count[at]) else float(count[at]) for count in counts),
+            right,
+            wrong,
+            stops=self.stops is not None and bool(self.stops[at]),
+        )
+
+    @property
+    def has_default_rule(self) -> bool:
+        """Whether the last rule has no body, and speaks of all labels."""
+        return (
+            len(self) > 0
+            and self.body_starts[-2] == self.body_starts[-1]
+            and self.head_starts[-1] - self.head_starts[-2] == len(self.schema.label_names)
         )
 
     def speakers(self, label: int) -> np.ndarray:

@@ -26,6 +26,7 @@ def build_rules(
     true_positives: np.ndarray | None = None,
     false_positives: np.ndarray | None = None,
     precisions: np.ndarray | None = None,
+    stops: np.ndarray | None = None,
 ) -> RuleSet:
     """Return these rules, or raise a ValueError if no model could have them.
 
@@ -41,6 +42,8 @@ def build_rules(
         or (np.diff(body_starts) < 0).any()
     ):
         raise ValueError("each rule needs a body, and each condition a rule")
+    if stops is not None and (len(stops) != len(coverage) or (additive and stops.any())):
+        raise ValueError("only a decision list has stopping rules, and each of its rules is one or not")
     rules = RuleSet(
         schema,
         additive,
@@ -51,16 +54,25 @@ def build_rules(
         true_positives,
         false_positives,
         precisions,
+        stops.astype(bool) if stops is not None and stops.any() else None,
     )
     _check_conditions(rules)
     _check_heads(rules)
     return rules
 
 
-def decision_list(schema: Schema, bodies: Sequence[np.ndarray], heads: np.ndarray, data: Dataset) -> RuleSet:
+def decision_list(
+    schema: Schema,
+    bodies: Sequence[np.ndarray],
+    heads: np.ndarray,
+    data: Dataset,
+    stops: np.ndarray | None = None,
+) -> RuleSet:
     """Return a list whose last rule is the default rule, with what each rule decides in `data`."""
     conditions, starts = np.concatenate(bodies, dtype=CONDITION), np.cumsum([0, *map(len, bodies)])
-    rules = build_rules(schema, conditions, starts, heads, np.zeros(len(bodies), np.int64), additive=False)
+    rules = build_rules(
+        schema, conditions, starts, heads, np.zeros(len(bodies), np.int64), additive=False, stops=stops
+    )
     return counted_on(rules, data)
 
 
@@ -82,7 +94,7 @@ def check_default_rule(rules: RuleSet) -> None:
     """Refuse a list that may leave a label undecided."""
     if rules.additive or not len(rules):
         raise ValueError("the rules must be a decision list")
-    if rules[-1].body or len(rules[-1].head) < len(rules.schema.label_names):
+    if not rules.has_default_rule:
         raise ValueError("the last rule must be a default rule for all labels")
 
 

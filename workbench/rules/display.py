@@ -8,6 +8,7 @@ import pandas as pd
 
 from workbench.common import html
 from workbench.rules.arrays import SHOWN_RULES, RuleArrays
+from workbench.rules.rule import STOP_MARK
 from workbench.rules.summaries import rule_table
 
 _RULES_OF_A_MODEL = 8
@@ -18,6 +19,8 @@ def rules_html(rules: RuleArrays, most: int = SHOWN_RULES, title: str = "") -> s
     """Return the first rules as a table."""
     shown = rule_table(rules[:most])
     columns = {"Rule": shown.index, "Head": shown["head"], "": ["←"] * len(shown), "Body": shown["body"]}
+    if rules.stops is not None:
+        columns["Body"] = [rule.body_text + STOP_MARK * rule.stops for rule in rules[:most]]
     columns["Covers"] = ["–" if np.isnan(count) else f"{count:,.0f}" for count in shown["coverage"]]
     if not rules.additive:
         columns["Precision"] = ["–" if np.isnan(share) else f"{share:.0%}" for share in shown["precision"]]
@@ -26,6 +29,8 @@ def rules_html(rules: RuleArrays, most: int = SHOWN_RULES, title: str = "") -> s
         if rules.additive
         else ("The first covering rule that speaks of a label decides it.")
     )
+    if rules.stops is not None:
+        meaning += f" Once a rule with{STOP_MARK} decides a label, the default rule decides the rest."
     heading = f"{title}{len(rules):,} rules with {rules.n_conditions:,} conditions"
     note = f"{meaning} {remainder(len(rules) - len(shown), 'rules', 'to_frame()')}"
     return _display(heading, columns, note)

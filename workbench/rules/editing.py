@@ -32,6 +32,7 @@ class _Stored(NamedTuple):
     scores: list[float]
     origin: int
     coverage: int
+    stops: bool
 
 
 def edited(old: RuleSet, given: Given) -> tuple[RuleSet, np.ndarray]:
@@ -57,6 +58,7 @@ def edited(old: RuleSet, given: Given) -> tuple[RuleSet, np.ndarray]:
         sparse.csr_array((scores, labels, head_starts), (len(stored), len(old.schema.label_names))),
         np.array([rule.coverage for rule in stored], dtype=np.int64),
         additive=old.additive,
+        stops=np.array([rule.stops for rule in stored], dtype=bool),
     )
     origins = np.array([rule.origin for rule in stored], dtype=np.intp)
     return rules if old.additive else _with_standing_figures(rules, old, origins), origins
@@ -105,7 +107,9 @@ class _Editor:
         entries = sorted((self._names.label(name), value) for name, value in rule.head.items())
         labels, scores = [label for label, _ in entries], [value for _, value in entries]
         scores = self._checked(scores) if origin == NEW else scores
-        return _Stored(self._body(rule), labels, scores, origin, self._coverage.get(rule.body, UNCOUNTED))
+        return _Stored(
+            self._body(rule), labels, scores, origin, self._coverage.get(rule.body, UNCOUNTED), rule.stops
+        )
 
     def is_default(self, rule: _Stored) -> bool:
         return not len(rule.conditions) and len(rule.labels) == len(self._old.schema.label_names)
@@ -153,7 +157,7 @@ class _Editor:
 
 
 def _identity(rule: Rule) -> tuple[object, ...]:
-    return rule.body, frozenset(rule.head.items())
+    return rule.body, frozenset(rule.head.items()), rule.stops
 
 
 def _with_standing_figures(rules: RuleSet, old: RuleSet, origins: np.ndarray) -> RuleSet:
@@ -168,7 +172,7 @@ def _with_standing_figures(rules: RuleSet, old: RuleSet, origins: np.ndarray) ->
 
     is_unmoved = np.arange(len(rules)) < _shared_start(origins, range(len(old)))
     stands = is_unmoved.copy()
-    if not rules.tests_labels().any() and not old.tests_labels().any():
+    if all(each.stops is None and not each.tests_labels().any() for each in (rules, old)):
         stands[:] = True  # unless other rules than before have the first say on one of its labels
         for label in range(len(rules.schema.label_names)):
             speakers = rules.speakers(label)

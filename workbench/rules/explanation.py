@@ -13,7 +13,7 @@ from workbench.data.dataset import Dataset, dense
 from workbench.data.labels import hint
 from workbench.rules import display
 from workbench.rules.application import covered_examples, deciding_entries
-from workbench.rules.rule import Condition
+from workbench.rules.rule import STOP_MARK, Condition
 from workbench.rules.rule_set import RuleSet
 from workbench.rules.summaries import body_shares, signed_heads, true_labels
 
@@ -93,9 +93,15 @@ class ListExplanation(Explanation):
     deciding_rules: pd.Series
 
     def _reasons(self) -> dict[str, Any]:
-        bodies = {at: self.rules[int(at)].body_text for at in self.deciding_rules.dropna().unique()}
-        texts = ["no rule applies" if pd.isna(at) else bodies[at] for at in self.deciding_rules]
-        reasons = ["the default rule" if text == "∅" else text for text in texts]
+        deciding = {at: self.rules[int(at)] for at in self.deciding_rules.dropna().unique()}
+        texts = {at: rule.body_text + STOP_MARK * rule.stops for at, rule in deciding.items()}
+        if self.rules.has_default_rule:
+            last = len(self.rules) - 1
+            ends = (
+                f", as rule {at} ends the list" for at, rule in deciding.items() if rule.stops and at != last
+            )
+            texts[last] = "the default rule" + next(ends, "")
+        reasons = ["no rule applies" if pd.isna(at) else texts[at] for at in self.deciding_rules]
         return {"rule": self.deciding_rules, "because": pd.Series(reasons, self.predicted.index)}
 
 

@@ -9,6 +9,7 @@ from workbench.rules.notation import quoted, written
 
 OPERATORS = ("≤", ">", "=", "≠")  # in the order of the core's `Operator`
 SHOWN_SCORES = 8
+STOP_MARK = " [stop]"
 _FROM_BELOW = {">": "<", "≥": "≤"}  # a lower bound, and how it reads with its value first
 
 
@@ -64,6 +65,9 @@ class Rule:
     true_positives, false_positives : float or None
         In a decision list, the weight of the training labels that this rule decides rightly and wrongly.
         Like `coverage`, they are None where an edit has made them unknown, until the model is `renewed`.
+    stops : bool
+        A stopping rule ends a decision list for the examples in which it sets a label. The default rule
+        decides their other labels.
     """
 
     body: tuple[Condition, ...]
@@ -71,6 +75,7 @@ class Rule:
     coverage: int | None = None
     true_positives: float | None = None
     false_positives: float | None = None
+    stops: bool = False
 
     @property
     def body_text(self) -> str:
@@ -97,7 +102,7 @@ class Rule:
         return listing([f"{written(name)} {score:+.3g}" for name, score in scores], SHOWN_SCORES)
 
     def __str__(self) -> str:
-        return f"{self.head_text} ← {self.body_text}"
+        return f"{self.head_text} ← {self.body_text}{STOP_MARK * self.stops}"
 
     def __repr__(self) -> str:
         return f"<Rule {self}>"

@@ -23,6 +23,7 @@ def rules_to_json(rules: RuleSet) -> dict[str, Any]:
         "head_lengths": np.diff(rules.head_starts).tolist(),
         "coverage": [None if count == UNCOUNTED else count for count in rules.coverage.tolist()],
         **{name: with_nulls(values) for name, values in counts.items() if values is not None},
+        **({} if rules.stops is None else {"stops": rules.stops.astype(int).tolist()}),
         "features": rules.conditions["feature"].tolist(),
         "operators": [OPERATOR_NAMES[comparison] for comparison in rules.conditions["comparison"]],
         **{name: rules.conditions[name].tolist() for name in ("value", "below", "above")},
@@ -54,6 +55,8 @@ def rules_from_json(fields: Any, schema: Schema) -> RuleSet:
             for name in ("true_positives", "false_positives")
         }
         counts["precisions"] = numbers(fields, "precisions", len(labels))
+    if "stops" in fields:
+        counts["stops"] = whole_numbers(fields, "stops", len(coverage), below=2)
     return build_rules(schema, conditions, body_starts, heads, coverage, additive=additive, **counts)
 
 

@@ -8,4 +8,5 @@ def decide(
     tests: np.ndarray,
     head_starts: np.ndarray,
     predictions: np.ndarray,
+    stops: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]: ...
