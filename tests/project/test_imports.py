@@ -79,6 +79,7 @@ def test_every_part_has_a_layer():
     [
         ("import workbench.cli; workbench.cli.build_parser()", {"numpy", "pandas"}),
         ("import workbench as wb; wb.load, wb.Boomer, wb.SeCo, wb.compare", {"matplotlib", "ipywidgets"}),
+        ("import workbench.experiments.task, workbench.baselines", {"sklearn.ensemble", "sklearn.compose"}),
     ],
 )
 def test_nothing_heavy_loads_before_it_is_needed(code, unwanted, tmp_path):

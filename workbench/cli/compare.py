@@ -161,6 +161,7 @@ def _write(results: "Results", complete: list[str], force: bool, folder: Path) -
         finished.plot_overview(figure=figure)
         for path in paths[1:3]:
             wb.plots.save_figure(figure, path)
+            figure.set_layout_engine("none")  # the next format keeps this layout
     else:
         for path in paths[:3]:
             remove(path)  # it would be an earlier run's

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import sklearn  # it loads `compose`, and all linear models with it, only when that is used
 from numpy.typing import ArrayLike
-from sklearn.compose import ColumnTransformer, make_column_selector
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import get_tags
@@ -140,9 +140,9 @@ def _entrances(model: Any) -> Iterator[Any]:
 
 
 def _reads_tables(step: Any) -> bool:
-    if isinstance(step, ColumnTransformer | FunctionTransformer) or not type(step).__module__.startswith(
-        "sklearn."
-    ):
+    if isinstance(step, sklearn.compose.ColumnTransformer | FunctionTransformer) or not type(
+        step
+    ).__module__.startswith("sklearn."):
         return True
     return _reads_texts(step) or get_tags(step).input_tags.categorical
 
@@ -152,9 +152,11 @@ def _reads_texts(step: Any) -> bool:
 
 
 def _selects_by_name(step: Any) -> bool:
-    return any(isinstance(column, str | make_column_selector) for column in _selected(step))
+    return any(isinstance(column, str | sklearn.compose.make_column_selector) for column in _selected(step))
 
 
 def _selected(step: Any) -> list[Any]:
-    choices = [columns for _, _, columns in step.transformers] if isinstance(step, ColumnTransformer) else []
+    if not isinstance(step, sklearn.compose.ColumnTransformer):
+        return []
+    choices = [columns for _, _, columns in step.transformers]
     return [column for columns in choices for column in (columns if np.ndim(columns) else [columns])]

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import sklearn
-from sklearn.ensemble import BaggingClassifier
+import sklearn  # it loads `ensemble` and `multioutput` when they are used, which few workers need
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import KFold, StratifiedKFold
-from sklearn.multioutput import ClassifierChain
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest, MetadataRouter, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -143,7 +141,8 @@ def _weighted(scoring: Any) -> Any:
 def _require_weights(model: Any) -> None:
     """A search would hand the weights to its scorer alone, and fit without them in silence."""
     last = final_step(model)[1]
-    if _routes(last) and not isinstance(last, BaggingClassifier):  # which draws its samples by the weights
+    # Bagging draws its samples by the weights.
+    if _routes(last) and not isinstance(last, sklearn.ensemble.BaggingClassifier):
         for inner in _estimators_in(last.get_params(deep=False)):
             if hasattr(inner, "predict"):
                 _require_weights(inner)
@@ -182,5 +181,5 @@ def _routes(model: Any) -> bool:
 def _splits_rows(model: Any) -> bool:
     """Whether it has a `cv` that is ours to replace: "prefit" and a chain's None mean no split."""
     cv = model.get_params(deep=False).get("cv", "") if hasattr(model, "get_params") else ""
-    is_plain_chain = cv is None and isinstance(model, ClassifierChain)
+    is_plain_chain = cv is None and isinstance(model, sklearn.multioutput.ClassifierChain)
     return not (isinstance(cv, str | WholeGroups) or is_plain_chain)
