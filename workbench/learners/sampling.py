@@ -10,11 +10,6 @@ from workbench._core.induction.sampling import Sampler
 from workbench.common.parameters import count_of
 from workbench.data.dataset import Dataset
 from workbench.data.splits import strata
-from workbench.data.tables.words import telling_words
-
-# A dozen words drawn blindly from thousands seldom hold a useful one. So of a text's words the most telling
-# are always tried, at least as many more are drawn from the next best, and the rest are left alone.
-RETAINED_WORDS, OFFERED_WORDS = 30, 1500
 
 
 def make_sampler(
@@ -30,6 +25,7 @@ def make_sampler(
     retained_features: Sequence[str | int] = (),
     max_labels: float | None = None,
     label_sampling: str = "random",
+    glimpse_size: int = 0,
 ) -> Sampler:
     """Translate the learners' sampling parameters; `training` flags the examples that are not held out."""
     n_examples, n_features = data.X.shape
@@ -39,17 +35,6 @@ def make_sampler(
     if instance_sampling is not None:
         size = sample_size or (1.0 if with_replacement else 2 / 3)
         share = min(count_of(size, n_training), n_training) / n_training
-    retained = [_feature_index(feature, data.feature_names) for feature in retained_features]
-    excluded = np.empty(0, dtype=int)
-    if isinstance(max_features, str):
-        roots = {"log2": math.log2(max(n_features - 1, 1)) + 1, "sqrt": math.sqrt(n_features)}
-        max_features = int(roots[max_features])
-        if len(words := telling_words(data, training)):
-            excluded = np.setdiff1d(words[OFFERED_WORDS:], retained)
-            retained += np.setdiff1d(
-                np.arange(n_features), words[RETAINED_WORDS:]
-            ).tolist()  # and all but words
-            max_features = max(max_features, RETAINED_WORDS)
     return Sampler(
         features,
         data.Y.shape[1],
@@ -59,12 +44,20 @@ def make_sampler(
         with_replacement=with_replacement,
         strata=strata(data.Y, instance_sampling),
         groups=data.groups if pruning else None,  # only pruning tests on the examples that were not drawn
-        n_features=None if max_features is None else count_of(max_features, n_features),
-        retained=retained,
-        excluded=excluded.tolist(),
+        n_features=None if max_features is None else count_features(max_features, n_features),
+        retained=[_feature_index(feature, data.feature_names) for feature in retained_features],
         n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),
         round_robin=label_sampling == "round-robin",
+        glimpse_size=glimpse_size,
     )
+
+
+def count_features(max_features: str | float, n_features: int) -> int:
+    """Return how many features are drawn for each refinement."""
+    if isinstance(max_features, str):
+        roots = {"log2": math.log2(max(n_features - 1, 1)) + 1, "sqrt": math.sqrt(n_features)}
+        return int(roots[max_features])
+    return count_of(max_features, n_features)
 
 
 def _feature_index(feature: str | int, names: list[str]) -> int:

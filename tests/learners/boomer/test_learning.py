@@ -97,10 +97,11 @@ def test_sums_over_many_rows_stay_accurate():
     rng = np.random.default_rng(0)
     X = rng.integers(2, size=(300_000, 1)).astype(float)
     Y = rng.random((300_000, 1)) < 0.3 + 0.01 * X
-    model = boomer(n_rules=2, shrinkage=1.0).fit(X, Y)
+    model = boomer(n_rules=2, shrinkage=1.0, l2=1.0).fit(X, Y)
     p, covered = 1 / (1 + np.exp(-model.rules_.scores[0])), covered_examples(model.rules_, X)[1]
     newton_step = (Y[covered] - p).sum() / (covered.sum() * p * (1 - p) + 1)
-    assert model.rules_.scores[1] == pytest.approx(newton_step, abs=2e-5)
+    not_by_chance = 1 - 1.5 / (newton_step * (Y[covered] - p).sum())
+    assert model.rules_.scores[1] == pytest.approx(newton_step * not_by_chance, abs=2e-5)
 
 
 def test_limits_on_bodies_and_heads_hold(mixed):

@@ -37,6 +37,9 @@ cdef class Gradients:
     cdef const int32_t* all_rows
     cdef int moves_since_summed
     cdef list memory
+    cdef float* sketch  # a narrow table that follows the full one, as `sketch.h` says; or NULL
+    cdef const float* sketch_factors
+    cdef int n_buckets
 
     # Adds `step`, which has `padded` floats, to the scores of these rows.
     cdef void move(self, const float* step, const int32_t* rows, int n) noexcept nogil

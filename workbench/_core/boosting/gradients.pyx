@@ -15,6 +15,10 @@ cdef extern from "losses.h" nogil:
     enum: N_LOSSES
     double identity(double)
 
+cdef extern from "sketch.h" nogil:
+    void sketch_rows(float* sketch, int n_buckets, const float* factors, const float* table, int padded,
+                     const int32_t* rows, int n)
+
 LOSS_NAMES = tuple([LOSSES[i].name.decode() for i in range(N_LOSSES)])
 
 cdef enum:
@@ -105,6 +109,16 @@ cdef class Gradients:
         # threads than cores, those that do the fit sleep between steps and are slow to wake.
         self.n_threads = n_threads
 
+    def keep_sketch(self, int n_buckets, factors):
+        """Return a table that from now on follows the derivatives, folded into buckets as `sketch.h` says."""
+        sketch, padded_factors = aligned_zeros(self.n_rows, 2 * (n_buckets + LANES)), aligned_zeros(self.training.padded)
+        padded_factors[: self.n_labels] = factors
+        self.memory += [sketch, padded_factors]
+        self.sketch, self.sketch_factors, self.n_buckets = address(sketch), address(padded_factors), n_buckets
+        with nogil:
+            renew_sketch(self, self.all_rows, self.n_rows)
+        return sketch
+
     def scores(self):
         """Return the current model's score for each example and label."""
         return self.memory[0][:, : self.n_labels]
@@ -163,6 +177,12 @@ cdef float* address(array) except NULL:
     return &flat[0]
 
 
+cdef inline void renew_sketch(Gradients gradients, const int32_t* rows, int n) noexcept nogil:
+    if gradients.sketch:
+        sketch_rows(gradients.sketch, gradients.n_buckets, gradients.sketch_factors, gradients.training.table,
+                    gradients.training.padded, rows, n)
+
+
 cdef void run(Gradients gradients, Pass work, double* out) noexcept nogil:
     """Do the work in chunks of rows, and add up their sums in a fixed order."""
     cdef int chunk, k, width = gradients.width * (2 if work.task == MOVE else 1)
@@ -201,6 +221,7 @@ cdef void run_chunk(Gradients gradients, const Pass* work, int chunk, int n_chun
             if work.task == MOVE:
                 add_block(training, work, work.rows + row, n, block, out + gradients.width)
                 gradients.surrogate.loss.update(training, work.vector, work.first, work.end, work.rows + row, n)
+                renew_sketch(gradients, work.rows + row, n)
             add_block(training, work, work.rows + row, n, block, out)
         row += n
 

@@ -10,6 +10,7 @@ cdef extern from "full_hessian.h" nogil:
 
     bint takes_all_labels(const Objective*)
     float shrunk(float gradient, float l1)
+    float gain(float gradient, float hessian, float l1, float l2)
     float regularised(float hessian, float l2)
     float choose_labels(const Objective*, const float* sum, int32_t* group, float* scratch)
     void rate_by_diagonal(const Objective*, const float* sums, size_t stride, int n, const float* total,

@@ -21,5 +21,6 @@ class BoostingStatistics(ModelStatistics):
         exact: bool = False,
         damping: bool = True,
         reweighs: bool = False,
+        noise: float = 0,
     ) -> None: ...
     def default_head(self, training: Cover) -> np.ndarray: ...

@@ -9,11 +9,11 @@ from workbench._core.features.coded cimport Cover
 from workbench._core.boosting.gradients cimport Gradients
 from workbench._core.boosting.newton cimport NewtonSolver
 from workbench._core.boosting.objective cimport (
-    Objective, choose_labels, full_scratch_size, rate_by_diagonal, rate_by_full_hessian, sum_full_hessians,
+    Objective, choose_labels, full_scratch_size, gain, rate_by_diagonal, rate_by_full_hessian, sum_full_hessians,
     takes_all_labels, triangle_size, whole_vectors,
 )
 from workbench._core.induction.statistics cimport ModelStatistics, Scope
-from workbench._core.induction.sums cimport Sum, SumLayout, add_scaled
+from workbench._core.induction.sums cimport LANES, Sum, SumLayout, add_scaled
 
 from workbench._core.buffers import aligned_zeros
 
@@ -30,6 +30,8 @@ cdef class BoostingStatistics(ModelStatistics):
     `exact` solves (6.13) for every candidate; otherwise candidates are rated by the Hessian's diagonal.
     `label_bins` is the number of negative and of positive bins. `reweighs` reserves the memory that
     sampling labels, or examples with replacement, needs. `weights` also count for held-out examples.
+    `noise` is the part of a label's gain that is put down to chance, and its score shrinks by that share.
+    If the gradients keep a sketch, conditions are rated on that, and every head is complete.
 
     A row of the table holds the gradients and then the Hessian's diagonal, each padded to whole vectors, and
     the last float of the padding counts the example. For `exact`, a sum also holds the rest of the Hessian.
@@ -41,7 +43,7 @@ cdef class BoostingStatistics(ModelStatistics):
     cdef Objective objective  # for the labels that the search looks at now
     cdef bint exact, damping
     cdef bint shows_plain_gradients  # whether the search sees all of `gradients`, as they are
-    cdef float shrinkage
+    cdef float shrinkage, noise
     cdef const float* hessian_factors
     cdef int32_t[::1] labels  # the label in each column of the table
     cdef float[::1] own_table, own_factors  # for some of the labels, or for reweighted examples
@@ -52,15 +54,17 @@ cdef class BoostingStatistics(ModelStatistics):
 
     def __init__(self, Gradients gradients, Y, weights, *, float l1=0, float l2=1, float shrinkage=1,
                  head_size=None, float head_threshold=0, label_bins=(0, 0), bint exact=False, bint damping=True,
-                 bint reweighs=False):
+                 bint reweighs=False, float noise=0):
         super().__init__(gradients.n_labels, gradients.n_threads)
         self.gradients, self.Y, self.weights = gradients, Y, weights
         self.full = Objective(self.n_labels, gradients.training.padded, l1, l2, head_size or self.n_labels,
                               head_threshold, label_bins[0], label_bins[1])
-        self.shrinkage, self.damping = shrinkage, damping
+        self.shrinkage, self.damping, self.noise = shrinkage, damping, noise
         self.exact = exact and not gradients.surrogate.is_decomposable
         self.solver = NewtonSolver(gradients, self.full, not exact)
         self.max_sum_width = gradients.width + (triangle_size(self.n_labels) if self.exact else 0)
+        if gradients.sketch:
+            self.max_sum_width = 2 * (gradients.n_buckets + LANES)
         self.labels = np.empty(self.n_labels, dtype=np.int32)
         n_own_rows = gradients.n_rows if reweighs or not takes_all_labels(&self.full) else 1
         self.own_table, self.own_factors = aligned_zeros(n_own_rows * gradients.width), aligned_zeros(n_own_rows)
@@ -90,6 +94,8 @@ cdef class BoostingStatistics(ModelStatistics):
 
     cdef SumLayout focus(self, Scope scope, Cover sample, Cover cover) noexcept nogil:
         cdef int k, n = 0
+        if self.gradients.sketch:
+            return self.focus_on_sketch()
         for k in range(self.n_labels):
             self.labels[n] = k
             if scope.head:
@@ -112,6 +118,12 @@ cdef class BoostingStatistics(ModelStatistics):
         cdef bint needs_triangle = self.exact and (self.objective.head_size > 1 or self.objective.head_threshold > 0)
         self.shows_plain_gradients = not (is_narrow or scope.counts != NULL or is_fixed or needs_triangle)
         return SumLayout(self.width + (triangle_size(n) if needs_triangle else 0), self.width - 1)
+
+    cdef SumLayout focus_on_sketch(self) noexcept nogil:
+        self.objective = self.full
+        self.objective.n_labels, self.objective.padded = self.gradients.n_buckets, self.gradients.n_buckets + LANES
+        self.table, self.width = self.gradients.sketch, 2 * self.objective.padded
+        return SumLayout(self.width, self.width - 1)
 
     cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil:
         """The gradients keep their own total up to date, which saves a pass over all examples for each rule."""
@@ -140,6 +152,10 @@ cdef class BoostingStatistics(ModelStatistics):
     cdef bint find_head(self, Sum sum, float* head) noexcept nogil:
         """Choose the labels only, with scores of 0; `finish_head` works those out."""
         cdef int k, n_chosen = 0
+        if self.gradients.sketch:
+            for k in range(self.n_labels):
+                head[k] = 0
+            return False
         choose_labels(&self.objective, sum.floats, &self.groups[0, 0], &self.scratch[0, 0])
         for k in range(self.n_labels):
             head[k] = NAN
@@ -178,6 +194,8 @@ cdef class BoostingStatistics(ModelStatistics):
         cdef float limit = DAMPED_SCORE if self.damping else LARGEST_SCORE, longest = 0
         cdef int k
         self.solver.solve(head, cover.rows(), cover.size, counts)
+        if self.noise:
+            self.discount_noise(head)
         for k in range(self.n_labels):
             if fabs(head[k]) > longest:
                 longest = fabs(head[k])
@@ -187,6 +205,15 @@ cdef class BoostingStatistics(ModelStatistics):
             elif fabs(head[k]) > limit:
                 head[k] = limit if head[k] > 0 else -limit
             head[k] *= self.shrinkage
+
+    cdef void discount_noise(self, float* head) noexcept nogil:
+        """A complete head scores every label, though most rules say something of a few and only noise of the rest."""
+        cdef const double* sums = &self.solver.sums[0]  # of the cover that the head was solved for
+        cdef float own_gain
+        cdef int k
+        for k in range(self.n_labels):
+            own_gain = gain(sums[k], sums[self.full.padded + k], self.full.l1, self.full.l2)
+            head[k] *= 1 - self.noise / own_gain if own_gain > self.noise else 0
 
     cdef double rate_head(self, const float* head, Cover cover, Cover examples) noexcept nogil:
         return self.solver.quality(self.as_step(head, 1), cover.rows(), cover.size)

@@ -27,7 +27,7 @@ cdef class Grower:
     cdef readonly Statistics statistics
     cdef CodedFeatures features
     cdef int max_conditions, max_head_refinements, beam_width
-    cdef float min_gain
+    cdef float min_gain, min_contrast
     cdef bint allow_empty_body, resample_in_beam
 
     # The rule so far.
@@ -35,7 +35,8 @@ cdef class Grower:
     cdef Condition[::1] body
     cdef int n_conditions
     cdef Cover cover
-    cdef Sum total  # over `cover`
+    cdef bint is_glimpse  # whether the search sees only the sampler's `glimpse` of a large cover
+    cdef Sum total  # over what the search sees
     cdef int size_when_summed  # of the cover, when `total` was last added up and not found by subtraction
     cdef float quality
     cdef float[::1] head

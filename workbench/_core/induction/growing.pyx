@@ -1,6 +1,7 @@
 """Top-down hill climbing and beam search."""
 
 from libc.math cimport INFINITY
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 import numpy as np
@@ -14,7 +15,8 @@ from workbench._core.buffers import aligned_zeros
 from workbench._core.features.coded import CONDITION
 
 REFINEMENT = np.dtype(
-    [("quality", "f4")] + [(name, "i4") for name in ("coverage", "feature", "comparison", "lower", "upper")]
+    [("quality", "f4"), ("rest", "f4")]
+    + [(name, "i4") for name in ("coverage", "feature", "comparison", "lower", "upper")]
 )
 
 cdef enum:
@@ -27,12 +29,15 @@ cdef class Grower:
     """Grows rules. Once a body has `max_head_refinements` conditions its head is retained; None is never.
 
     A further condition must raise the quality by more than the share `min_gain`, unless its feature is binary or rare.
+    Then its two sides together must exceed the quality by `min_contrast`.
     A beam search starts from the empty body; a given one is continued by hill climbing.
     """
 
     def __init__(self, Search search, Sampler sampler, *, max_conditions=None, max_head_refinements=1,
-                 float min_gain=0, int beam_width=1, bint resample_in_beam=False, bint allow_empty_body=False):
-        self.search, self.sampler, self.min_gain = search, sampler, min_gain
+                 float min_gain=0, float min_contrast=0, int beam_width=1, bint resample_in_beam=False,
+                 bint allow_empty_body=False):
+        self.search, self.sampler = search, sampler
+        self.min_gain, self.min_contrast = min_gain, min_contrast
         self.statistics, self.features = search.statistics, search.features
         cdef int n_rows = self.features.n_rows  # each condition removes an example
         self.max_conditions = min(max_conditions or n_rows, n_rows)
@@ -48,6 +53,16 @@ cdef class Grower:
             self.best_body = np.empty(self.max_conditions, dtype=CONDITION)
             self.finalists = np.empty(beam_width, dtype=REFINEMENT)
             self.parents = np.empty(beam_width, dtype=np.int32)
+
+    def survey(self, const int32_t[::1] features, uint64_t key):
+        """Return how well the best first condition on each feature splits the sample that `key` selects."""
+        with nogil:
+            self.sampler.start_rule(key)
+            self.given = nothing_given()
+            start_from(self, NULL, 0)
+            refine(self, &features[0], features.shape[0])
+        found = np.asarray(self.refinements.base[: len(features)])
+        return found["quality"] + found["rest"]
 
     cdef bint grow(self, Given given) except -1 nogil:
         cdef Condition condition
@@ -94,7 +109,7 @@ cdef void extend(Grower grower, const Condition* condition) noexcept nogil:
     grower.n_conditions += 1
     grower.cover.restrict_to(condition)
     # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
-    if grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
+    if not grower.is_glimpse and grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
         grower.search.add_up(removed, &grower.cover.removed[0], grower.cover.n_removed)
         subtract_sum(grower.total, grower.total, removed)
     else:
@@ -114,7 +129,10 @@ cdef void focus(Grower grower, const float* head) noexcept nogil:
 
 
 cdef void sum_afresh(Grower grower) noexcept nogil:
-    if not grower.statistics.recall_sum(grower.total, grower.cover):
+    grower.is_glimpse = grower.sampler.draw_glimpse(grower.cover)
+    if grower.is_glimpse:
+        grower.search.add_up(grower.total, grower.sampler.glimpse.rows(), grower.sampler.glimpse.size)
+    elif not grower.statistics.recall_sum(grower.total, grower.cover):
         grower.search.add_up(grower.total, grower.cover.rows(), grower.cover.size)
     grower.size_when_summed = grower.cover.size
 
@@ -128,6 +146,9 @@ cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept 
     """Among many thresholds one nearly always gains a little by chance. A rare word can only gain a little."""
     cdef const Feature* info = &grower.features.features[found.feature]
     cdef bint has_choice = info.n_codes > 2 and info.n_items >= RARE * grower.features.n_rows and grower.quality > 0
+    if grower.min_contrast and grower.n_conditions and not has_choice:
+        if found.quality + found.rest - grower.quality < grower.min_contrast:
+            return False
     return found.coverage > 0 and improves(found.quality, grower.quality * (1 + grower.min_gain * has_choice))
 
 
@@ -147,19 +168,23 @@ cdef const Refinement* best_of(Grower grower, int n) noexcept nogil:
     return best
 
 
+cdef int refine(Grower grower, const int32_t* features, int n) noexcept nogil:
+    if grower.is_glimpse:
+        return grower.search.refine(grower.sampler.glimpse, grower.total, features, n, &grower.refinements[0])
+    return grower.search.refine(grower.cover, grower.total, features, n, &grower.refinements[0])
+
+
 cdef int find_refinements(Grower grower, bint resample) noexcept nogil:
     """Fill `refinements` with the best one for each sampled feature, and return how many that is."""
-    cdef Refinement* found = &grower.refinements[0]
     cdef int attempt, n = 0
     if grower.given.features:
-        return grower.search.refine(grower.cover, grower.total, grower.given.features, grower.given.n_features, found)
+        return refine(grower, grower.given.features, grower.given.n_features)
     for attempt in range(REDRAWS + 1):
         if attempt == REDRAWS:
             grower.sampler.take_all_features()
         elif resample:
             grower.sampler.draw_features()
-        n = grower.search.refine(grower.cover, grower.total, &grower.sampler.features[0], grower.sampler.n_features,
-                                 found)
+        n = refine(grower, &grower.sampler.features[0], grower.sampler.n_features)
         if grower.n_conditions or grower.sampler.n_features == grower.sampler.pool.shape[0] or best_of(grower, n):
             break
     return n

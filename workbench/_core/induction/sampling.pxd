@@ -11,6 +11,8 @@ cdef class Sampler:
     cdef const uint8_t* labels  # a flag per label; NULL for all
     cdef int32_t[::1] features  # the last draw is its first n_features
     cdef int n_features
+    cdef Cover glimpse  # the last part that was drawn from a large cover
+    cdef int glimpse_size
 
     cdef uint64_t seed, state
     cdef double share
@@ -21,9 +23,12 @@ cdef class Sampler:
     cdef int32_t[::1] shuffled, swaps, label_order
     cdef float[::1] drawn
     cdef uint8_t[::1] label_flags
-    cdef int n_drawn_labels, n_retained, n_drawn_features
+    cdef readonly object retained  # the features that it was told to retain
+    cdef int n_drawn_labels, n_retained, n_others, n_drawn_features
 
     # Each `key` has its own random numbers, so a rule does not depend on how the earlier ones were drawn.
     cdef void start_rule(self, uint64_t key) noexcept nogil
     cdef void draw_features(self) noexcept nogil
+    # Draws `glimpse` from a cover if that is large enough for it to pay, and returns whether it is.
+    cdef bint draw_glimpse(self, Cover cover) noexcept nogil
     cdef void take_all_features(self) noexcept nogil

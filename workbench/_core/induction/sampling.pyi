@@ -6,6 +6,7 @@ from workbench._core.features.coded import CodedFeatures, Cover
 
 class Sampler:
     training: Cover
+    retained: np.ndarray
     def __init__(
         self,
         features: CodedFeatures,
@@ -22,4 +23,6 @@ class Sampler:
         excluded: Sequence[int] = (),
         n_drawn_labels: int | None = None,
         round_robin: bool = False,
+        glimpse_size: int = 0,
     ) -> None: ...
+    def draw_from(self, retained: np.ndarray, others: np.ndarray) -> None: ...

@@ -6,6 +6,9 @@ import numpy as np
 
 from workbench._core.features.coded cimport CodedFeatures
 
+cdef enum:
+    RUN = 16  # neighbouring rows that a glimpse takes together
+
 
 cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
     """The output function of SplitMix64."""
@@ -27,12 +30,14 @@ cdef class Sampler:
     With `groups`, only the first row of each is drawn, and the others go where it goes.
     `n_features` are drawn for each refinement, besides the `retained` ones and never the `excluded` ones.
     `n_drawn_labels` are drawn for each rule, or taken in turn with `round_robin`.
+    A condition is chosen on `glimpse_size` examples of a cover that has at least twice as many; 0 is on all.
     """
 
     def __init__(self, CodedFeatures features, int n_labels, *, uint64_t seed=0, training=None, share=None,
                  bint with_replacement=False, strata=None, groups=None, n_features=None, retained=(),
-                 excluded=(), n_drawn_labels=None, bint round_robin=False):
-        self.seed = seed
+                 excluded=(), n_drawn_labels=None, bint round_robin=False, int glimpse_size=0):
+        self.seed, self.glimpse_size = seed, glimpse_size
+        self.glimpse = Cover(features) if glimpse_size else None
         self.training, self.sample = Cover(features, training), Cover(features, training)
         self.draws_examples, self.share, self.with_replacement = share is not None, share or 1, with_replacement
         if self.draws_examples:
@@ -50,10 +55,14 @@ cdef class Sampler:
         self.label_flags, self.label_order = np.zeros(n_labels, dtype=np.uint8), np.zeros(n_labels, dtype=np.int32)
         pool = features.splittable[~np.isin(features.splittable, excluded)]
         is_retained = np.isin(pool, retained)
-        self.pool = np.concatenate([pool[is_retained], pool[~is_retained]])
+        self.retained, self.n_others = pool[is_retained], n_features or len(pool)
+        self.draw_from(self.retained, pool[~is_retained])
+
+    def draw_from(self, retained, others):
+        """From now on take these `retained` features, and draw from these `others`."""
+        self.pool = np.concatenate([retained, others], dtype=np.int32)
         self.features, self.swaps = np.append(self.pool, np.int32(0)), np.zeros(len(self.pool) + 1, dtype=np.int32)
-        self.n_retained = is_retained.sum()
-        self.n_drawn_features = min(self.n_retained + (n_features or len(self.pool)), len(self.pool))
+        self.n_retained, self.n_drawn_features = len(retained), len(retained) + min(self.n_others, len(others))
         self.n_features = 0
 
     cdef void start_rule(self, uint64_t key) noexcept nogil:
@@ -72,6 +81,24 @@ cdef class Sampler:
                 self.swaps[i] = j = i + below(self, n - i)
                 self.features[i], self.features[j] = self.features[j], self.features[i]
             self.n_features = self.n_drawn_features
+
+    cdef bint draw_glimpse(self, Cover cover) noexcept nogil:
+        """Takes a run of neighbours from each stretch of the cover, which suits both the cache and sorted data."""
+        if not self.glimpse_size or cover.size < 2 * self.glimpse_size:
+            return False
+        cdef const int32_t* rows = cover.rows()
+        cdef int32_t* drawn = &self.glimpse.listing[0]
+        cdef uint8_t* mask = &self.glimpse.mask[0]
+        cdef int i, first, n_runs = self.glimpse_size // RUN, stretch = cover.size // n_runs
+        for i in range(self.glimpse.size):
+            mask[drawn[i]] = 0
+        for i in range(n_runs):
+            first = <long long>cover.size * i // n_runs + below(self, stretch - RUN + 1)
+            memcpy(drawn + i * RUN, rows + first, RUN * sizeof(int32_t))
+        self.glimpse.size = n_runs * RUN
+        for i in range(self.glimpse.size):
+            mask[drawn[i]] = 1
+        return True
 
     cdef void take_all_features(self) noexcept nogil:
         cdef int i

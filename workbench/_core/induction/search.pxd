@@ -8,6 +8,7 @@ from workbench._core.induction.sums cimport Sum
 # A condition that could be added to a body; `CodedFeatures.condition` spells it out.
 cdef struct Refinement:
     float quality  # -inf if there is none
+    float rest  # the quality of the examples that it leaves out
     int32_t coverage
     int32_t feature
     int32_t comparison

@@ -212,7 +212,7 @@ cdef void refine_group(Search search, Cover cover, Sum total, const int32_t* fea
     cdef Refinement[GROUP_SIZE] found  # not in `best`, whose cache lines other threads write to
     cdef int i, n_columns = 0
     for i in range(n):
-        found[i] = Refinement(-INFINITY, 0, features[i], 0, 0, 0)
+        found[i] = Refinement(-INFINITY, 0, 0, features[i], 0, 0, 0)
         scan.feature = &search.features.features[features[i]]
         if scan.feature.is_column:
             columns[n_columns] = scan.feature
@@ -386,7 +386,7 @@ cdef void rate_only_split(Search search, Scan* scan) noexcept nogil:
     search.statistics.rate(scan.sums, 1, scan.present, &qualities[listed], &qualities[1 - listed], scan.space.thread)
     coverages[listed], coverages[1 - listed] = scan.space.bounds[1], scan.n_covered - scan.space.bounds[1]
     for side in range(2):
-        if coverages[side] >= search.min_coverage and challenge(scan.best, qualities[side], coverages[side]):
+        if coverages[side] >= search.min_coverage and challenge(scan.best, qualities[side], qualities[1 - side], coverages[side]):
             describe_split(scan, codes, side)
 
 
@@ -395,7 +395,7 @@ cdef void rate_only_split(Search search, Scan* scan) noexcept nogil:
 cdef void scan_indicators(Search search, Cover cover, Sum total, Refinement* best) noexcept nogil:
     cdef Workspace* space = &search.workspaces[0]
     cdef Scan scan = Scan(NULL, cover.size, total, Sum(space.sums, total.layout), space, best)
-    best[0] = Refinement(-INFINITY, 0, 0, 0, 0, 0)
+    best[0] = Refinement(-INFINITY, 0, 0, 0, 0, 0, 0)
     cdef Winner winner = keep_best(search, &scan, search.indicators.list_splits(cover, scan.sums, space.codes), True)
     if winner.position < 0:
         return
@@ -432,7 +432,7 @@ cdef Winner keep_best(Search search, Scan* scan, int n, bint all_split) noexcept
         coverage = count_examples(nth(scan.sums, i))
         for side in range(2):
             if search.min_coverage <= coverage < scan.n_covered and challenge(
-                    scan.best, outside[i] if side else inside[i], coverage):
+                    scan.best, outside[i] if side else inside[i], inside[i] if side else outside[i], coverage):
                 winner = Winner(i, side)
             coverage = n_present - coverage
         i = next_reaching(inside, outside, i + 1, n, least)
@@ -446,9 +446,10 @@ cdef inline void keep_best_split(Search search, Scan* scan, const int32_t* codes
         describe_split(scan, codes + winner.position, winner.is_outside)
 
 
-cdef inline bint challenge(Refinement* best, float quality, int coverage) noexcept nogil:
+cdef inline bint challenge(Refinement* best, float quality, float rest, int coverage) noexcept nogil:
     if not beats(quality, coverage, best):
         return False
+    best.rest = rest
     best.quality, best.coverage = max(quality, best.quality), coverage  # so that ties cannot drift downwards
     return True
 

@@ -77,25 +77,6 @@ def with_shared_words(train: Dataset, test: Dataset) -> tuple[Dataset, Dataset]:
     return cut, test.with_features(pd.Index(test.feature_names).get_indexer(cut.feature_names))
 
 
-def telling_words(data: Dataset, training: np.ndarray | None) -> np.ndarray:
-    """Return the positions of the word features, those that say most about a label first.
-
-    A word is rated by chi-squared on the `training` rows, damped so that chance does not favour rare ones.
-    """
-    if not has_words(data):
-        return np.empty(0, dtype=int)
-    words, weights = np.flatnonzero(_are_words(data)), data.weights * (1 if training is None else training)
-    has = sparse.csr_array(data.X[:, words] == 1, dtype=float).T
-    n_rows = has @ weights
-    best = np.zeros(len(words))
-    for relevant in data.Y.T:
-        known = weights * ~np.isnan(relevant)
-        share = known @ (relevant == 1) / (known.sum() or 1)
-        excess = has @ (known * ((relevant == 1) - share))
-        best = np.maximum(best, excess**2 / (share * (1 - share) + _DAMPING_SHARE))
-    return words[np.argsort(-best / (n_rows * (1 - n_rows / weights.sum()) + _DAMPING_ROWS), kind="stable")]
-
-
 def has_words(data: Dataset) -> bool:
     return WORD_CATEGORIES in data.categories and bool(_are_words(data).any())
 

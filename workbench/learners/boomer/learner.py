@@ -27,6 +27,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
     """Gradient-boosted multi-label rules (Rapp, chapter 6, Algorithm 6).
 
     Where a parameter takes a count or a share, an int is a count and a float is a share.
+    The fast search fills in open parameters by the data's shape, and the exact one as the thesis does.
 
     Parameters
     ----------
@@ -35,12 +36,12 @@ class Boomer(AdditiveLearner, BoostingSettings):
         subset 0/1 loss. Append "-squared-hinge" or "-squared-error" to either for those losses.
     head : {"complete", "single", "partial"}, default="complete"
         The labels that a rule scores. Complete heads learn the most per rule; the others are easier to read.
-    n_rules : int, default=1000
-        The most rules, the default rule included.
+    n_rules : int or None, default=None
+        The most rules, the default rule included. None is 1000 for a small table, and more for large ones.
     shrinkage : float or None, default=None
-        The learning rate; None is 0.3, or 0.7 with free text. Lower it and raise `n_rules` for more accuracy.
-    l2 : float, default=1.0
-        Pulls the scores of rules that cover few examples towards zero. Raise it for noisy data.
+        The learning rate. None is 0.3 to 0.55. Lower it and raise `n_rules` for a little more accuracy.
+    l2 : float or None, default=None
+        Pulls the scores of rules that cover few examples towards zero. None is 1 to 10; noise needs more.
     search : {"fast", "exact"}, default="fast"
         "fast" tries the thresholds between bins, and rates them by the Hessian's diagonal. "exact" is the
         thesis's algorithm: every midpoint, and (6.13) solved for each.
@@ -58,8 +59,8 @@ class Boomer(AdditiveLearner, BoostingSettings):
     head_threshold : float, default=0.1
         A partial head then takes each label that gains at least this share of what the best label gains.
     feature_bins : int, float or None, default=None
-        Section 7.2: bins per feature, or a share of its distinct values. None is 32 for the fast search, and
-        no binning for the exact one.
+        Section 7.2: bins per feature, or a share of its distinct values. None is 32 to 255 for the fast
+        search, and no binning for the exact one.
     feature_binning : {"quantile", "equal-frequency", "equal-width"}, default="quantile"
         The last two are the thesis's. "quantile" is equal-frequency binning in which a very common value
         takes up only one bin.
@@ -68,9 +69,9 @@ class Boomer(AdditiveLearner, BoostingSettings):
         "without-replacement", "stratified-labels" or "stratified-labelsets".
     sample_size : int, float or None, default=None
         None draws as many examples as there are with replacement, and two thirds of them without.
-    max_features : {"log2", "sqrt"}, int, float or None, default="log2"
+    max_features : {"auto", "log2", "sqrt"}, int, float or None, default="auto"
         Features drawn for each refinement; "log2" is the thesis's. None tries all, which suits small models.
-        With free text, "log2" and "sqrt" draw among the most telling words, and try all other features.
+        "auto" draws more on large data, and on text draws among the words that tell most at the time.
     retained_features : list of str or int, or None, default=None
         Features that every refinement tries besides the drawn ones.
     max_labels : int, float or None, default=None
@@ -78,13 +79,13 @@ class Boomer(AdditiveLearner, BoostingSettings):
     label_sampling : {"random", "round-robin"}, default="random"
         How those labels are drawn.
     max_conditions : int or None, default=None
-        The longest body. None sets no bound, or 6 with free text.
+        The longest body. None sets no bound, but 4 on text under `max_features="auto"`.
     min_coverage : int or float, default=1
         The fewest examples of its sample that a rule must cover.
     min_gain : float or None, default=None
         The share by which a further condition must improve a rule, unless its feature is binary, or has one
         value in over 90% of the examples, as a word's weight has. None is 0 for the exact search. For the
-        fast one it is 50 / the number of examples, and at most 0.05.
+        fast one it is between 0.0125 and 0.05.
     max_head_refinements : int or None, default=1
         The labels of a single or partial head are settled after this many conditions; None is never.
     recalculate_heads : bool, default=True
@@ -242,7 +243,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
             raise ValueError(
                 f"A warm start needs the loss of the earlier fit, {self.predictor_.loss_name!r}."
             )
-        if self.n_rules < len(self.rules_):
+        if self.n_rules is not None and self.n_rules < len(self.rules_):
             raise ValueError(f"A warm start needs n_rules of at least the {len(self.rules_)} present rules.")
         had_holdout = self.holdout_losses_ or self.predictor_.label_curves or self.predictor_.labelset_curves
         if (self.early_stopping or self.calibration) and not had_holdout:

@@ -26,9 +26,9 @@ class BoostingSettings(Settings):
     loss: Annotated[str, OneOf(LOSS_NAMES)] = "label-wise"
     _: KW_ONLY
     head: Literal["complete", "single", "partial"] = "complete"
-    n_rules: Count = 1000
+    n_rules: Count | None = None
     shrinkage: Share | None = None
-    l2: NonNegative = 1.0
+    l2: NonNegative | None = None
     search: Literal["fast", "exact"] = "fast"
     label_bins: BinCount | ProperShare | None = None
     l1: NonNegative = 0.0
@@ -40,7 +40,7 @@ class BoostingSettings(Settings):
     feature_binning: Literal["quantile", "equal-frequency", "equal-width"] = "quantile"
     instance_sampling: InstanceSampling | None = None
     sample_size: Count | Share | None = None
-    max_features: Literal["log2", "sqrt"] | Count | Share | None = "log2"
+    max_features: Literal["auto", "log2", "sqrt"] | Count | Share | None = "auto"
     retained_features: list[str | int] | None = None
     max_labels: Count | Share | None = None
     label_sampling: Literal["random", "round-robin"] = "random"

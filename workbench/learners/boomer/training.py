@@ -16,22 +16,18 @@ from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
 from workbench.data.splits import hold_out
-from workbench.data.tables.words import has_words
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags, weight_unit
+from workbench.learners.boomer.defaults import Plan, choose_bins, choose_plan, reweighs
 from workbench.learners.boomer.labelsets import completed, known_labelsets
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
+from workbench.learners.boomer.shortlist import GuidedInducer
 from workbench.learners.sampling import make_sampler
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
 from workbench.rules.building import build_rules
 
-FAST_BINS = 32
-SHRINKAGE = 0.3
-# A rule on words covers few examples, so it must take a longer step.
-# Its length is bounded, because one more absent word always gains a little.
-TEXT_SHRINKAGE, TEXT_CONDITIONS = 0.7, 6
 LEAST_L2 = 1e-6  # stands in for zero, so that a vanishing Hessian divides nothing by nothing
 LARGEST_PENALTY = 1e30
 
@@ -48,8 +44,9 @@ def boost(
     """Return the rules, which continue the `earlier` ones, and the holdout loss by number of rules."""
     is_held_out = _held_out(settings, data, seed)
     features = _code(settings, data, earlier, n_threads)
-    statistics = _statistics(settings, data, ~is_held_out, n_threads)
-    inducer = _inducer(settings, data, features, statistics, seed, ~is_held_out)
+    plan = choose_plan(settings, data, features)
+    statistics = _statistics(settings, plan, data, seed, ~is_held_out, n_threads)
+    inducer = _inducer(settings, plan, data, features, statistics, seed, ~is_held_out)
     holdout = Cover(features, is_held_out) if settings.early_stopping else None
 
     def learn() -> dict[int, float]:
@@ -61,11 +58,11 @@ def boost(
         elif settings.default_rule:
             head = statistics.default_head(inducer.grower.sampler.training)
             inducer.add(np.empty(0, dtype=CONDITION), head, is_new=True)
-        losses = assemble(inducer, settings.n_rules, settings.early_stopping, holdout)
+        losses = assemble(inducer, plan.n_rules, settings.early_stopping, holdout)
         post_optimize(inducer, settings.post_optimization, first=int(settings.default_rule))
         return losses
 
-    losses = supervisor.run(learn, inducer.interrupt, lambda: inducer.n_rules, settings.n_rules)
+    losses = supervisor.run(learn, inducer.interrupt, lambda: inducer.n_rules, plan.n_rules)
     return build_rules(schema, *inducer.export(), additive=True), losses
 
 
@@ -90,14 +87,14 @@ def _held_out(settings: BoostingSettings, data: Dataset, seed: int) -> np.ndarra
 def _code(
     settings: BoostingSettings, data: Dataset, earlier: RuleSet | None, n_threads: int
 ) -> CodedFeatures:
-    is_exact, bins = settings.search == "exact", settings.feature_bins
+    is_exact, bins = settings.search == "exact", choose_bins(settings, data)
     if bins is not None:
         bins = int(bins) if isinstance(bins, Integral) else float(bins)
     return code_features(
         data.X,
         nominal_flags(data),
         data.weights,
-        bins=bins or (None if is_exact else FAST_BINS),
+        bins=bins,
         binning=settings.feature_binning,
         allow_columns=not is_exact
         or settings.head == "single"
@@ -108,7 +105,7 @@ def _code(
 
 
 def _statistics(
-    settings: BoostingSettings, data: Dataset, is_training: np.ndarray, n_threads: int
+    settings: BoostingSettings, plan: Plan, data: Dataset, seed: int, is_training: np.ndarray, n_threads: int
 ) -> BoostingStatistics:
     n_labels = data.Y.shape[1]
     # Dividing the weights and the penalties by one number leaves the rules as they are.
@@ -116,20 +113,31 @@ def _statistics(
     weights = np.maximum(data.weights / unit, 1e-30)
     size = 1 if settings.head == "single" else settings.head_size
     head_size = None if size is None else min(count_of(size, n_labels), n_labels)
+    gradients = Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads)
+    if plan.n_buckets:
+        gradients.keep_sketch(plan.n_buckets, _sketch_factors(data.Y, weights * is_training, seed))
     return BoostingStatistics(
-        Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads),
+        gradients,
         data.Y,
         weights,
         l1=min(settings.l1 / unit, LARGEST_PENALTY),
-        l2=min(max(settings.l2 / unit, LEAST_L2), LARGEST_PENALTY),
-        shrinkage=settings.shrinkage or (TEXT_SHRINKAGE if has_words(data) else SHRINKAGE),
+        l2=min(max(plan.l2 / unit, LEAST_L2), LARGEST_PENALTY),
+        shrinkage=plan.shrinkage,
         head_size=head_size,
         head_threshold=settings.head_threshold if settings.head == "partial" and not head_size else 0,
         label_bins=_label_bins(settings.label_bins, n_labels),
         exact=settings.search == "exact",
         damping=settings.damping,
-        reweighs=settings.instance_sampling == "with-replacement" or settings.max_labels is not None,
+        reweighs=reweighs(settings),
+        noise=plan.noise / unit,
     )
+
+
+def _sketch_factors(Y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
+    """Random signs, and sizes halfway to giving rare labels the same say in a bucket as common ones."""
+    share = (np.einsum("n,nk->k", weights, Y == 1) + weights.mean()) / (weights.sum() + 2 * weights.mean())
+    sizes = 1 / np.sqrt(np.sqrt(share * (1 - share)))
+    return np.random.default_rng(seed).choice([-1, 1], len(sizes)) * sizes / sizes.mean()
 
 
 def _label_bins(bins: float | None, n_labels: int) -> tuple[int, int]:
@@ -140,15 +148,9 @@ def _label_bins(bins: float | None, n_labels: int) -> tuple[int, int]:
     return min(total - total // 2, n_labels), min(total // 2, n_labels)
 
 
-def _min_gain(settings: BoostingSettings, data: Dataset) -> float:
-    if settings.min_gain is not None or settings.search == "exact":
-        return settings.min_gain or 0
-    # What a threshold gains by chance stays the same as examples are added, while a rule's quality grows.
-    return 50 / max(np.minimum(data.weights, 1e30).sum(), 1000)
-
-
 def _inducer(
     settings: BoostingSettings,
+    plan: Plan,
     data: Dataset,
     features: CodedFeatures,
     statistics: BoostingStatistics,
@@ -163,18 +165,21 @@ def _inducer(
         instance_sampling=settings.instance_sampling,
         sample_size=settings.sample_size,
         pruning=settings.pruning,
-        max_features=settings.max_features,
+        max_features=plan.max_features,
         retained_features=settings.retained_features or (),
         max_labels=settings.max_labels,
         label_sampling=settings.label_sampling,
+        glimpse_size=plan.glimpse_size,
     )
     grower = Grower(
         Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
         sampler,
-        max_conditions=settings.max_conditions or (TEXT_CONDITIONS if has_words(data) else None),
+        max_conditions=plan.max_conditions,
         max_head_refinements=settings.max_head_refinements,
-        min_gain=_min_gain(settings, data),
+        min_gain=plan.min_gain,
+        min_contrast=plan.min_contrast / weight_unit(data.weights),
         beam_width=settings.beam_width,
         resample_in_beam=settings.resample_in_beam,
     )
-    return Inducer(grower, irep=settings.pruning == "irep", recalculate_heads=settings.recalculate_heads)
+    options = {"irep": settings.pruning == "irep", "recalculate_heads": settings.recalculate_heads}
+    return GuidedInducer(grower, features, **options) if plan.is_guided else Inducer(grower, **options)

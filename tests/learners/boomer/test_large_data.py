@@ -1,0 +1,91 @@
+"""What the fast search does for many rows, many words and many labels."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import workbench as wb
+from workbench._core.boosting.gradients import Gradients, SurrogateLoss
+from workbench.data.schema import as_dataset
+from workbench.rules.application import covered_examples
+
+
+def documents(n_words, n=1500, n_telling=10, seed=0):
+    """Each document has 20 random words, and each of its labels comes with one telling word."""
+    rng = np.random.default_rng(seed)
+    Y = rng.random((n, n_telling)) < 0.1
+    cells = np.repeat(np.arange(n), 20), rng.integers(n_telling, n_words, size=20 * n)
+    X = sparse.coo_array((np.ones(20 * n), cells), (n, n_words)).tocsr().sign()
+    return as_dataset(X + sparse.hstack([sparse.csr_array(Y), sparse.csr_array((n, n_words - n_telling))]), Y)
+
+
+def test_a_few_telling_words_are_found_among_very_many():
+    train, test = documents(100_000), documents(100_000, seed=1)
+    model = wb.Boomer(n_rules=80, random_state=0).fit(train)
+    assert wb.measures.hamming_loss(test.Y, model.predict(test)) < 0.002
+    assert np.diff(model.rules_.body_starts).max() <= 4
+
+
+def test_a_named_number_of_features_is_drawn_blindly():
+    model = wb.Boomer(n_rules=30, max_features="log2", random_state=0).fit(documents(20_000))
+    first_conditions = model.rules_.conditions[model.rules_.body_starts[1:-1]]
+    assert (first_conditions["feature"] < 10).sum() < 5
+
+
+@pytest.mark.parametrize("default_rule", [True, False])
+@pytest.mark.parametrize("earlier", [1, 40, 76, 100])
+def test_a_warm_start_on_text_goes_on_as_one_fit_would(assert_same_rules, earlier, default_rule):
+    data = documents(600, n=400)
+    model = wb.Boomer(n_rules=earlier, default_rule=default_rule, warm_start=True, random_state=0).fit(data)
+    whole = wb.Boomer(n_rules=160, default_rule=default_rule, random_state=0).fit(data)
+    assert_same_rules(model.set_params(n_rules=160).fit(data), whole)
+
+
+def test_dense_and_sparse_text_give_the_same_model(assert_same_rules):
+    data = documents(300, n=300)
+    assert_same_rules(
+        *(wb.Boomer(random_state=0).fit(replace(data, X=X)) for X in (data.X, data.X.toarray()))
+    )
+
+
+@pytest.mark.parametrize("n_labels", [72, 96, 131])
+def test_a_sketch_adds_up_the_labels_of_each_bucket(n_labels):
+    rng = np.random.default_rng(0)
+    Y, factors = rng.integers(2, size=(9, n_labels)), rng.normal(size=n_labels)
+    gradients = Gradients(SurrogateLoss("label-wise"), Y, rng.random(9))
+    sketch, (first, second, _) = gradients.keep_sketch(32, factors), gradients.derivatives()
+    in_bucket = np.arange(n_labels)[:, None] % 32 == np.arange(32)
+    np.testing.assert_allclose(sketch[:, :32], first * factors @ in_bucket, atol=1e-5)
+    np.testing.assert_allclose(sketch[:, 40:72], second * factors**2 @ in_bucket, atol=1e-5)
+    assert (sketch[:, -1] == 1).all()
+
+
+@pytest.mark.parametrize("loss", ["label-wise", "example-wise"])
+def test_a_sketch_of_many_labels_loses_little(monkeypatch, loss):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1200, 8))
+    Y = X[:, rng.integers(8, size=150)] * rng.choice([-1, 1], 150) > rng.uniform(0.5, 1.5, 150)
+    model = wb.Boomer(loss, n_rules=150, predictor="label-wise", random_state=0)
+    sketched = wb.measures.hamming_loss(Y[800:], model.fit(X[:800], Y[:800]).predict(X[800:]))
+    monkeypatch.setattr("workbench.learners.boomer.defaults.SKETCHED_LABELS", 1000)
+    whole = wb.measures.hamming_loss(Y[800:], model.fit(X[:800], Y[:800]).predict(X[800:]))
+    assert whole != sketched < min(1.25 * whole + 0.003, Y.mean() / 2)
+
+
+def test_rules_from_a_glimpse_of_sorted_rows_hold_for_all():
+    rng = np.random.default_rng(0)
+    X = rng.random((50_000, 4))
+    X = X[np.argsort(X[:, 0])]
+    Y = np.column_stack([(X[:, 0] > 0.9) & (X[:, 1] < 0.5), X[:, 2] > X[:, 0], rng.random(len(X)) < 0.3])
+    model = wb.Boomer(n_rules=150, random_state=0).fit(X, Y)
+    assert (model.predict(X) != Y)[:, :2].mean(axis=0).max() < 0.03
+    np.testing.assert_array_equal(covered_examples(model.rules_, X).sum(axis=1), model.rules_.coverage)
+    assert (model.rules_.heads()[:, 2] == 0).mean() > 0.5  # the label of pure noise
+
+
+def test_the_exact_search_keeps_the_values_of_the_thesis(assert_same_rules):
+    data = documents(300, n=300)
+    named = {"shrinkage": 0.3, "l2": 1.0, "max_features": "log2", "min_gain": 0.0, "n_rules": 1000}
+    assert_same_rules(*(wb.Boomer(search="exact", random_state=0, **s).fit(data) for s in ({}, named)))

@@ -1,0 +1,123 @@
+"""What a boosted model is learned with where the settings leave it open, by the data's size and shape."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from workbench._core.features.coded import CodedFeatures
+from workbench.data.dataset import Dataset
+from workbench.learners.boomer.settings import BoostingSettings
+from workbench.learners.sampling import count_features
+
+SMALL, LARGE = 4_000, 40_000  # examples; between the two, the choices change smoothly
+FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
+MOST_SCORES = 600_000  # in all heads of a model for text
+SKETCHED_LABELS, BUCKETS = 72, 32  # with fewer labels, a sketch of this width saves too little
+LOGISTIC = ("label-wise", "example-wise")  # whose gains are chi-squared values where there is only noise
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults are the thesis's, which the exact search keeps."""
+
+    n_rules: int = 1000
+    shrinkage: float = 0.3
+    l2: float = 1.0
+    max_features: str | float | None = "log2"
+    max_conditions: int | None = None
+    min_gain: float = 0.0
+    min_contrast: float = 0.0  # what a further word must gain, present and absent together
+    noise: float = 0.0  # a label whose gain is no more than this gets the score 0, and others a smaller one
+    glimpse_size: int = 0  # conditions are chosen on this many examples of a larger cover
+    is_guided: bool = False  # features are drawn from a shortlist
+    n_buckets: int = 0  # the search looks at a sketch of the labels
+
+
+def choose_bins(settings: BoostingSettings, data: Dataset) -> float | None:
+    if settings.feature_bins is not None or settings.search == "exact":
+        return settings.feature_bins
+    return round(_by_size(data, 32, 255))
+
+
+def choose_plan(settings: BoostingSettings, data: Dataset, features: CodedFeatures) -> Plan:
+    """What the settings name is kept, and does not change the other choices."""
+    plan = Plan()
+    if settings.search == "fast":
+        is_column = features.descriptions["is_column"][features.splittable] == 1
+        is_text = (~is_column).sum() >= max(FEWEST_WORDS, WORDS_PER_COLUMN * is_column.sum())
+        plan = _for_text(data) if is_text else _for_tables(data, is_column.any())
+        plan = _as_far_as_it_applies(plan, settings, data)
+    named = {
+        name: value
+        for name in ("n_rules", "shrinkage", "l2", "max_conditions", "min_gain")
+        if (value := getattr(settings, name)) is not None
+    }
+    if settings.max_features != "auto":
+        named["max_features"] = settings.max_features
+    return replace(plan, **named)
+
+
+def reweighs(settings: BoostingSettings) -> bool:
+    """Whether each rule is grown with weights of its own for the examples or the labels."""
+    return settings.instance_sampling == "with-replacement" or settings.max_labels is not None
+
+
+def _for_text(data: Dataset) -> Plan:
+    """A rule on words covers few examples, so it is cheap, but many are needed, and longer steps."""
+    n_rules = min(max(22 * math.sqrt(_size(data)), 400), 5000, max(MOST_SCORES / data.n_labels, 250))
+    return Plan(
+        n_rules=int(round(n_rules, -1)),
+        shrinkage=0.45,
+        l2=2,
+        max_conditions=4,  # one more absent word always gains a little
+        min_gain=_min_gain(data),
+        min_contrast=5,
+        is_guided=True,
+    )
+
+
+def _for_tables(data: Dataset, has_columns: bool) -> Plan:
+    """More examples bear more rules, longer steps and a greedier search."""
+    few = count_features("log2", data.n_features)
+    return Plan(
+        n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / LARGE, 1) ** 0.15, -1)),
+        shrinkage=_by_size(data, 0.3, 0.55),
+        l2=_by_size(data, 1, 10),
+        max_features=min(round(_by_size(data, few, 2 * few + 2)), data.n_features),
+        min_gain=_min_gain(data),
+        noise=_by_size(data, 1, 2.5) - 1,
+        glimpse_size=8192 if has_columns else 0,
+    )
+
+
+def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset) -> Plan:
+    if settings.max_features != "auto":
+        plan = replace(plan, is_guided=False, max_conditions=None, min_contrast=0)
+    if settings.loss not in LOGISTIC:
+        plan = replace(plan, noise=0, min_contrast=0)
+    if settings.head != "complete":
+        plan = replace(plan, noise=0)
+    elif data.n_labels >= SKETCHED_LABELS and not reweighs(settings):
+        plan = replace(plan, n_buckets=BUCKETS)
+    if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
+        plan = replace(plan, glimpse_size=0)
+    return plan
+
+
+def _min_gain(data: Dataset) -> float:
+    """What a threshold gains by chance stays the same as examples are added, while a rule's quality grows.
+
+    Large data has so many thresholds, though, that rules would shave off noise in dozens of conditions.
+    """
+    return max(50 / max(_size(data), 1000), _by_size(data, 0.0125, 0.05))
+
+
+def _size(data: Dataset) -> float:
+    return float(min(np.minimum(data.weights, 1e9).sum(), 1e7))
+
+
+def _by_size(data: Dataset, small: float, large: float) -> float:
+    """Go from one value to the other geometrically, as the data grows from `SMALL` to `LARGE`."""
+    progress = min(max(math.log(_size(data) / SMALL, LARGE / SMALL), 0), 1)
+    return small * (large / small) ** progress
