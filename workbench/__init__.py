@@ -23,6 +23,8 @@ _HOMES = {
     "PostOptimization": "workbench.learners.assembly",
     "Tuned": "workbench.experiments.tuning",
     "loss_trajectories": "workbench.experiments.trajectories",
+    "learning_curve": "workbench.experiments.curves",
+    "parameter_curve": "workbench.experiments.curves",
     "Results": "workbench.experiments.results",
     "RuleSelection": "workbench.learners.selection.learner",
     "SeCo": "workbench.learners.seco.learner",

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.metrics import f1_score, hamming_loss
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
@@ -11,6 +12,7 @@ import workbench as wb
 from workbench.data.schema import as_dataset
 from workbench.experiments.bootstrap import draw_counts
 from workbench.experiments.comparison import FailedFoldsWarning
+from workbench.experiments.identity import Description
 from workbench.experiments.trajectories import loss_trajectories
 from workbench.experiments.tuning import Tuned
 
@@ -139,11 +141,52 @@ def test_one_failed_fold_fails_the_bootstrap(data, Probe, log):
         ({"measure": "hamming"}, "no measure 'hamming'"),
         ({"method": "bootstrap"}, "'nested' or 'bbc'"),
         ({"n_bootstraps": 0}, "n_bootstraps"),
+        ({"n_candidates": 0}, "n_candidates must be"),
+        ({"grid": {"max_depth": stats.randint(1, 5)}}, "how many to draw"),
     ],
 )
 def test_bad_grids_are_refused_at_once(data, settings, message):
     with pytest.raises(ValueError, match=message):
         wb.compare(Tuned(TREE, DEPTHS).set_params(**settings), data)
+
+
+@pytest.mark.parametrize(
+    ("values", "budget", "expected"),
+    [(stats.randint(1, 9), 7, 7), (stats.randint(1, 4), 7, 3), (range(1, 9), 5, 5), ([1, 2], 5, 2)],
+)
+def test_a_budget_is_spent_on_distinct_candidates(values, budget, expected):
+    drawn = [own["max_depth"] for own in Tuned(TREE, {"max_depth": values}, n_candidates=budget).candidates()]
+    assert len(set(drawn)) == len(drawn) == expected and {type(depth) for depth in drawn} == {int}
+
+
+def test_a_sample_is_tuned_like_the_grid_of_its_candidates(data):
+    space = {"ccp_alpha": stats.loguniform(1e-3, 0.2)}
+    sampled, other = (Tuned(TREE, space, n_candidates=3, random_state=seed).fit(data) for seed in (1, 2))
+    listed = Tuned(TREE, {"ccp_alpha": sampled.cv_results_["ccp_alpha"].tolist()}, random_state=1).fit(data)
+    pd.testing.assert_frame_equal(sampled.cv_results_, listed.cv_results_)
+    assert set(sampled.cv_results_["ccp_alpha"]).isdisjoint(other.cv_results_["ccp_alpha"])
+
+
+def test_bbc_tries_one_sample_on_all_folds_and_names_the_winner(data, Staged, log, tmp_path):
+    tuned = Tuned(Staged(log=log.path), {"cut": stats.uniform(-1, 2)}, method="bbc", n_candidates=3)
+    tuned.set_params(n_bootstraps=5)
+    for _ in range(2):
+        folds = wb.compare(tuned, data, 3, repeats=2, store=tmp_path, versions={"Tuned": "1"}).folds()
+        assert len(log) == 3 * 3 * 2
+    for fold in folds:
+        np.testing.assert_array_equal(fold.predictions, data.X[fold.test_rows, :3] > fold.chosen["cut"])
+    first, second = ({fold.chosen["cut"] for fold in folds if fold.run == run} for run in (1, 2))
+    assert first.isdisjoint(second)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda high: stats.loguniform(0.1, high), lambda high: stats.rv_discrete(values=([0, high], [0.5] * 2))],
+)
+def test_a_distribution_is_keyed_by_its_parameters_alone(make):
+    before = Description(make(2)).json
+    np.random.random()  # a distribution holds the global generator
+    assert Description(make(2)).json == before != Description(make(3)).json
 
 
 def test_trajectories_equal_refits(make_data):

@@ -4,7 +4,7 @@ import copy
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,48 @@ def split(
     if not splits:
         raise ValueError(f"folds gives no split of {data.name!r}.")
     return splits
+
+
+def with_less_training(data: Dataset, part: Split, size: float, stratify: str | None, seed: int) -> Split:
+    """Keep a count or a float share of a fold's training rows, as nearly as whole groups allow.
+
+    The rows are the first of one order, which no size enters, so a smaller set lies within each larger one.
+    """
+    check_train_size(size)
+    if is_count(size, 1) and size > len(part.train):
+        raise ValueError(
+            f"Fold {part.fold} of {data.name!r} has {len(part.train):,} training rows, fewer than {size:,}."
+        )
+    owners = part.train if data.groups is None else data.groups[part.train]
+    _, unit, sizes = np.unique(owners, return_inverse=True, return_counts=True)
+    members = sparse.csr_array((np.ones(len(unit)), (unit, np.arange(len(unit)))))
+    relevant = data.Y[part.train] == 1
+    is_rich = (members @ relevant) / sizes[:, None] > relevant.mean(axis=0)  # of one row: it has the label
+    rng = np.random.default_rng(derive_seed(seed, "train size", part.run, part.fold))
+    order = _evenly(is_rich, rng) if stratify else rng.permutation(len(sizes))
+    wanted = size if is_count(size, 1) else size * len(unit)
+    kept = order[: 1 + np.abs(np.cumsum(sizes[order]) - wanted).argmin()]
+    return replace(part, train=part.train[np.isin(unit, kept)])
+
+
+def check_train_size(size: Any) -> None:
+    is_share = isinstance(size, Real) and not isinstance(size, Integral) and 0 < float(size) <= 1
+    if not (is_share or is_count(size, 2)):
+        raise ValueError(
+            f"A training size is a share above 0 and up to 1.0, or a number of rows from 2, not {size!r}."
+        )
+
+
+def _evenly(has_label: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Order the rows so that the first few, however many, hold their share of each label and labelset.
+
+    Sorted by their labels, the rarest first, the rows are taken in the order of their bit-reversed
+    positions: every fourth, say, and then those halfway between.
+    """
+    labelsets = distinct_labelsets(has_label[:, np.argsort(has_label.sum(axis=0), kind="stable")])[1]
+    ranked = np.lexsort((rng.random(len(labelsets)), labelsets))
+    positions = np.arange(len(ranked)) + rng.integers(2**31)
+    return ranked[np.argsort(sum((positions >> bit & 1) / 2**bit for bit in range(32)))]
 
 
 def with_groups(data: Dataset, groups: ArrayLike | str | None, index: pd.Index | None = None) -> Dataset:

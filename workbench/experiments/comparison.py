@@ -37,10 +37,11 @@ def compare(
     stratify: Literal["iterative", "labelset"] | None = "iterative",
     repeats: int = 1,
     groups: Any = None,
+    train_size: float | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     client: Any = None,
-    store: StrPath | None = None,
+    store: StrPath | Store | None = None,
     versions: Mapping[str, str] | None = None,
     progress: bool = True,
     on_fold: Callable[[Fold, Results], object] | None = None,
@@ -68,6 +69,8 @@ def compare(
     groups : array, Series, str, or dict of {dataset name: groups}, optional
         Rows of one group, such as one patient's, never both train and test, not even within a learner. A name
         is that of a column of identifiers, and a Series is matched to a DataFrame's rows by its index.
+    train_size : int or float, optional
+        Train on only so many rows, or on this share, of each fold's training set. See `learning_curve`.
     random_state : int or None, default=0
         Seeds the folds, and every `random_state` that a learner leaves unset. None draws a new seed.
     n_jobs : int, optional
@@ -102,8 +105,10 @@ def compare(
         raise ValueError(f"versions names {unknown}, but the learners are {list(named)}.")
     try:
         with cancelled_by(cancel):
-            sources = split_datasets(datasets, folds, stratify, repeats, groups, seed, list(named.values()))
-            opened = None if store is None else Store(store, create=True)
+            sources = split_datasets(
+                datasets, folds, stratify, repeats, groups, seed, list(named.values()), train_size
+            )
+            opened = store if store is None or isinstance(store, Store) else Store(store, create=True)
             experiment = Experiment(named, sources, seed, opened, versions or {})
             _carry_out(experiment, n_jobs, client, progress, on_fold)
     except Cancelled:

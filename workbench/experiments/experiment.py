@@ -112,7 +112,9 @@ class Experiment:
         )
         for number in range(1, source.splits[-1].run + 1):
             parts = [part for part in source.splits if part.run == number]
-            tasks = [self._task(identity, blank, learner, part, source) for part in parts]
+            # The bootstrap pools a candidate's predictions over the folds, so all must try the same ones.
+            own = learner.drawn(derive_seed(self._random_state, "draw", number)) if by_bootstrap else learner
+            tasks = [self._task(identity, blank, own, part, source) for part in parts]
             keys, seed = [task.key for task in tasks], derive_seed(self._random_state, "bootstrap", number)
             if by_bootstrap:
                 whole = digest(keys, described.json, seed)

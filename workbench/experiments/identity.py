@@ -19,7 +19,7 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, stats
 
 import workbench
 from workbench.common.parameters import to_json
@@ -27,7 +27,7 @@ from workbench.data.dataset import Dataset
 
 OUR_SOURCE = "workbench source"  # stands among the packages, with a digest for its version
 ALWAYS_USED = ("workbench", OUR_SOURCE, "numpy", "scipy", "sklearn")
-_ONLY_SHOW_RESULTS = ("cli", "evaluation", "plots", "thesis", "widgets")
+_ONLY_SHOW_RESULTS = ("cli", "evaluation", "plots", "study", "thesis", "widgets")
 _SOURCE_SUFFIXES = (".py", ".pyx", ".pxd", ".h", ".java")
 _HOLD_ONLY_DATA = {"numpy", "pandas", "scipy", *sys.stdlib_module_names}
 _MAX_OBJECTS = 50_000  # a parameter may lead to half of the interpreter
@@ -106,7 +106,11 @@ class Description:
             return {"method": self._plain([value.__self__, value.__func__])}
         if isinstance(value, FunctionType | ModuleType | type):
             return self._name(value)
+        if name := distribution_name(value):
+            return {"distribution": name, "arguments": self._plain([value.args, value.kwds])}
         kind, state = self._name(type(value)), getattr(value, "__dict__", {})
+        if isinstance(value, stats.rv_continuous | stats.rv_discrete):  # it holds NumPy's global generator
+            state = {name: part for name, part in value.__getstate__().items() if name != "_random_state"}
         if state and not (sparse.issparse(value) or isinstance(value, pd.DataFrame | pd.Series | pd.Index)):
             return {"class": kind, "state": self._plain(state)}
         try:
@@ -128,6 +132,14 @@ class Description:
             return name
         bases = [self._name(base) for base in getattr(code, "__bases__", ())]
         return f"{name}#{digest(_source_text(code), bases, self._plain(_bound_values(code)))[:12]}"
+
+
+def distribution_name(value: Any) -> str | None:
+    """Return the name in `scipy.stats` of the distribution that this one was made from, if there is one."""
+    family = getattr(value, "dist", None)
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        return None
+    return family.name if type(getattr(stats, family.name, None)) is type(family) else None
 
 
 def describe_values(values: Mapping[str, Any]) -> dict[str, Any]:

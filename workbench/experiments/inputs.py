@@ -19,7 +19,7 @@ from workbench.data import load
 from workbench.data.dataset import Dataset
 from workbench.data.duplicates import duplicate_share, row_ids
 from workbench.data.schema import Schema, as_dataset
-from workbench.data.splits import Split, is_count, reusable, split, with_groups
+from workbench.data.splits import Split, is_count, reusable, split, with_groups, with_less_training
 from workbench.experiments.identity import data_digest, digest
 from workbench.experiments.pipelines import DatasetWithTable, row_digests, table_for, with_table
 from workbench.experiments.tuning import Tuned
@@ -82,6 +82,7 @@ def split_datasets(
     groups: Any,
     random_state: int,
     learners: Sequence[Any],
+    train_size: float | None = None,
 ) -> list[SplitDataset]:
     """Load, name and split each dataset."""
     predefined, folds = isinstance(folds, str) and folds == "predefined", reusable(folds)
@@ -105,6 +106,9 @@ def split_datasets(
         protocol = protocol if repeats == 1 else f"{repeats} × {protocol}"
         if data.groups is not None:
             protocol += f" of {len(np.unique(data.groups)):,} groups"
+        if train_size is not None:
+            splits = [with_less_training(data, part, train_size, stratify, random_state) for part in splits]
+            protocol += _size_in_words(train_size)
         stratification = (stratify or "none") if n_train is None and is_count(folds, 2) else None
         prepared.append(SplitDataset(data, splits, protocol, stratification))
     return prepared
@@ -120,6 +124,12 @@ def _folds_in_words(folds: Any, stratify: str | None, splits: list[Split]) -> st
     first_run = [part for part in splits if part.run == 1]
     rows = digest(*(np.sort(rows) for part in first_run for rows in (part.train, part.test)))
     return f"{counted(len(first_run), 'given fold')} {rows[:4]}"
+
+
+def _size_in_words(size: float) -> str:
+    if is_count(size, 2):
+        return f", training on {size:,} rows"
+    return f", training on {100 * size:g}%" if size < 1 else ""
 
 
 def as_loaded(source: Any, learners: Sequence[Any] = (), groups: Any = None) -> Dataset:

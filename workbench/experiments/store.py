@@ -3,6 +3,7 @@
     store.json         the format and its version
     folds/KEY.npz      one fold, named by a digest of all that determines it
     entries/NAME.json  the folds last asked for under one dataset name and learner name
+    curves/*/NAME.json the same for the points of a curve, which `load_results` leaves out
     tables/KEY.json    one table of a reproduction of the thesis
 
 Every file is written whole and then renamed, and none is ever appended to, so no locks are needed.
@@ -57,8 +58,9 @@ class Stored(NamedTuple):
 
 
 class Store:
-    def __init__(self, folder: StrPath, create: bool = False) -> None:
+    def __init__(self, folder: StrPath, create: bool = False, index: str = "entries") -> None:
         self.folder = Path(folder).expanduser()
+        self._index = self.folder / index
         marker = self.folder / "store.json"
         if self.folder.is_file():
             raise ValueError(f"{self.folder} is a file, but a store is a folder.")
@@ -115,11 +117,11 @@ class Store:
 
     def announce(self, entry: Entry) -> None:
         name = digest(entry.dataset, entry.learner)
-        write_text(self.folder / "entries" / f"{name}.json", json.dumps(asdict(entry)) + "\n")
+        write_text(self._index / f"{name}.json", json.dumps(asdict(entry)) + "\n")
 
     def entries(self, skip_damaged: bool = False) -> list[Entry]:
         entries = []
-        for path in self.folder.glob("entries/*.json"):
+        for path in self._index.glob("*.json"):
             try:
                 entries.append(_read_entry(path))
             except ValueError:

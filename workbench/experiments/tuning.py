@@ -1,12 +1,12 @@
-"""Choosing a learner's parameters from a grid without peeking at the test rows."""
+"""Choosing a learner's parameters from a grid or from distributions, without peeking at the test rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.model_selection import ParameterGrid
+from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -24,6 +24,7 @@ from workbench.measures import Measure, Outcome
 
 Candidate = dict[str, Any]
 _DEPEND_ON_ALL_RULES = ("calibration", "early_stopping", "post_optimization", "time_limit")
+_DRAWS_PER_CANDIDATE = 50  # after so many, a small range of whole numbers has nothing new to give
 
 
 def _chosen_has(method: str) -> Any:
@@ -31,7 +32,7 @@ def _chosen_has(method: str) -> Any:
 
 
 class Tuned(MultiLabelClassifier):
-    """A learner whose parameters are picked from a grid, for `compare` or for use on its own.
+    """A learner whose parameters are picked from a grid or from a sample, for `compare` or on its own.
 
     Values of `n_rules` cost one fit between them: the largest model is cut short by staged prediction.
     With calibration, early stopping or post-optimisation that would be another model, so each is fitted.
@@ -41,6 +42,7 @@ class Tuned(MultiLabelClassifier):
     estimator : estimator
     grid : dict of lists, or list of such dicts
         The values to try, as for scikit-learn's `GridSearchCV`. Of equally good ones the first wins.
+        With `n_candidates`, a distribution of `scipy.stats` may stand in place of a list.
     measure : str or Measure, default="hamming_loss"
         What to optimise.
     method : {"nested", "bbc"}, default="nested"
@@ -56,7 +58,10 @@ class Tuned(MultiLabelClassifier):
         Whether "bbc" keeps every candidate's scores, at 8 bytes per candidate, example and label. Set it to
         get ranking measures. It is implied if `measure` needs scores.
     random_state : int, optional
-        Seeds the inner folds and any candidate that is unseeded.
+        Seeds the inner folds, the sample of candidates, and any candidate that is unseeded.
+    n_candidates : int, optional
+        Try only so many distinct candidates, drawn at random, to give several learners an equal budget.
+        "nested" draws them anew in each fold, and "bbc" once for all folds of a run.
 
     Attributes
     ----------
@@ -70,13 +75,14 @@ class Tuned(MultiLabelClassifier):
     def __init__(
         self,
         estimator: Any,
-        grid: Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Sequence[Any]]],
+        grid: Mapping[str, Any] | Sequence[Mapping[str, Any]],
         measure: str | Measure = "hamming_loss",
         method: Literal["nested", "bbc"] = "nested",
         folds: Any = 3,
         n_bootstraps: int = 100,
         keep_scores: bool = False,
         random_state: int | None = None,
+        n_candidates: int | None = None,
     ) -> None:
         self.estimator = estimator
         self.grid = grid
@@ -86,22 +92,34 @@ class Tuned(MultiLabelClassifier):
         self.n_bootstraps = n_bootstraps
         self.keep_scores = keep_scores
         self.random_state = random_state
+        self.n_candidates = n_candidates
 
     def candidates(self) -> list[Candidate]:
-        """Check the settings, and return each combination of the grid's values."""
+        """Check the settings, and return each combination of the grid's values, or the sample of them."""
         measures.get(self.measure)
         if self.method not in ("nested", "bbc"):
             raise ValueError(f"method must be 'nested' or 'bbc', not {self.method!r}.")
         if not is_count(self.n_bootstraps, 1):
             raise ValueError(f"n_bootstraps must be a whole number of at least 1, not {self.n_bootstraps!r}.")
+        if self.n_candidates is not None and not is_count(self.n_candidates, 1):
+            raise ValueError(f"n_candidates must be a whole number of at least 1, not {self.n_candidates!r}.")
         try:
-            candidates = list(ParameterGrid(self.grid))
+            candidates = _candidates(self.grid, self.n_candidates, self.random_state or 0)
         except TypeError as error:
             raise ValueError(str(error)) from None
         if not candidates:
             raise ValueError("The grid is empty.")
         self._configured(candidates[0])
         return candidates
+
+    def drawn(self, seed: int) -> Self:
+        """Return the learner with its sample of candidates as a fixed grid. Its own seed goes first."""
+        if self.n_candidates is None:
+            return self
+        seed = seed if self.random_state is None else self.random_state
+        candidates = clone(self).set_params(random_state=seed).candidates()
+        grid = [{name: [value] for name, value in candidate.items()} for candidate in candidates]
+        return clone(self).set_params(grid=grid, n_candidates=None)
 
     def _learns_from_missing_labels(self) -> bool:
         return True  # each candidate gets the rows that it can use
@@ -114,13 +132,14 @@ class Tuned(MultiLabelClassifier):
 
     def _train(self, data: Dataset) -> None:
         """Cross-validate the grid and fit the best candidate."""
-        candidates, measure = self.candidates(), measures.get(self.measure)
         seed = np.random.randint(2**31 - 1) if self.random_state is None else self.random_state
+        fixed = self.drawn(seed)
+        candidates, measure = fixed.candidates(), measures.get(self.measure)
         splits = split(data, self.folds, random_state=seed)
         values = np.empty((len(candidates), len(splits)))
         for column, part in enumerate(splits):
             train, test = with_shared_words(data.subset(part.train), data.subset(part.test))
-            for row, predictions, scores, _ in self.try_grid(train, test, measure.needs != "predictions"):
+            for row, predictions, scores, _ in fixed.try_grid(train, test, measure.needs != "predictions"):
                 values[row, column] = measure.of(Outcome(test.Y, predictions, scores))
         means = pd.DataFrame(values).mean(axis="columns").to_numpy()
         self.cv_results_ = pd.DataFrame(candidates).assign(**{measure.name: means})
@@ -195,6 +214,26 @@ class Tuned(MultiLabelClassifier):
             others = tuple((name, _identity(value)) for name, value in candidate.items() if name != key)
             groups.setdefault(others if shares else position, []).append(position)
         return [(positions, key if len(positions) > 1 else None) for positions in groups.values()]
+
+
+def _candidates(grid: Any, n_candidates: int | None, seed: int) -> list[Candidate]:
+    spaces = [
+        space for space in (grid if isinstance(grid, Sequence) else [grid]) if isinstance(space, Mapping)
+    ]
+    sampled = [name for space in spaces for name, values in space.items() if hasattr(values, "rvs")]
+    if n_candidates is None:
+        if sampled:
+            raise ValueError(f"{sampled[0]} has a distribution, so say how many to draw with n_candidates.")
+        return list(ParameterGrid(grid))
+    # Lists alone are sampled without replacement. With a distribution, repeats would waste the budget.
+    n_draws = n_candidates * _DRAWS_PER_CANDIDATE if sampled else min(n_candidates, len(ParameterGrid(grid)))
+    distinct: dict[Any, Candidate] = {}
+    for draw in ParameterSampler(grid, n_draws, random_state=seed) if n_draws else ():
+        candidate = {name: v.item() if isinstance(v, np.generic) else v for name, v in draw.items()}
+        distinct.setdefault(tuple((name, _identity(value)) for name, value in candidate.items()), candidate)
+        if len(distinct) == n_candidates:
+            break
+    return list(distinct.values())
 
 
 def _identity(value: Any) -> Any:

@@ -10,10 +10,12 @@ from workbench.plots.report import report_html, write_report
 from workbench.plots.rules import plot_feature_importance, plot_label_dependencies, plot_waterfall
 from workbench.plots.scores import plot_critical_difference, plot_overview, plot_scores, plot_tradeoff
 from workbench.plots.style import blank_axes, save_figure
+from workbench.plots.sweeps import plot_curve
 
 __all__ = [
     "blank_axes",
     "plot_critical_difference",
+    "plot_curve",
     "plot_dependence",
     "plot_feature_importance",
     "plot_label_cooccurrence",
