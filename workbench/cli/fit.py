@@ -75,9 +75,7 @@ def _value(text: str) -> Any:
 
 def _assign(owner: Any, path: list[str], value: Any) -> None:
     """Set a parameter; naming one inside a group of options that is off turns the group on."""
-    from typing import get_args
-
-    from workbench.common.parameters import Options, parameter_types
+    from workbench.common.parameters import Options, option_group, parameter_types
 
     name, types = path[0], parameter_types(type(owner))
     if name not in types:
@@ -86,11 +84,7 @@ def _assign(owner: Any, path: list[str], value: Any) -> None:
         setattr(owner, name, value)
         return
     if not isinstance(getattr(owner, name), Options):
-        groups = [
-            kind for kind in get_args(types[name]) if isinstance(kind, type) and issubclass(kind, Options)
-        ]
-        groups = [kind for kind in groups if path[1] in parameter_types(kind)] or groups
-        if not groups:
+        if not (group := option_group(type(owner), name, path[1:2])):
             raise ValueError(f"{name} is not a group of options.")
-        setattr(owner, name, groups[0]())
+        setattr(owner, name, group())
     _assign(getattr(owner, name), path[1:], value)

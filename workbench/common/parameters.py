@@ -5,7 +5,7 @@ A learner's annotations are its constraints, and are checked when it is fitted.
 
 import inspect
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -79,6 +79,15 @@ def check_parameters(owner: BaseEstimator) -> None:
 def parameter_types(kind: type) -> dict[str, Any]:
     """Return the annotation of each parameter of a learner or group of options."""
     return _annotations(kind.__init__)  # type: ignore[misc]
+
+
+def option_group(kind: type, name: str, keys: Iterable[str]) -> type | None:
+    """Return the group of options that a parameter takes: of several, the first that has these keys."""
+    alternatives = get_args(hint := parameter_types(kind).get(name)) or [hint]
+    groups = [group for group in alternatives if isinstance(group, type) and issubclass(group, Options)]
+    return next(
+        iter([group for group in groups if set(keys) <= parameter_types(group).keys()] or groups), None
+    )
 
 
 @cache

@@ -23,6 +23,7 @@ from workbench.data.matching import category_positions
 from workbench.data.matrix_files.libsvm import looks_like_libsvm, read_libsvm
 from workbench.data.matrix_files.matlab import read_matlab
 from workbench.data.opening import DataError, unpacked_name
+from workbench.data.provenance import remember
 from workbench.data.schema import Schema
 from workbench.data.tables import roles
 from workbench.data.tables.cells import Cells, Values
@@ -100,6 +101,7 @@ def load(
     """
     if split not in (None, "train", "test"):
         raise ValueError(f"split must be 'train', 'test' or None, not {split!r}.")
+    called_with = {"split": split, "labels": labels, "like": like}
     schema, needed = _training_schema(like)
     options = TableOptions(
         ids, features, nominal, text, header, sheet, separator, decimal, day_first, tag_separator
@@ -126,7 +128,10 @@ def load(
         data = _aligned(data, schema, needed, source if isinstance(source, str | Path) else None)
     if edges or data.hierarchy:
         data = replace(data, hierarchy=hierarchy_of(edges or edges_of(data.hierarchy), data.label_names))
-    return data if name is None else replace(data, name=name)
+    data = data if name is None else replace(data, name=name)
+    if not isinstance(source, pd.DataFrame | Dataset) and not isinstance(labels, pd.DataFrame):
+        remember(data, source, called_with | {option: getattr(options, option) for option in options.given()})
+    return data
 
 
 def list_columns(path: StrPath, separator: str | None = None) -> pd.DataFrame:

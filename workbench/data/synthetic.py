@@ -5,6 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from workbench.data.dataset import Dataset
+from workbench.data.provenance import remember
 
 Dependence = Literal["independent", "marginal", "conditional"]
 NAMES: dict[str, Dependence] = {f"synthetic-{kind}": kind for kind in get_args(Dependence)}
@@ -42,6 +43,7 @@ def make_synthetic(
         raise ValueError(f"dependence must be one of {list(NAMES.values())}, not {dependence!r}.")
     if n_examples < 1 or n_labels < 1 or not 0 <= noise <= 1:
         raise ValueError("n_examples and n_labels must be at least 1, and noise between 0 and 1.")
+    given = {"n_examples": n_examples, "n_labels": n_labels, "noise": noise, "spread": spread}
     rng = np.random.default_rng(random_state)
     n_points = n_labels if dependence == "independent" else 1
     radius = np.sqrt(rng.random((n_examples, n_points)))
@@ -51,7 +53,7 @@ def make_synthetic(
     normals = np.radians(spread) * (np.arange(n_labels) + 0.5) / n_labels
     flips = rng.random((n_examples, 1 if dependence == "conditional" else n_labels)) < noise
     points = np.stack([radius * np.cos(direction), radius * np.sin(direction)], axis=2)
-    return Dataset(
+    data = Dataset(
         X=points.reshape(n_examples, -1),
         Y=((np.cos(direction - normals) > 0) ^ flips).astype(np.int32),
         feature_names=[f"{axis}{point + 1}" for point in range(n_points) for axis in "uv"],
@@ -60,3 +62,6 @@ def make_synthetic(
         weights=np.ones(n_examples),
         name=f"synthetic-{dependence}",
     )
+    if isinstance(random_state, int):  # else it cannot be drawn again
+        remember(data, data.name, given | {"random_state": random_state})
+    return data

@@ -92,7 +92,7 @@ def parameter_curve(
     **options
         Those of `compare`. A `store` serves the folds that it has from any other call.
     """
-    named, values = named_learners(learners), _distinct(values, "values")
+    named, values = named_learners(learners), distinct(values, "values")
     for name, learner in named.items():
         if parameter not in learner.get_params():
             raise ValueError(f"{name!r} has no parameter {parameter!r}.")
@@ -124,7 +124,7 @@ def learning_curve(learners: Any, datasets: Any, sizes: Iterable[float] = SIZES,
     **options
         Those of `compare`. A `store` serves the folds that it has from any other call.
     """
-    sizes = _distinct(sizes, "sizes")
+    sizes = distinct(sizes, "sizes")
     for size in sizes:
         check_train_size(size)
     if options.get("random_state", 0) is None:
@@ -140,7 +140,7 @@ def learning_curve(learners: Any, datasets: Any, sizes: Iterable[float] = SIZES,
     return Curve(TRAIN_SIZE, sizes, [results[size] for size in sizes])
 
 
-def _distinct(given: Iterable[Any], name: str) -> list[Any]:
+def distinct(given: Iterable[Any], name: str) -> list[Any]:
     is_list = isinstance(given, Iterable) and not isinstance(given, str | Mapping)
     values = [value.item() if isinstance(value, np.generic) else value for value in given] if is_list else []
     if not values or len(set(map(repr, values))) < len(values):

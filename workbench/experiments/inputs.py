@@ -36,6 +36,8 @@ class SplitDataset:
     splits: list[Split]
     protocol: str
     stratification: str | None = None
+    given: Any = None  # as the caller passed it
+    group_column: str | None = None
 
     @cached_property
     def data_id(self) -> str:
@@ -88,15 +90,18 @@ def split_datasets(
     predefined, folds = isinstance(folds, str) and folds == "predefined", reusable(folds)
     if isinstance(datasets, Mapping):
         given = groups if isinstance(groups, Mapping) else dict.fromkeys(datasets, groups)
-        loaded = {name: _load(item, predefined, learners, given.get(name)) for name, item in datasets.items()}
+        loaded = {
+            name: (*_load(item, predefined, learners, given.get(name)), item)
+            for name, item in datasets.items()
+        }
     else:
         own = groups.get("data") if isinstance(groups, Mapping) else groups
-        items = [_load(item, predefined, learners, own) for item in _listed(datasets)]
+        items = [(*_load(item, predefined, learners, own), item) for item in _listed(datasets)]
         loaded = _by_name([(item[0].name, item) for item in items], "dataset")
     _check_names(loaded, "dataset")
     groups_of = _groups_by_name(groups, list(loaded))
     prepared = []
-    for name, (data, n_train) in loaded.items():
+    for name, (data, n_train, item) in loaded.items():
         data = with_groups(replace(data, name=name), groups_of.get(name))
         own_folds = folds if n_train is None else [np.split(np.arange(len(data.Y)), [n_train])]
         splits = split(data, own_folds, stratify, repeats, random_state=random_state)
@@ -110,7 +115,8 @@ def split_datasets(
             splits = [with_less_training(data, part, train_size, stratify, random_state) for part in splits]
             protocol += _size_in_words(train_size)
         stratification = (stratify or "none") if n_train is None and is_count(folds, 2) else None
-        prepared.append(SplitDataset(data, splits, protocol, stratification))
+        column = groups_of[name] if isinstance(groups_of.get(name), str) else None
+        prepared.append(SplitDataset(data, splits, protocol, stratification, item, column))
     return prepared
 
 
@@ -163,6 +169,11 @@ def aligned(test: Dataset, train: Dataset) -> Dataset:
     return replace(train, **fields, weights=test.weights, ids=test.ids, groups=test.groups, index=test.index)
 
 
+def is_split(item: Any) -> bool:
+    """Whether this is a training set with its test set."""
+    return _is_pair(item) and not _is_arrays(item)
+
+
 def _is_pair(item: Any) -> bool:
     return isinstance(item, tuple) and len(item) == 2
 
@@ -184,7 +195,7 @@ def _listed(datasets: Any) -> list[Any]:
 
 def _load(item: Any, predefined: bool, learners: Sequence[Any], groups: Any) -> tuple[Dataset, int | None]:
     """Return the dataset, and how many of its first rows train if its split is fixed."""
-    if _is_pair(item) and not _is_arrays(item):
+    if is_split(item):
         train, test = (as_loaded(part, learners, groups) for part in item)
     elif not predefined:
         return as_loaded(item, learners, groups), None
