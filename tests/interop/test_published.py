@@ -18,7 +18,11 @@ COPIES = {
     "Scene;8,6 ± 0,5;–;7,9 ± 0,4\n"
     "Flags;25 ± 2;24 ± 2;26 ± 2\nAverage;17,7;22,3;18,3\n",
     "signs.csv": "Data,ML-kNN,ECC,BR\nYeast,19.4%*,20.5%,21%\nScene,8.6%,n/a,7.9%\nFlags,25%,24%,26%\n"
-    "* best,,,\n",
+    "* best\n",
+    "pasted.txt": "Dataset ML-kNN ECC BR\nYeast 0.194 ± 0.01 0.205 (2) 0.21\n"
+    "Scene 0.086 - 0.079\nFlags .25 .24 .26",
+    "sides.csv": ",#Labels,ML-kNN,ML-kNN std,ECC,ECC rank,BR\nYeast,14,.194,.01,.205,2,.21\n"
+    "Scene,6,.086,.01,,,.079\nFlags,7,.25,.02,.24,1,.26\nAvg. rank (all),,1.7,,2,,2.3",
     "readme.md": "# Results\n\n| Dataset | ML-kNN | ECC | BR |\n|:--|--:|--:|--:|\n"
     "| Yeast | **0.194** +/- 0.01 | 0.205 | 0.21 |\n"
     "| Scene | 0.086 | - | _0.079_ |\n| `Flags` | 0.25 | 0.24 | 0.26 |\n\nSome words.\n",
@@ -49,7 +53,7 @@ def ours(datasets=("yeast", "scene", "flags"), protocol="2 folds", **recorded):
 def test_every_copy_gives_the_same_scores(tmp_path, name):
     results = wb.read_published(written(tmp_path, COPIES[name], name), "hamming_loss")
     pd.testing.assert_frame_equal(results.table(), EXPECTED, check_names=False, check_exact=True)
-    if name in ("german.csv", "readme.md", "paper.tex"):
+    if name in ("german.csv", "readme.md", "paper.tex", "pasted.txt", "sides.csv"):
         assert results.deviations().iloc[0, 0] == pytest.approx(0.01)
 
 
@@ -113,6 +117,8 @@ def test_a_learner_with_mostly_gaps_costs_no_datasets():
         (",A,B\nx,0.81,0.79\ny,0.9,0.92", "hamming_loss", "hamming_accuracy"),
         (",A,B\nx,0.4 (1),0.3 (2)\ny,0.5 (2),0.6 (1)", "subset_01_loss", "highest score first"),
         ("Exact match,A,B\nx,0.4,0.3\ny,0.5,0.6", "subset_01_loss", "headed 'Exact match'"),
+        ("Subset accuracy\n,A,B\nx,0.4,0.3\ny,0.5,0.6", "subset_01_loss", "headed 'Subset accuracy'"),
+        (",A,B\nx,1,2\ny,1.5,1.5", "hamming_loss", "holds ranks"),
         (",A,B\nx,194,205\ny,86,90", "hamming_loss", "at most 100%"),
         (",A,B\nx,0.1,0.2x3\ny,0.1,0.2", "hamming_loss", "'0.2x3', for 'x' and 'B'"),
         (",A,B\nx,0.1,0.2\nX,0.1,0.2", "hamming_loss", "stands 2 times"),

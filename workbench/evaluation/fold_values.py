@@ -56,6 +56,6 @@ def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
             if ours:
                 remembered[name] = value
         else:
-            value = fold.recorded.get(name, getattr(fold, name) if name in DESCRIPTIVE else None)
+            value = fold.recorded.get(name, getattr(fold, name) if name in DESCRIPTIVE else np.nan)
         values.append(np.nan if value is None else value)
     return values

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -115,7 +115,7 @@ class Outcome:
 
     def shared(self, work: Callable[..., Shared], *weights: np.ndarray) -> Shared:
         """Return `work(self)` or `work(self, weights)`, done once for all measures under those weights."""
-        used, result = self._shared.get(work, (None, None))
+        used, result = self._shared.get(work) or (None, cast(Any, None))
         if used is None or any(
             new is not old or new.flags.writeable for new, old in zip(weights, used, strict=True)
         ):

@@ -80,7 +80,7 @@ def areas_per_label(outcome: Outcome, weights: np.ndarray) -> np.ndarray:
     """Return the two `Areas` as rows, with a column per label."""
     columns = (np.ascontiguousarray(m.T) for m in (outcome.scores, outcome.relevant, outcome.irrelevant))
     unequal = _unless_equal(weights)
-    return np.array([_areas(*column, unequal) for column in zip(*columns, strict=True)]).T
+    return np.array([_areas(scores, yes, no, unequal) for scores, yes, no in zip(*columns, strict=True)]).T
 
 
 def _pooled_areas(outcome: Outcome, weights: np.ndarray) -> Areas:

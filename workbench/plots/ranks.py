@@ -1,6 +1,7 @@
 """The critical-difference diagram."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ def draw_diagram(
     _draw_learners(ax, mean_ranks.to_numpy(), names, rows)
     for level, group in enumerate(bars, 1):
         ends = [group.min(), group.max()]
-        look = {"color": "black", "linewidth": 3.5, "clip_on": False, "gid": "group"}
+        look: dict[str, Any] = {"color": "black", "linewidth": 3.5, "clip_on": False, "gid": "group"}
         if ends[1] - ends[0] < 0.02 * len(names):  # the bar would have no visible length
             look |= {"marker": "_", "markersize": 8, "markeredgewidth": 3.5}
         ax.plot(ends, [_BAR_SPACING * level + 0.03] * 2, **look)

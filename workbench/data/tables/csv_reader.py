@@ -5,8 +5,8 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,8 @@ class Request:
         Names by which the header can be told.
     as_written : callable
         Given the header, returns the positions of columns to keep as text, so that 007 is not 7.
+    has_titles : bool
+        Whether a row may have a single cell, as the title of a section or a footnote has.
     """
 
     expected: Collection[str] = ()
@@ -46,10 +48,11 @@ class Request:
     separator: str | None = None
     decimal: str | None = None
     sheet: str | None = None
+    has_titles: bool = False
 
 
 def read_csv(file: TextFile, request: Request) -> Cells:
-    dialect = _dialect(file, request.separator)
+    dialect = replace(_dialect(file, request.separator), has_titles=request.has_titles)
     top = list(islice((record for record in dialect.records() if _is_filled(record)), TOP_ROWS))
     if not top:
         raise DataError("the file is empty.", file.path)
@@ -65,7 +68,8 @@ def read_csv(file: TextFile, request: Request) -> Cells:
     check_size((file.n_lines - start + 1) * width, file.path)
     dialect.check_widths(top[layout.first :], width)
     samples = [
-        set(map(str.strip, column)) for column in zip(*(r for _, r in top[layout.first :]), strict=False)
+        set(map(str.strip, column))
+        for column in zip_longest(*(r for _, r in top[layout.first :]), fillvalue="")
     ]
     as_written = set(request.as_written(layout.names))
     shown = _decimal_mark(words for at, words in enumerate(samples) if at not in as_written)
@@ -107,6 +111,7 @@ class _Dialect:
     separator: str
     quoting: Any  # csv.QUOTE_MINIMAL or csv.QUOTE_NONE
     first_line: int
+    has_titles: bool = False
 
     def records(self, start: int = 0) -> Iterator[Record]:
         """Yield the rows from a line on. This is slow, and serves the first rows and the messages."""
@@ -173,6 +178,8 @@ class _Dialect:
 
     def check_widths(self, records: Iterable[Record], width: int) -> None:
         for line, cells in records:
+            if self.has_titles and len(cells) == 1:
+                continue
             if len(cells) != width and _is_filled((line, cells if len(cells) < width else cells[width:])):
                 is_open = any("\n" in cell for cell in cells)
                 raise DataError(

@@ -210,7 +210,7 @@ def _section(
         cells = [
             _GAP
             if np.isnan(r)
-            else Cell(rank_text(r), "", r == overall.min(), SYMBOLS.get(words.get(name), ""))
+            else Cell(rank_text(r), "", r == overall.min(), SYMBOLS.get(words.get(name, ""), ""))
             for name, r in overall.items()
         ]
         rows.append(Row("Mean rank", cells, is_summary=True))
@@ -224,7 +224,7 @@ def _section(
 
 
 def _cells(
-    means: np.ndarray, spread: Any, shown: Quantity, digits: int | None, ranked: Any, outcomes: Any
+    means: Any, spread: Any, shown: Quantity, digits: int | None, ranked: Any, outcomes: Any
 ) -> list[Cell]:
     places, best = shown.digits if digits is None else digits, np.fmin.reduce(ranked)
     cells = []

@@ -60,12 +60,12 @@ def latex_table(header: Sequence[str], sections: Sequence[Section], notes: Seque
 
 
 def _keys(columns: list[str], rows: list[str]) -> dict[str, str]:
-    """Key all columns, or else all rows, if one of their names would take too many lines."""
-    for names, letters, n_lines in ((columns, _HEADING_LETTERS, 3), (rows, _NAME_LETTERS, 2)):
-        if any(len(wrapped(name, letters)) > n_lines for name in names):
-            distinct = list(dict.fromkeys(names))
-            return dict(zip(distinct, keys_for(len(distinct)), strict=True))
-    return {}
+    """Return a key for each name that would take too many lines."""
+    long = [name for name in columns if len(wrapped(name, _HEADING_LETTERS)) > 3]
+    long += [name for name in rows if len(wrapped(name, _NAME_LETTERS)) > 2]
+    taken = {*columns, *rows}
+    free = (key for key in keys_for(26 if len(taken) <= 26 else 2 * len(taken)) if key not in taken)
+    return dict(zip(dict.fromkeys(long), free, strict=False))
 
 
 def _width(text: str) -> float:

@@ -21,35 +21,47 @@ _LATEX_LAYOUT = re.compile(
 _LATEX_SIGNS = {"pm": "±", "dagger": "†", "bullet": "•", "circ": "◦", "times": "×", "cdot": "×"}
 
 
-def read_grid(source: Path | pd.DataFrame, sheet: str | None, separator: str | None) -> Grid:
+def read_grid(source: Path | pd.DataFrame, sheet: str | None, separator: str | None) -> tuple[str, Grid]:
+    """Return the title above the table, and the table."""
     if isinstance(source, pd.DataFrame):
         has_names = not isinstance(source.index, pd.RangeIndex)
         frame = source.reset_index(names=source.index.name or "") if has_names else source
-        return _as_grid(list(map(str, frame.columns)), frame)
-    split = {".md": _markdown, ".markdown": _markdown, ".tex": _latex}.get(
-        unpacked_name(source).suffix.lower()
-    )
-    if split is None:
-        request = Request(
-            as_written=lambda names: range(len(names)), header=True, separator=separator, sheet=sheet
-        )
-        cells = raw_cells(source, request, progress=False)
-        return _as_grid(cells.names, cells.frame)
-    with open_lines(source, progress=False) as lines:
-        rows = [row for row in split([line.strip() for line in lines], source) if any(row)]
-    if not rows:
+        return "", [list(map(str, frame.columns)), *_as_grid(frame)]
+    suffix = unpacked_name(source).suffix.lower()
+    if suffix in (".md", ".markdown", ".tex"):
+        with open_lines(source, progress=False) as lines:
+            rows = (_latex if suffix == ".tex" else _markdown)([line.strip() for line in lines], source)
+    else:
+        request = Request((), lambda names: range(len(names)), False, separator, sheet=sheet, has_titles=True)
+        rows = _as_grid(raw_cells(source, request, progress=False).frame)
+        if all(len(row) == 1 for row in rows):
+            rows = _pasted([line for (line,) in rows])
+    if not (rows := [row for row in rows if any(row)]):
         raise DataError("there is no table in it.", source)
-    header = rows[0] if any(rows[0][1:]) or len(rows) == 1 else rows.pop(1)  # then the first is a title
-    for row in rows:
+    # A header may have only half of the cells, since ranks or deviations often stand in unnamed columns.
+    filled = [sum(map(bool, row[1:])) for row in rows]
+    at = next(at for at, count in enumerate(filled) if 2 * count >= max(filled))
+    above, header, body = rows[:at], rows[at], rows[at + 1 :]
+    if body and not body[0][0] and not re.search(r"\d", "".join(body[0])):  # units
+        above.append(body.pop(0))
+    for row in body:
         if len(row) != len(header) and any(row[1:]):
             raise DataError(f"the row {row[0]!r} has {len(row)} cells, but the header {len(header)}.", source)
-    body = (row for row in rows if row is not header)
-    return [header, *((row + [""] * len(header))[: len(header)] for row in body)]
+    title = " ".join(cell for row in above for cell in row if cell)
+    return title, [header, *((row + [""] * len(header))[: len(header)] for row in body)]
 
 
-def _as_grid(names: list[str], frame: pd.DataFrame) -> Grid:
+def _as_grid(frame: pd.DataFrame) -> Grid:
     rows = frame.astype(object).to_numpy()
-    return [list(names), *(["" if pd.isna(cell) else as_text(cell).strip() for cell in row] for row in rows)]
+    return [["" if pd.isna(cell) else as_text(cell).strip() for cell in row] for row in rows]
+
+
+def _pasted(lines: list[str]) -> Grid:
+    """Text from a PDF has only spaces between its cells, or runs of them."""
+    has_runs = 2 * sum("  " in line for line in lines) > len(lines)
+    return [
+        re.split(r"(?<![± ]) {2,}(?![±( ])" if has_runs else r"(?<![± ]) +(?![±( ])", line) for line in lines
+    ]
 
 
 def _markdown(lines: list[str], path: Path) -> Grid:

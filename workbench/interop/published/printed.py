@@ -1,11 +1,13 @@
 """The numbers in a paper's table: scores, deviations and ranks, under the names of its rows and columns."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.stats import rankdata
 
 from workbench.data.opening import DataError
 from workbench.data.tables.notation import decimal_marks, is_placeholder
@@ -19,16 +21,22 @@ _CELL = re.compile(
 )
 _MARKS = re.compile(r"[*∗†‡•◦●○∘↑↓▲▼△▽⁰¹²³⁴-⁹]|(?<=[\d)] )[v=≈+−-]$")
 _GAP = re.compile(r"dnf|oom|oot|o/m|t/o|time[d -]*out|failed|error|n/?[rf]|[x×?/−]|", re.IGNORECASE)
+# Rows and columns that hold no scores. "Rank-SVM" and "Mean predictor" are learners.
 _SUMMARY = re.compile(
-    r"((avg|ave?|average|mean|median|overall|total|sum)[. _]*(of )?(rank(s|ing)?|value|score)?|rank(s|ing)?"
-    r"|#? ?(wins?|best)|w(ins?)? ?/ ?(t|d|ties?|draws?) ?/ ?l(oss(es)?)?|p[- ]?values?|std\.?)[.:]?",
+    r"((avg|ave?|average|mean|median|overall|total|sum)[. _]*(of )?(rank(s|ing)?|value|score)?"
+    r"|ranking|(.*[ _.])?(ranks?|std|sd|deviation)|wins?|best"
+    r"|w(ins?)? ?/ ?(t|d|ties?|draws?) ?/ ?l(oss(es)?)?"
+    r"|p[- ]?values?|#.*|labels|features|attributes|instances|examples|cardinality|density|domain)"
+    r"[.:]?( ?\(.*\))?",
     re.IGNORECASE,
 )
+_DEVIATION = re.compile(r"(.*[ _.(])?(std|sd|deviation|±)[.)]*", re.IGNORECASE)
 
 
 class Printed(NamedTuple):
-    """The matrices have NaN for what is not printed. `heading` is all that the table says of itself."""
+    """The matrices have NaN for what is not printed. `heading` is the corner cell, titles included."""
 
+    corner: str
     heading: str
     rows: list[str]
     columns: list[str]
@@ -38,12 +46,16 @@ class Printed(NamedTuple):
     in_percent: np.ndarray
 
     def transposed(self) -> "Printed":
-        return Printed(self.heading, self.columns, self.rows, *(matrix.T for matrix in self[3:]))
+        return Printed(self.corner, self.heading, self.columns, self.rows, *(m.T for m in self[4:]))
 
 
-def read_printed(grid: Grid, is_wanted: Callable[[str], bool], is_fraction: bool, source: object) -> Printed:
+def read_printed(
+    caption: str, grid: Grid, is_wanted: Callable[[str], bool], is_fraction: bool, source: object
+) -> Printed:
     """Read the table, or of one with several sections that whose title `is_wanted`."""
     used = [at for at, column in enumerate(zip(*grid, strict=True)) if any(column)]
+    if not used:
+        raise DataError("there are no scores in it.", source)
     header, *body = ([" ".join(row[at].split()) for at in used] for row in grid)
     title, body = _section(body, is_wanted)
     body = [row for row in body if not _SUMMARY.fullmatch(row[0])]
@@ -58,7 +70,7 @@ def read_printed(grid: Grid, is_wanted: Callable[[str], bool], is_fraction: bool
             raise DataError(f"{problem}. Keep one measure, with a name for each row and column.", source)
     words = np.full((3, len(rows), len(columns)), "", dtype=object)
     for i, j in np.ndindex(len(rows), len(columns)):
-        cell = re.sub(r"\+/?[-−]", "±", _MARKS.sub("", body[i][j + 1])).strip()
+        cell = re.sub(r"\+/?[-−]", "±", unicodedata.normalize("NFKC", _MARKS.sub("", body[i][j + 1]))).strip()
         if match := _CELL.fullmatch(cell):
             words[:, i, j] = match[1], match[2] or match[3] or "", match[4] or ""
         elif not (is_placeholder(bare := re.sub(r" ?\([\d.]+\)$", "", cell)) or _GAP.fullmatch(bare)):
@@ -70,15 +82,30 @@ def read_printed(grid: Grid, is_wanted: Callable[[str], bool], is_fraction: bool
     values, deviations, bracketed = _numbers(words, is_fraction, source)
     if np.isnan(values).all():
         raise DataError("there are no scores in it.", source)
+    if is_fraction and values.size > 2 and (_are_ranks(values) or _are_ranks(values.T)):
+        raise DataError("it holds ranks, which cannot be ranked against other scores.", source)
     known = bracketed[~np.isnan(bracketed)]
     if not ((known >= 1) & (2 * known % 1 == 0)).all():  # then they are no ranks
         deviations, bracketed = np.where(np.isnan(deviations), bracketed, deviations), bracketed * np.nan
     in_percent = np.array([["%" in cell for cell in row[1:]] for row in body])
-    return Printed(f"{header[0]} {title}".strip(), rows, columns, values, deviations, bracketed, in_percent)
+    return Printed(
+        header[0],
+        " ".join(f"{caption} {header[0]} {title}".split()),
+        rows,
+        columns,
+        values,
+        deviations,
+        bracketed,
+        in_percent,
+    )
+
+
+def _are_ranks(values: np.ndarray) -> bool:
+    return values.shape[1] > 1 and np.array_equal(values, rankdata(values, axis=1))
 
 
 def _name(cell: str) -> str:
-    return re.sub(r"[*∗†‡↑↓]+$", "", cell).strip()
+    return cell.strip("*∗†‡↑↓ ")
 
 
 def _section(body: Grid, is_wanted: Callable[[str], bool]) -> tuple[str, Grid]:
@@ -101,6 +128,8 @@ def _without_side_columns(header: list[str], body: Grid, source: object) -> tupl
     names, rows = header[:1], [row[:1] for row in body]
     for at, name in enumerate(header[1:], 1):
         cells = [_MARKS.sub("", row[at]).strip() for row in body]
+        if len(names) > 1 and _DEVIATION.fullmatch(name) and name.startswith(names[-1]):
+            name, cells = "", [f"± {cell}" if cell[-1:].isdigit() else "" for cell in cells]
         if name and not _SUMMARY.fullmatch(name):
             names.append(name)
             rows = [[*row, whole[at]] for row, whole in zip(rows, body, strict=True)]

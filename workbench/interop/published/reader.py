@@ -72,7 +72,8 @@ def read_published(
     Parameters
     ----------
     table : str, Path or DataFrame
-        CSV, TSV, Excel, Markdown, or one plain LaTeX tabular. Cells may be empty, "DNF", "19.4%",
+        CSV, TSV, Excel, Markdown, text with spaces, or one plain LaTeX tabular.
+        Cells may be empty, "DNF", "19.4%",
         "0.194 ± 0.010" or "0.194 (2)". Rows and columns of averages are left out.
     measure : str or Measure
         What the table prints. "hamming_accuracy" and "subset_accuracy" are turned into their losses.
@@ -95,7 +96,7 @@ def read_published(
     given = table if isinstance(table, pd.DataFrame) else Path(table).expanduser()
     where = given if isinstance(given, Path) else "The table"
     printed = read_printed(
-        read_grid(given, sheet, separator),
+        *read_grid(given, sheet, separator),
         lambda title: _fits(_named(title), reading),
         shown.unit == "%",
         where,
@@ -130,6 +131,8 @@ def _reading(measure: Wanted) -> Reading:
         return Reading(measure.name if measures.BY_NAME.get(measure.name) is measure else measure)
     if advice := _UNCLEAR.get(name_key(measure)):
         raise ValueError(f"A published {measure!r} cannot be taken as it is. {advice}")
+    if name_key(measure) not in _READINGS and measure not in COSTS:
+        measures.get(measure)  # which lists the names
     return _READINGS.get(name_key(measure), Reading(measure))
 
 
@@ -155,7 +158,7 @@ def _side_of_datasets(printed: Printed) -> str | None:
         sides.append((by_name, (rising > 0) != (falling > 0)))
     # A corner such as "Method \ Dataset" names the rows first.
     corner = [
-        match.start() if (match := words.search(printed.heading)) else np.inf
+        match.start() if (match := words.search(printed.corner)) else np.inf
         for words in (_DATASETS, _LEARNERS)
     ]
     rows, columns = ((names, -place, ranks) for (names, ranks), place in zip(sides, corner, strict=True))
@@ -196,7 +199,7 @@ def _doubts(printed: Printed, scale: int, reading: Reading, shown: Quantity, gue
     named = _named(printed.heading)
     if named and not _fits(named, reading):
         yield f"it is headed {printed.heading!r}, which is not the measure that was named."
-    if lower_is_better and re.search("accuracy", printed.heading, re.IGNORECASE):
+    if not named and lower_is_better and re.search("accuracy", printed.heading, re.IGNORECASE):
         yield f"it is headed {printed.heading!r}, but a loss was named. Do you mean 'subset_accuracy'?"
     rising, falling = _agreement(printed)
     if (falling > 3 * rising) if lower_is_better else (rising > 3 * falling):

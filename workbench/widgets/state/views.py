@@ -6,6 +6,7 @@ import pandas as pd
 from workbench import measures
 from workbench.evaluation.fold import COSTS
 from workbench.evaluation.quantities import quantity
+from workbench.evaluation.scope import Scope
 from workbench.evaluation.significance import ranks
 from workbench.experiments.results import Results
 
@@ -42,9 +43,9 @@ def leaderboard(results: Results, measure: str, dataset: str | None) -> pd.DataF
 def row_ranks(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Rank the learners, which are the columns, within each row that has no gap."""
     numbered = scores.reset_index(drop=True)
-    complete = numbered.dropna()
+    complete = numbered.drop(columns=Scope.of(scores).lacking).dropna()
     ranked = complete if complete.empty else ranks(complete, quantity(measure).lower_is_better)
-    return ranked.reindex(numbered.index).set_axis(scores.index)
+    return ranked.reindex_like(numbered).set_axis(scores.index)
 
 
 def fold_scores(results: Results, measure: str, dataset: str) -> pd.DataFrame:
