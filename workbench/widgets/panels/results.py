@@ -4,6 +4,7 @@ import ipywidgets as w
 import numpy as np
 
 from workbench.evaluation.quantities import quantity
+from workbench.evaluation.scope import Scope
 from workbench.evaluation.tables.notes import table_notes
 from workbench.experiments.results import Results
 from workbench.widgets import parts
@@ -63,9 +64,10 @@ class ResultsPanel(ResultsView):
         direction = "lower" if shown.lower_is_better else "higher"
         caption = f"{shown.heading}, mean over the folds; {direction} is better."
         caption = " ".join([caption, *table_notes(results.select(dataset), [measure])])
+        labelled = board.rename(index=Scope(results.reported).label)
         if dataset is not None:
             best[:, 1] = best[:, 0]
-            self.table.show(board, [_COST_FORMATS.get(name, number) for name in board], best=best)
+            self.table.show(labelled, [_COST_FORMATS.get(name, number) for name in board], best=best)
             height = 1.0 + 0.27 * len(board)
             return caption, parts.picture(
                 lambda ax: results.plot_scores(measure, dataset, ax=ax), 9, height, "Scores"
@@ -73,7 +75,8 @@ class ResultsPanel(ResultsView):
         places = views.row_ranks(results.table(measure, strict=False), measure).T.loc[board.index]
         places.insert(0, "", np.nan)
         best |= (places == places.min()).to_numpy()
-        self.table.show(board, ["{:.2f}", *[number] * len(results.datasets)], ranks=places, best=best)
+        places.index = labelled.index
+        self.table.show(labelled, ["{:.2f}", *[number] * len(results.datasets)], ranks=places, best=best)
         return f"{caption} Ranks are in brackets.", ""
 
     def _folds(self, results: Results, measure: str, dataset: str) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 from workbench import measures
 from workbench.evaluation.fold import COSTS
 from workbench.evaluation.quantities import quantity
-from workbench.evaluation.scope import Scope
+from workbench.evaluation.scope import rankable
 from workbench.evaluation.significance import ranks
 from workbench.experiments.results import Results
 
@@ -26,9 +26,8 @@ def leaderboard(results: Results, measure: str, dataset: str | None) -> pd.DataF
     means = chosen.table(measure, strict=False)
     ranked = row_ranks(means, measure)
     if dataset is None:
-        return pd.concat(
-            [ranked.mean(skipna=False).rename("Mean rank"), (shown.scale * means).T], axis="columns"
-        )
+        overall = ranked.loc[rankable(means).index].mean(skipna=False)
+        return pd.concat([overall.rename("Mean rank"), (shown.scale * means).T], axis="columns")
     columns = {
         "Rank": ranked.iloc[0],
         shown.heading: shown.scale * means.iloc[0],
@@ -43,7 +42,7 @@ def leaderboard(results: Results, measure: str, dataset: str | None) -> pd.DataF
 def row_ranks(scores: pd.DataFrame, measure: str) -> pd.DataFrame:
     """Rank the learners, which are the columns, within each row that has no gap."""
     numbered = scores.reset_index(drop=True)
-    complete = numbered.drop(columns=Scope.of(scores).lacking).dropna()
+    complete = numbered[rankable(scores).columns].dropna()
     ranked = complete if complete.empty else ranks(complete, quantity(measure).lower_is_better)
     return ranked.reindex_like(numbered).set_axis(scores.index)
 
