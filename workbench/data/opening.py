@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, cast
 
 import charset_normalizer
+import numpy as np
 
 from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.progress import progress_bar
@@ -77,7 +78,10 @@ class TextFile:
                         # Whole lines end in whole characters, and those of UTF-16 after an even count.
                         block += stream.readline(MAX_LINE)
                         sample = block = block + stream.read(len(block) % 2 * block.startswith(BOM_UTF16_LE))
-                    size, n_lines = size + len(block), n_lines + (block.count(b"\n") or block.count(b"\r"))
+                    size += len(block)
+                    n_lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or block.count(
+                        b"\r"
+                    )
                     is_open = not block.endswith(b"\n")
                     check_unpacked_size(path, size, packed=file.tell())
             except UNPACKING_ERRORS as error:

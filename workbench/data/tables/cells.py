@@ -69,10 +69,8 @@ class Cells:
         column = self.columns[name]
         if pd.api.types.infer_dtype(column, skipna=True) != "string":
             return Values(self, name).texts()
-        texts = np.array(list(map(str.strip, column.to_numpy(object, na_value=""))), dtype=object)
-        return np.where(
-            texts == "", np.array(None), texts
-        )  # identifiers do not repeat, so none are looked for
+        texts = column.str.strip()  # cell by cell, since identifiers do not repeat
+        return texts.where(texts != "").to_numpy(object, na_value=None)
 
     def without(self, dropped: np.ndarray) -> "Cells":
         return replace(self, frame=self.frame[~dropped], rows=self.rows[~dropped]) if dropped.any() else self

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -32,7 +33,7 @@ _BINARY_READERS = {
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *_BINARY_READERS)
 _UNNAMED = "index"  # what the first column is called if it has no name
 
-Source = Path | pd.DataFrame
+Source: TypeAlias = Path | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -103,13 +104,14 @@ def read_table(
         other, _ = _with_named_index(_cells(label_table, replace(everything, separator=None), progress))
         found, keys = _joined_labels(cells, other.respelled(cells.names), options.tag_separator, known)
         choices = replace(choices, ids=[*choices.ids, *keys])
-    features = read_features(cells, [name for name in cells.names if name not in set(label_names)], choices)
+    taken = set(label_names)
+    features = read_features(cells, [name for name in cells.names if name not in taken], choices)
     order = {name: at for at, name in enumerate(cells.names)}
     decisions = sorted([*features.decisions, *found.decisions], key=lambda c: order.get(c.name, len(order)))
     X = features.X
     if isinstance(X, np.ndarray):  # it must not share memory with the user's DataFrame
         X = np.array(X, dtype=float, order="C", copy=None if X.flags.owndata else True)
-    fields = vars(features) | {"X": X, "decisions": tuple(decisions)}
+    fields: dict[str, Any] = vars(features) | {"X": X, "decisions": tuple(decisions)}
     fields["index"] = source.index[cells.rows] if isinstance(source, pd.DataFrame) else None
     name = "data" if isinstance(source, pd.DataFrame) else unpacked_name(source).stem
     return Dataset(**fields, Y=found.Y, label_names=found.names, weights=np.ones(len(found.Y)), name=name)
@@ -175,7 +177,7 @@ def _choices(
                     f"column {name!r} is listed in {listed_in[name]}= and in {option}=.", cells.source
                 )
     base = like.choices if like and like.named else Choices()
-    chosen = {option: set(names) for option, names in lists.items()}
+    chosen: dict[str, Any] = {option: set(names) for option, names in lists.items()}
     return replace(base, **chosen, index=set(index), decimal=options.decimal, day_first=options.day_first)
 
 
