@@ -147,7 +147,7 @@ class _Dialect:
                     quoting=self.quoting,
                     names=range(width + 1),
                     index_col=False,
-                    dtype={at: "category" if at in flags or at == width else object for at in as_written},
+                    dtype={at: "category" if at in flags or at == width else str for at in as_written},
                     na_values={at: [""] if at in as_written else MISSING for at in range(width + 1)},
                     keep_default_na=False,
                     skipinitialspace=True,
@@ -168,11 +168,12 @@ class _Dialect:
 
     def _is_even(self, start: int, width: int) -> bool:
         """Whether each line has all its separators and no quote, which is quick to see."""
-        others = bytes(set(range(256)) - set(f'{self.separator}"\n'.encode()))
-        shapes = {(self.separator * (width - 1)).encode()}
+        shape = np.array([*self.separator.encode() * (width - 1), ord("\n")], dtype=np.uint8)
         with self.file.stream(skip=start - 1) as text:
             while block := text.read(MEGABYTE) + text.readline():
-                if set(block.strip("\n").encode().translate(None, others).split(b"\n")) != shapes:
+                codes = np.frombuffer(block.strip("\n").encode() + b"\n", np.uint8)
+                marks = codes[np.flatnonzero((codes == shape[0]) | (codes == shape[-1]))]
+                if '"' in block or len(marks) % len(shape) or (marks.reshape(-1, len(shape)) != shape).any():
                     return False
         return True
 
@@ -228,10 +229,11 @@ def _refuse_swallowed_rows(cells: Cells, separator: str) -> None:
     """Two stray quotes make one cell of all that lies between them, and the row still has the right width."""
     width = len(cells.names)
     is_numeric = [dtype.kind in "iuf" for dtype in cells.frame.dtypes]
-    for at in (at for at in range(width) if cells.frame[at].dtype == object and width > 1):
+    for at in (
+        at for at in range(width) if pd.api.types.is_string_dtype(cells.frame[at].dtype) and width > 1
+    ):
         column = cells.frame[at]
-        values = column.to_numpy()
-        for cell in [cell for cell in values if cell == cell and "\n" in cell]:
+        for cell in column[column.str.contains("\n", regex=False, na=False)]:
             rows = [
                 line.split(separator)
                 for line in (separator * at + cell + separator * (width - 1 - at)).split("\n")
