@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from workbench.data.dataset import Dataset
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.sampling import count_features
 
-SMALL, LARGE = 4_000, 40_000  # examples; between the two, the choices change smoothly
+SIZES = 4_000, 40_000  # examples in small and in large data
+VOCABULARIES = 2_500, 20_000  # and words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
 MOST_SCORES = 600_000  # in all heads of a model for text
 SKETCHED_LABELS, BUCKETS = 72, 32  # with fewer labels, a sketch of this width saves too little
@@ -64,12 +66,16 @@ def reweighs(settings: BoostingSettings) -> bool:
 
 
 def _for_text(data: Dataset) -> Plan:
-    """A rule on words covers few examples, so it is cheap, but many are needed, and longer steps."""
-    n_rules = min(max(22 * math.sqrt(_size(data)), 400), 5000, max(MOST_SCORES / data.n_labels, 250))
+    """A rule on words covers few examples, so it is cheap, but many are needed, and longer steps.
+
+    That holds the more, the larger the vocabulary is, since its words are then rarer.
+    """
+    by_words = partial(_between, data.n_features, VOCABULARIES)
+    n_rules = min(max(by_words(22, 50) * math.sqrt(_size(data)), 400), 5000)
     return Plan(
-        n_rules=int(round(n_rules, -1)),
-        shrinkage=0.45,
-        l2=2,
+        n_rules=int(round(min(n_rules, max(MOST_SCORES / data.n_labels, 250)), -1)),
+        shrinkage=by_words(0.45, 0.65),
+        l2=by_words(2, 0.4),
         max_conditions=4,  # one more absent word always gains a little
         min_gain=_min_gain(data),
         min_contrast=5,
@@ -81,7 +87,7 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
     """More examples bear more rules, longer steps and a greedier search."""
     few = count_features("log2", data.n_features)
     return Plan(
-        n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / LARGE, 1) ** 0.15, -1)),
+        n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / SIZES[1], 1) ** 0.15, -1)),
         shrinkage=_by_size(data, 0.3, 0.55),
         l2=_by_size(data, 1, 10),
         max_features=min(round(_by_size(data, few, 2 * few + 2)), data.n_features),
@@ -118,6 +124,10 @@ def _size(data: Dataset) -> float:
 
 
 def _by_size(data: Dataset, small: float, large: float) -> float:
-    """Go from one value to the other geometrically, as the data grows from `SMALL` to `LARGE`."""
-    progress = min(max(math.log(_size(data) / SMALL, LARGE / SMALL), 0), 1)
-    return small * (large / small) ** progress
+    return _between(_size(data), SIZES, small, large)
+
+
+def _between(amount: float, ends: tuple[int, int], first: float, last: float) -> float:
+    """Go from the first value to the last geometrically, as an amount goes from one end to the other."""
+    progress = min(max(math.log(amount / ends[0], ends[1] / ends[0]), 0), 1)
+    return first * (last / first) ** progress
