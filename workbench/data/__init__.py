@@ -6,6 +6,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.loading import list_columns, load
 from workbench.data.opening import DataError
 from workbench.data.synthetic import make_synthetic
+from workbench.data.tickets import make_tickets
 
 __all__ = [
     "DataError",
@@ -14,6 +15,7 @@ __all__ = [
     "list_datasets",
     "load",
     "make_synthetic",
+    "make_tickets",
     "read_arff_table",
     "write_arff_table",
 ]

@@ -7,24 +7,32 @@ import numpy as np
 import pandas as pd
 
 from workbench.common.files import bundled
-from workbench.data import catalogue, synthetic
+from workbench.data import catalogue, synthetic, tickets
 from workbench.data.arff.label_file import read_xml
 from workbench.data.arff.reader import read_arff, stack
 from workbench.data.dataset import Dataset
 from workbench.data.labels import Labels
+from workbench.data.tables.reader import TableOptions, read_table
 
 _EMBEDDED = ("weather", "yeast")
-_YEAST_TEST_ROWS = 917
+_GENERATED = ("tickets", *synthetic.NAMES)
+_YEAST_TEST_ROWS, _TICKETS_TRAINING_ROWS = 917, 2000
 _SIZES = ("examples", "features", "labels")
 
 
 def names() -> list[str]:
-    return list(dict.fromkeys([*_EMBEDDED, *synthetic.NAMES, *catalogue.entries()]))
+    return list(dict.fromkeys([*_EMBEDDED, *_GENERATED, *catalogue.entries()]))
 
 
 def load_named(name: str, split: str | None, labels: Labels | None = None, progress: bool = True) -> Dataset:
     if name in _EMBEDDED:
         data = _embedded(name, split, labels)
+    elif name == "tickets":
+        data = read_table(
+            tickets.make_tickets(), labels or tickets.LABELS, TableOptions(text="note"), None, False
+        )
+        is_test = np.arange(data.n_examples) >= _TICKETS_TRAINING_ROWS
+        data = data.subset(is_test == (split == "test")) if split else data
     elif name in synthetic.NAMES:
         if labels is not None:
             raise ValueError(f"The labels of {name!r} are fixed; make_synthetic() generates other sizes.")
@@ -77,7 +85,9 @@ def _describe(name: str) -> dict[str, Any]:
         domain, credit = "toy", "Michael Rapp (2017): slides on multi-label head rules"
         if name in synthetic.NAMES:
             domain, credit = "synthetic", "After Dembczyński et al. (2012)"
-    built_in = name in _EMBEDDED or name in synthetic.NAMES
+        elif name == "tickets":
+            domain, credit = "synthetic", "Made up by make_tickets, with planted rules"
+    built_in = name in (*_EMBEDDED, *_GENERATED)
     return {
         **dict(zip(_SIZES, sizes, strict=True)),
         "domain": domain,
