@@ -1,10 +1,33 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import strategies as st
 
 import workbench as wb
+from workbench.common.symbols import in_ascii
 from workbench.data.schema import Schema
 from workbench.rules.storage import rules_from_json
+
+PIECES = [
+    *"←∧¬∅≤∈<>=!&,{}\"'\\ \n\t-+.1é😀#",
+    "<-",
+    "not",
+    " in",
+    " has",
+    " is missing",
+    " and 2 more",
+    "a",
+    " [stop]",
+    "--",
+    ";",
+    "%",
+    "_row",
+    "true",
+    "NA",
+]
+NAMES = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
 
 
 @pytest.fixture(scope="session")
@@ -70,3 +93,39 @@ def written_list():
         "scores": [1, 0, 1, 0, 0, 1],
     }
     return rules_from_json(columns, Schema(["x", "y"], [None, None], ["a", "b", "c"], True))
+
+
+def every_kind_of_column(names, seed):
+    """Columns of each type, and labels that depend on all of them, under the 14 given names."""
+    rng, n = np.random.default_rng(seed), 120
+    number = rng.normal(size=n) * 10.0 ** rng.integers(-8, 9)
+    category, level = rng.integers(5, size=n), rng.integers(3, size=n)
+    moment = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(10**7, size=n), ["ms", "s"][seed % 2])
+    text = rng.choice(["pay the bill", "naïve café", "it has not come in"], n)
+    columns = [
+        np.where(level == category, np.nan, number),
+        pd.Categorical.from_codes(category - (rng.random(n) < 0.1), names[8:13]),
+        pd.Categorical.from_codes(level, names[11:14], ordered=True),
+        moment,
+        text,
+        (level == category) | (number > np.quantile(number, 0.8)),
+        (category % 2 == 1) & (level > 0),
+        (text == "naïve café") & (moment > moment[0]),
+    ]
+    plain = list("abcdefgh")
+    data = wb.load(pd.DataFrame(dict(zip(plain, columns, strict=True))), labels=-3, text=["e"])
+    new = dict(zip(plain, names, strict=False))
+    return replace(
+        data,
+        feature_names=[new[name[0]] + name[1:] for name in data.feature_names],
+        label_names=names[5:8],
+        texts={names[4]: data.texts["e"]},
+        decisions=tuple(replace(column, name=new[column.name]) for column in data.decisions),
+    )
+
+
+@pytest.fixture(scope="session")
+def hostile():
+    """Draws datasets with every kind of column, under names that hold symbols, quotes and keywords."""
+    names = st.lists(NAMES, min_size=14, max_size=14, unique_by=in_ascii)
+    return st.builds(every_kind_of_column, names, st.integers(0, 1000))

@@ -20,15 +20,15 @@ def test_probabilities_follow_their_rules_when_these_are_reordered(yeast):
     first_labels = rules.labels[rules.head_starts[:-2]]
     order = np.argsort(-first_labels, kind="stable")
     assert (np.diff(rules.head_starts)[:-1] == 1).all() and len(set(first_labels)) > 1
-    model.rules_ = rules.take([*order, len(order)])
-    assert_array_equal(model.predict_proba(yeast), expected)
+    reordered = model.with_rules(rules.take([*order, len(order)]))
+    assert_array_equal(reordered.predict_proba(yeast), expected)
 
 
-def test_a_list_without_its_default_rule_does_not_predict(yeast):
+def test_rules_cannot_be_assigned(yeast):
     model = wb.SeCo().fit(yeast)
-    model.rules_ = model.rules_[:-1]
-    with pytest.raises(ValueError, match="default rule"):
-        model.predict(yeast)
+    with pytest.raises(AttributeError, match="with_rules"):
+        model.rules_ = model.rules_[:-1]
+    assert list(model.with_rules(model.rules_[:-1]).rules_) == list(model.rules_)
 
 
 def built(feature=0, comparison=Operator.ABOVE, value=1.0, starts=(0, 1), head=(1.0,), additive=False):

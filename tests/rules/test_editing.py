@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -12,8 +11,6 @@ from workbench.common.symbols import in_ascii
 from workbench.rules.application import covered_examples
 from workbench.rules.parsing import Parser
 
-PIECES = [*"←∧¬∅≤∈<>=!&,{}\"'\\ \n\t-+.1é😀#", "<-", "not", " in", " has", " is missing", " and 2 more", "a"]
-NAMES = st.lists(st.sampled_from(PIECES), max_size=4).map("".join)
 LEARNERS = {
     "seco": wb.SeCo(),
     "label conditions": wb.SeCo.preset("slides-single"),
@@ -34,43 +31,13 @@ def seco(mixed):
     return wb.SeCo().fit(mixed)
 
 
-def every_kind_of_column(names, seed):
-    """Columns of each type, and labels that depend on all of them, under the 14 given names."""
-    rng, n = np.random.default_rng(seed), 120
-    number = rng.normal(size=n) * 10.0 ** rng.integers(-8, 9)
-    category, level = rng.integers(5, size=n), rng.integers(3, size=n)
-    moment = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(10**7, size=n), ["ms", "s"][seed % 2])
-    text = rng.choice(["pay the bill", "naïve café", "it has not come in"], n)
-    columns = [
-        np.where(level == category, np.nan, number),
-        pd.Categorical.from_codes(category - (rng.random(n) < 0.1), names[8:13]),
-        pd.Categorical.from_codes(level, names[11:14], ordered=True),
-        moment,
-        text,
-        (level == category) | (number > np.quantile(number, 0.8)),
-        (category % 2 == 1) & (level > 0),
-        (text == "naïve café") & (moment > moment[0]),
-    ]
-    plain = list("abcdefgh")
-    data = wb.load(pd.DataFrame(dict(zip(plain, columns, strict=True))), labels=-3, text=["e"])
-    new = dict(zip(plain, names, strict=False))
-    return replace(
-        data,
-        feature_names=[new[name[0]] + name[1:] for name in data.feature_names],
-        label_names=names[5:8],
-        texts={names[4]: data.texts["e"]},
-        decisions=tuple(replace(column, name=new[column.name]) for column in data.decisions),
-    )
-
-
 @settings(max_examples=25, phases=[Phase.generate])
 @given(
-    st.lists(NAMES, min_size=14, max_size=14, unique_by=in_ascii),
-    st.integers(0, 1000),
-    st.sampled_from(["seco", "label conditions", "boomer"]),
+    draws=st.data(),
+    learner=st.sampled_from(["seco", "label conditions", "boomer"]),
 )
-def test_every_printed_rule_parses_back_to_one_that_covers_the_same_examples(names, seed, learner):
-    data = every_kind_of_column(names, seed)
+def test_every_printed_rule_parses_back_to_one_that_covers_the_same_examples(hostile, draws, learner):
+    data = draws.draw(hostile)
     model = wb.Boomer(n_rules=8, max_features=None) if learner == "boomer" else LEARNERS[learner]
     model = type(model)(**model.get_params(deep=False)).fit(data)
     rules, X = model.rules_, model.rules_.encode(data)
@@ -199,3 +166,43 @@ def test_rules_that_do_not_suit_the_model_are_refused(seco, boosted):
         boosted.with_rules(["band <- noise > 0"])
     with pytest.raises(ValueError, match="0 or 1"):
         seco.with_rules(boosted.rules_[1:])
+
+
+def test_a_stopping_rule_can_be_written(seco, mixed):
+    edited = seco.with_rules(["band <- noise > 0 [stop]", '"red & big" <- noise > -9'])
+    assert_array_equal(edited.predict(mixed)[:, 2], mixed.X[:, 3] <= 0)
+
+
+def test_learning_goes_on_around_fixed_rules(model, mixed, tmp_path):
+    fixed = "band +0.75 ← noise > 1.25" if model.rules_.additive else "band ← noise > 1.25"
+    before = str(model.rules_)
+    grown = model.learn_around([fixed], mixed)
+    own = grown.rules_[int(model.rules_.additive)]
+    assert str(own) == fixed and own.coverage == (mixed.X[:, 3] > 1.25).sum()
+    assert grown.score(mixed) > model.with_rules([fixed]).score(mixed) + 0.1
+    assert grown.get_params() == model.get_params() and str(model.rules_) == before
+    grown.save(tmp_path / "model.json")
+    assert_array_equal(wb.load_model(tmp_path / "model.json").predict(mixed), grown.predict(mixed))
+
+
+def test_a_list_does_not_learn_again_what_a_fixed_rule_decides(seco, mixed):
+    (first,) = (rule for rule in seco.rules_[:-1] if "band" in rule.head)
+    grown = seco.learn_around([first], mixed)
+    assert [rule for rule in grown.rules_[:-1] if "band" in rule.head] == [first]
+    everything = seco.learn_around(['band, "not <band>", "red & big" <- noise > -9'], mixed)
+    assert len(everything.rules_) == 2 and everything.predict(mixed).all()
+
+
+def test_boosting_corrects_a_fixed_rule_and_never_relearns_it(mixed):
+    model = wb.Boomer(n_rules=30, max_features=None, post_optimization=wb.PostOptimization(1)).fit(mixed)
+    wrong = '"red & big" +3 ← colour = green'
+    grown = model.learn_around([wrong], mixed)
+    assert str(grown.rules_[1]) == wrong and len(grown.rules_) == 30
+    assert grown.predict(mixed)[mixed.to_frame()["colour"] == "green", 2].mean() < 0.15
+
+
+def test_learning_around_rules_takes_unseen_categories(model, mixed):
+    table = mixed.to_frame().astype({"colour": object})
+    table.loc[::3, "colour"] = "mauve"
+    grown = model.learn_around(model.rules_[:2], wb.load(table, labels=-3))
+    assert grown.schema_ == model.schema_ and grown.score(mixed) > 0.5

@@ -100,7 +100,7 @@ def test_displays_stay_short_for_ten_thousand_rules_and_a_thousand_labels():
     X, Y = rng.normal(size=(20, 3)), rng.integers(0, 2, (20, 1000))
     wide = wb.Boomer(n_rules=25, random_state=0).fit(X, Y)
     long = wb.Boomer(n_rules=25, random_state=0).fit(X, Y[:, :3])
-    long.rules_ = long.rules_.take(np.arange(10_000) % 25)
+    long._rules = long.rules_.take(np.arange(10_000) % 25)
     for model in (wide, long):
         for shown in (model, model.rules_, model.explain(X, 0)):
             assert len(shown._repr_html_()) < 15_000

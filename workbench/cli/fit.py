@@ -1,17 +1,19 @@
-"""Learn rules from a dataset, and save the model."""
+"""Learn rules from a dataset, save the model, and say how well it does on held-out examples."""
 
 import argparse
 import ast
 from pathlib import Path
 from typing import Any
 
-from workbench.cli.output import add_force, write_finished
+import workbench as wb
+from workbench.cli.output import add_force, complain, write_finished
 from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
 from workbench.common.files import check_outputs
 from workbench.common.listing import counted
 from workbench.learners import registry
 
 RULES_SHOWN = 5
+FOLDS, ENOUGH_ROWS = 5, 2500  # with more rows, one of the folds tells enough
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the learner's parameters, such as loss=example-wise n_rules=500 early_stopping.patience=50",
     )
     add("--split", choices=["train", "test"], help="one side of the standard split")
+    add(
+        "--folds",
+        type=int,
+        metavar="N",
+        help=f"to cross-validate on; 0 skips it (default: {FOLDS}; above {ENOUGH_ROWS} rows, one of them)",
+    )
     add("--seed", type=int, default=0, metavar="N", help="(default: 0)")
     add("--jobs", "-j", type=int, default=-1, metavar="N", help="threads (default: one per core)")
     add_force(parser)
@@ -44,6 +52,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     output, inputs = args.output.expanduser(), input_files(args, args.source, args.split)
     check_outputs([output], args.force, inputs)
+    if args.folds is not None and (args.folds < 0 or args.folds == 1):
+        raise ValueError(f"--folds must be 0, or at least 2, not {args.folds}.")
     model = registry.make(args.learner, random_state=args.seed, n_jobs=args.jobs)
     for setting in args.set:
         name, equals, text = setting.partition("=")
@@ -63,7 +73,27 @@ def run(args: argparse.Namespace) -> int:
             print(f"Wrote {size} to {written}")
     if written != output:
         raise ValueError(f"Another program has written {output} meanwhile, so this model is in {written}.")
+    if args.folds != 0:
+        try:
+            print(_held_out_quality(model, data, args))
+        except ValueError as error:  # such as too few rows; the model stands
+            complain(f"No held-out quality: {error}", "warning")
     return 0
+
+
+def _held_out_quality(model: Any, data: "wb.Dataset", args: argparse.Namespace) -> str:
+    """The saved model has seen every row, so the same learner is fitted again without some."""
+    from workbench.data.splits import split, with_groups
+
+    data, n_folds = with_groups(data, args.groups), args.folds or FOLDS
+    folds: Any = n_folds
+    how = f"over {n_folds} folds (mean ± deviation)"
+    if args.folds is None and data.n_examples > ENOUGH_ROWS:
+        first = split(data, n_folds, random_state=args.seed)[0]
+        folds, how = [(first.train, first.test)], f"on {len(first.test):,} rows, after a fit on the others"
+    results = wb.compare({args.learner: model}, data, folds, random_state=args.seed, progress=model.progress)
+    results.require_complete()
+    return f"\nHeld-out quality {how}:\n{results.summary()}"
 
 
 def _value(text: str) -> Any:

@@ -22,19 +22,23 @@ def mismatch(what: str, missing: Sequence[str], extra: Sequence[str]) -> ValueEr
 
 def category_positions(given: Sequence[str], known: Sequence[str]) -> list[int]:
     """Find each category as it is spelled, else in another letter case, else as the same number."""
-    exact, loose, numeric = _unique(known, str), _unique(known, loosely), _unique(known, _number)
+    exact, loose, numeric = (
+        unique_keys(known, str),
+        unique_keys(known, loosely),
+        unique_keys(known, as_number),
+    )
     return [
-        exact.get(value, loose.get(loosely(value), numeric.get(_number(value), UNSEEN))) for value in given
+        exact.get(value, loose.get(loosely(value), numeric.get(as_number(value), UNSEEN))) for value in given
     ]
 
 
-def _unique(values: Sequence[str], key: Callable[[str], Hashable]) -> dict[Hashable, int]:
+def unique_keys(values: Sequence[str], key: Callable[[str], Hashable]) -> dict[Hashable, int]:
     keys = list(map(key, values))
     times = Counter(keys)
     return {key: at for at, key in enumerate(keys) if key is not None and times[key] == 1}
 
 
-def _number(text: str) -> float | None:
+def as_number(text: str) -> float | None:
     """The number that a category stands for, so that 1, 1.0, True and 'TRUE' find each other."""
     try:
         return float({"false": "0", "true": "1"}.get(text.lower(), text))
@@ -46,7 +50,7 @@ def recoder(name: str, given: Categories, known: Categories) -> Callable[[np.nda
     """Return the function that turns a column coded by `given` into one coded by `known`."""
 
     def from_numbers(column: np.ndarray) -> np.ndarray:
-        by_number, missing = _unique(known or (), _number), np.isnan(column)
+        by_number, missing = unique_keys(known or (), as_number), np.isnan(column)
         if known and not by_number and not missing.all():
             raise ValueError(
                 f"Feature {name!r} holds numbers, but in training it held {listing(map(repr, known))}."
@@ -55,7 +59,7 @@ def recoder(name: str, given: Categories, known: Categories) -> Callable[[np.nda
 
     if given is None:
         return from_numbers
-    table = [_number(value) for value in given] if known is None else category_positions(given, known)
+    table = [as_number(value) for value in given] if known is None else category_positions(given, known)
     if None in table:
         raise ValueError(
             f"Feature {name!r} holds {given[list(table).index(None)]!r}, but it must be numeric."

@@ -60,6 +60,10 @@ class Fold:
         Seconds of processor time, summed over threads and child processes such as Java.
     n_rules, n_conditions, model_bytes : int
         The size of the model: the first two for rule learners, the last as pickled.
+    model_json : str
+        A rule learner's model as the text of a model file, with `keep_models`. `Results.models` reads it.
+    first_rules : mapping of str to list
+        On the first fold, some columns of `RuleQuality.to_frame` for a rule learner's first rules.
     recorded : mapping of str to float
         Measures that another program computed. They are used when there are no predictions.
     reported : Reported
@@ -109,6 +113,8 @@ class Fold:
     n_rules: int | None = None
     n_conditions: int | None = None
     model_bytes: int | None = None
+    model_json: str | None = None
+    first_rules: Mapping[str, list[Any]] | None = None
     recorded: Mapping[str, float] = field(default_factory=dict)
     reported: Reported | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)

@@ -120,7 +120,7 @@ def name_features(pipeline: Pipeline, input_features: Sequence[str] | None = Non
         raise ValueError(f"The pipeline ends in a {type(last).__name__}, which has no rules.")
     if names is not None and not last.schema_.named:
         last.schema_ = replace(last.schema_, feature_names=list(map(str, names)))
-        last.rules_ = replace(last.rules_, schema=last.schema_)
+        last._rules = replace(last.rules_, schema=last.schema_)
     return pipeline
 
 

@@ -12,12 +12,14 @@ from workbench import measures
 from workbench.common import html
 from workbench.common.files import StrPath
 from workbench.common.listing import counted, first_lines, listing
-from workbench.data import write_arff_table
+from workbench.data import Dataset, write_arff_table
 from workbench.evaluation import dependence, significance, tables
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.fold_table import FoldTable, chosen_measures, one_dataset
 from workbench.evaluation.quantities import Wanted, is_known, quantity
 from workbench.evaluation.weka_table import experimenter_table
+from workbench.learners.model_file import model_from_json
+from workbench.rules.judging.recurrence import recurrence
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -68,6 +70,57 @@ class Results(FoldTable):
             for name in ("auroc", "average_precision"):
                 table[name] = pd.DataFrame([part[name] for part in parts]).mean().to_numpy()
         return table
+
+    def models(self, learner: str | None = None, dataset: str | None = None) -> list[Any]:
+        """Return a rule learner's model for each of its `folds`. It needs `compare(keep_models=True)`."""
+        dataset = one_dataset(self, dataset)
+        kept = list(dict.fromkeys(fold.learner for fold in self.folds(dataset) if fold.model_json))
+        if not kept:
+            raise ValueError("No models were kept. Pass compare a rule learner, and keep_models=True.")
+        if (learner := learner or (kept[0] if len(kept) == 1 else None)) not in kept:
+            raise ValueError(f"Choose a learner whose models were kept: {listing(map(repr, kept), None)}.")
+        self.select(dataset, learner).require_complete()
+        return [
+            model_from_json(f.model_json or "", f"The model of {f}") for f in self.folds(dataset, learner)
+        ]
+
+    def recurring_rules(
+        self,
+        data: Dataset,
+        learner: str | None = None,
+        dataset: str | None = None,
+        *,
+        of: Any = None,
+        overlap: float = 0.8,
+    ) -> pd.DataFrame:
+        """Say in how many folds a rule recurs, or one that says the same of much the same examples.
+
+        It needs `keep_models=True`. Of a boosted model, the first 300 rules count, each for the label of its
+        largest score.
+
+        Parameters
+        ----------
+        data : Dataset
+            The examples on which rules are compared; usually those that were cross-validated.
+        learner, dataset : str, optional
+            Needed if there are several.
+        of : fitted rule learner, optional
+            Ask about this model's rules. By default, one rule stands for each family of the folds' rules.
+        overlap : float, default=0.8
+            The least Jaccard index of two rules' covered examples, and also of their uncovered ones.
+
+        Returns
+        -------
+        DataFrame
+            A row per rule and label: `head`, `body`, the `folds` that have a like rule and their `share`,
+            how many have one that covers `identical` examples, and the mean `overlap` of each fold's nearest.
+        """
+        if not isinstance(data, Dataset):
+            raise ValueError(
+                f"recurring_rules first takes the Dataset to compare rules on, not {data!r:.40}."
+            )
+        models = [model.rules_ for model in self.models(learner, dataset)]
+        return recurrence(models, data, overlap, getattr(of, "rules_", of))
 
     def mean_ranks(
         self, measure: Wanted = "hamming_loss", *, lower_is_better: bool | None = None

@@ -70,7 +70,7 @@ class Reuse:
         )
         self._cell_of |= dict.fromkeys(tasks, cell)
         if self._store:
-            self._found |= {task: stored for task in tasks if (stored := self._store.read(task.key))}
+            self._found |= {task: stored for task in tasks if (stored := self._read(task))}
             self._store.announce(entry)
 
     def checks(self) -> list[Task]:
@@ -103,7 +103,7 @@ class Reuse:
     def take(self, task: Task) -> Fold | None:
         """Return the task's stored fold, if it stands."""
         cell = self._cell_of[task]
-        stored = self._found.pop(task, None) or (self._store.read(task.key) if self._store else None)
+        stored = self._found.pop(task, None) or self._read(task)
         if stored is None or not cell.trusts(stored):
             return None
         cell.reused += 1
@@ -144,6 +144,13 @@ class Reuse:
         reused, computed = counted(table["reused"].sum(), "fold"), table["computed"].sum()
         lines = (f"  {verb} {listing(names)}: {reason}." for (verb, reason), names in cells.items())
         return "\n".join([f"Reused {reused} from {self._store.folder}, and computed {computed}.", *lines])
+
+    def _read(self, task: Task) -> Stored | None:
+        stored = self._store.read(task.key) if self._store else None
+        if stored and task.keeps_model and stored.fold.model_json is None:
+            self._cell_of[task].reason = "the stored folds lacked their models"
+            return None
+        return stored
 
     def _change(self, earlier: Entry | None, entry: Entry, blank: Fold) -> str:
         """Say why folds may be lacking, from what the last call planned under the same names."""

@@ -21,7 +21,11 @@ from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
 from workbench.experiments.bootstrap import GridFold, fit_grid
 from workbench.experiments.identity import ALWAYS_USED, describe_values, versions_of
+from workbench.learners.base import RuleLearner
 from workbench.learners.estimator import MultiLabelClassifier
+from workbench.rules.judging.quality import quality_table
+
+REPORTED_BOOSTED, REPORTED_LISTED = 10, 100  # rules that the report shows
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +38,7 @@ class Task:
     split: Split
     seed: int
     sklearn_config: dict[str, Any]
+    keeps_model: bool = False
 
 
 def run_task(task: Task, data: Dataset, one_thread: bool) -> Fold:
@@ -82,7 +87,20 @@ def _evaluate(task: Task, model: Any, data: Dataset) -> Fold:
         predict_cpu_time=prediction.cpu,
         chosen=describe_values(getattr(model, "best_params_", {})),
         **fitting.sizes(model),
+        **_rules(task, getattr(model, "best_estimator_", model), train, test),
     )
+
+
+def _rules(task: Task, model: Any, train: Dataset, test: Dataset) -> dict[str, Any]:
+    """Return the fields of a `Fold` that hold a rule learner's rules."""
+    if not isinstance(model, RuleLearner):
+        return {}
+    fields: dict[str, Any] = {"model_json": model._to_json()} if task.keeps_model else {}
+    if (task.split.run, task.split.fold) == (1, 1):
+        rules = model.rules_[: REPORTED_BOOSTED if model.rules_.additive else REPORTED_LISTED]
+        table = quality_table(rules, {"train": model._aligned(train), "test": model._aligned(test)})
+        fields["first_rules"] = table.astype(object).where(table.notna(), None).to_dict("list")
+    return fields
 
 
 def _prepared(task: Task, one_thread: bool) -> Any:

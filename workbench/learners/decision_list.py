@@ -1,6 +1,7 @@
 """What the learners of decision lists share: the default rule, counts, probabilities and characteristics."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,13 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from workbench._core.features.coded import CONDITION
+from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.learners.base import RuleLearner
+from workbench.rules import RuleSet
 from workbench.rules.application import deciding_entries
 from workbench.rules.building import check_default_rule, decision_list
+from workbench.rules.editing import NEW
 
 
 class DecisionListLearner(RuleLearner):
@@ -51,10 +55,7 @@ class DecisionListLearner(RuleLearner):
 
     def _deciding_entries(self, X: Any) -> np.ndarray:
         features = self._features(X)
-        entries = deciding_entries(self.rules_, features)
-        if entries.min(initial=0) < 0:
-            raise ValueError("The rules leave a label undecided: the list needs its default rule.")
-        return entries
+        return deciding_entries(self.rules_, features)
 
     def _set_rules(
         self,
@@ -66,9 +67,41 @@ class DecisionListLearner(RuleLearner):
     ) -> None:
         """Close the list with the default rule, and count what each rule decides in the training data."""
         bodies, heads = [*bodies, np.empty(0, dtype=CONDITION)], np.vstack([heads, defaults])
-        self.rules_ = decision_list(
+        self._rules = decision_list(
             self.schema_, bodies, heads, data, np.append(stops, False) if stops else None
         )
+
+    def _learn_around(self, fixed: RuleSet, data: Dataset, supervisor: Supervisor) -> None:
+        """What the fixed rules decide is hidden from the learner, as if those labels were missing."""
+        n_fixed, deciding = (
+            len(fixed) - 1,
+            np.searchsorted(fixed.head_starts, deciding_entries(fixed, data.X), "right") - 1,
+        )
+        is_decided = deciding < n_fixed
+        if fixed.stops is not None:
+            is_decided |= (fixed.stops[deciding] & is_decided).any(axis=1, keepdims=True)
+        rest = replace(data, Y=np.where(is_decided, np.nan, data.Y))
+        if (has_labels := ~np.isnan(rest.Y).all(axis=1)).any():
+            own = self.get_params(deep=False)
+            # The learner would not see the fixed rules' labels, so a test of one would cover other examples.
+            changes = {
+                "label_conditions": False,
+                "n_rules": own.get("n_rules") and max(own["n_rules"] - n_fixed, 1),
+            }
+            changes = {name: value for name, value in changes.items() if name in own}
+            self.set_params(**changes)._learn(rest.subset(has_labels), supervisor)
+            self.set_params(**{name: own[name] for name in changes})
+            learned, origins = self.rules_, np.arange(len(self.rules_))
+        else:
+            learned, origins = fixed[-1:], np.array([NEW])
+        self._follow_edit(np.append(np.full(n_fixed, NEW), origins))
+        parts = fixed[:-1], learned[:-1]
+        bodies = [body for rules in parts for body in np.split(rules.conditions, rules.body_starts[1:])[:-1]]
+        heads, stops = (
+            np.vstack([rules.heads() for rules in parts]),
+            [r.stops for rules in parts for r in rules],
+        )
+        self._set_rules(bodies, heads, learned.heads()[-1], data, stops)
 
     def _restore(self, state: dict[str, Any]) -> None:
         check_default_rule(self.rules_)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import workbench
-from workbench.common.files import StrPath, write_text
+from workbench.common.files import StrPath
 from workbench.common.parameters import from_json, to_json
 from workbench.data.schema import Schema
 from workbench.learners.registry import RULE_LEARNERS
@@ -17,15 +17,14 @@ VERSION = 2
 MAX_BYTES = 2**31
 
 
-def save_model(
-    path: StrPath,
+def model_to_json(
     learner: str,
     parameters: dict[str, Any],
     schema: Schema,
     rules: RuleSet,
     state: dict[str, Any],
-) -> None:
-    """Write the parts of a fitted rule learner atomically, a line for each."""
+) -> str:
+    """Return the text of a model file, with a line for each part."""
     document = {
         "format": FORMAT,
         "version": VERSION,
@@ -40,7 +39,7 @@ def save_model(
     lines = (
         f"{json.dumps(k)}: {json.dumps(v, default=to_json, allow_nan=False)}" for k, v in document.items()
     )
-    write_text(path, "{\n" + ",\n".join(lines) + "\n}\n")
+    return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def load_model(path: StrPath) -> Any:
@@ -54,8 +53,13 @@ def load_model(path: StrPath) -> Any:
     path = Path(path).expanduser()
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is larger than the {MAX_BYTES // 2**30} GiB that a model file may have.")
+    return model_from_json(path.read_bytes(), path)
+
+
+def model_from_json(text: str | bytes, path: object) -> Any:
+    """Undo `model_to_json`. `path` is what an error calls the text."""
     try:
-        document = json.loads(path.read_bytes())
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not a model file, or is cut short: {error}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
@@ -84,7 +88,7 @@ def _model(document: dict[str, Any]) -> Any:
     if flat_target and len(schema.label_names) > 1:
         raise ValueError("a 1-D target is one label")
     model._adopt(schema, flat_target)
-    model.rules_ = rules_from_json(document["rules"], model.schema_)
+    model._rules = rules_from_json(document["rules"], model.schema_)
     model._restore(document["state"])
     return model
 

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from workbench.common.listing import counted
 from workbench.evaluation.dependence import (
     Family,
     dependence_curves,
@@ -136,6 +137,29 @@ def plot_trajectories(
         _draw_isometrics(ax)
     style.legend(ax, lines, labels, "Open: 1, 2, 4, … rules\nFilled: the whole model")
     ax.set(xlabel=style.plain(across.heading), ylabel=style.plain(up.heading))
+    return ax
+
+
+def draw_size_curve(table: pd.DataFrame, measure: Wanted, suggested: int, ax: Axes | None = None) -> Axes:
+    """Draw a `SizeCurve`'s table."""
+    shown, chosen = quantity(measure), table.loc[suggested]
+    size = f"{counted(int(chosen['n_rules']), 'rule')}, {counted(suggested, 'condition')}"
+    labels = ["Held-out, ± one\nstandard error", "Training", f"Suggested:\n{size}"]
+    ax = style.axes_with_legend(ax, labels)
+    mean, error, training = (table[name] * shown.scale for name in ("held_out", "standard_error", "training"))
+    ax.fill_between(table.index, mean - error, mean + error, color=style.COLOURS[0], alpha=0.18, linewidth=0)
+    lines = ax.plot(table.index, mean, **style.series_style(0) | {"markersize": 4})
+    lines += ax.plot(table.index, training, "--", color=style.GREY)
+    lines += ax.plot(suggested, mean[suggested], zorder=3, **style.marker_style(1, 9))
+    if table.index.max() > 100:
+        ax.set_xscale("symlog", linthresh=10)  # which has room for 0
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+        ax.set_xlim(left=-0.5)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    style.frame(ax)
+    style.legend(ax, lines, labels)
+    ax.set(xlabel="Conditions", ylabel=style.axis_title(shown))
     return ax
 
 

@@ -28,6 +28,7 @@ from workbench.evaluation.tables import score_table, summary_table
 from workbench.plots import style
 from workbench.plots.curves import draw_curves
 from workbench.plots.scores import plot_overview, plot_tradeoff
+from workbench.rules.judging.quality import RuleQuality
 
 TITLE = "Comparison of multi-label learners"
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -75,6 +76,7 @@ def report_html(
         "Data": ["<dl>", *facts, "</dl>"] if (facts := list(_data_quality(results))) else [],
         "Significance": _significance(results, chosen_measures(results, wanted), alpha),
         "Dependence": _dependence(results),
+        "Rules": list(_rules(results)),
         "Set-up": _set_up(results),
     }
     sections = {name: content for name, content in sections.items() if content}
@@ -227,6 +229,19 @@ class _CurveSheet:
         ax.locator_params(axis="y", nbins=5)
         ax.tick_params(left=False, bottom=False, labelleft=family == "polynomial")
         ax.set_ylabel("Loss (%)" * (family == "polynomial"))
+
+
+def _rules(results: FoldTable) -> Iterator[str]:
+    firsts = [fold for fold in results.folds() if fold.first_rules]
+    for position, fold in enumerate(firsts):
+        quality = RuleQuality(pd.DataFrame(fold.first_rules))
+        if position == 0:
+            yield _note(f"The models of the first fold, tried on its test rows. {quality.legend()}")
+        n_shown = len(quality.table)
+        size = (
+            f"all {n_shown}" if n_shown == fold.n_rules else f"the first {n_shown} of {fold.n_rules or 0:,}"
+        )
+        yield _folded(f"{fold.learner} on {fold.dataset}: {size} rules", quality.to_html(None))
 
 
 def _set_up(results: FoldTable) -> Iterator[str]:

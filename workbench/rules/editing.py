@@ -85,7 +85,7 @@ class _Editor:
     def __init__(self, old: RuleSet) -> None:
         self._old, self._rules, self._names = old, list(old), Names(old.schema)
         self._parser = Parser(old.schema, old.additive, self._rules)
-        self._origins = {_identity(rule): at for at, rule in enumerate(self._rules)}
+        self._origins = {_identity(rule): at for at, rule in reversed(list(enumerate(self._rules)))}
         self._coverage = {rule.body: count for rule, count in zip(self._rules, old.coverage, strict=True)}
         self._bodies = {
             rule.body: old.conditions[old.body_starts[at] : old.body_starts[at + 1]]
@@ -101,8 +101,8 @@ class _Editor:
         rule = self._read(item) if isinstance(item, str) else replace(item, body=tuple(item.body))
         if not all(isinstance(condition, Condition) for condition in rule.body):
             raise ValueError("a body holds Conditions. Write the whole rule as text instead")
-        if self._old.additive and any(condition.on_label for condition in rule.body):
-            raise ValueError("only a decision list can test labels")
+        if self._old.additive and (rule.stops or any(condition.on_label for condition in rule.body)):
+            raise ValueError("only a decision list can test labels, or stop")
         origin = self._origins.get(_identity(rule), NEW)
         entries = sorted((self._names.label(name), value) for name, value in rule.head.items())
         labels, scores = [label for label, _ in entries], [value for _, value in entries]
@@ -112,12 +112,16 @@ class _Editor:
         )
 
     def is_default(self, rule: _Stored) -> bool:
-        return not len(rule.conditions) and len(rule.labels) == len(self._old.schema.label_names)
+        return self._may_close(rule) and len(rule.labels) == len(self._old.schema.label_names)
+
+    def _may_close(self, rule: _Stored) -> bool:
+        """Covering may learn a rule without a body in the midst of a list."""
+        return not len(rule.conditions) and not rule.stops and rule.origin in (NEW, len(self._rules) - 1)
 
     def closed(self, stored: list[_Stored]) -> list[_Stored]:
         """End a list in a default rule: the model's own, changed by what a last rule without a body says."""
         default = self._rules[-1]
-        if stored and not len(stored[-1].conditions):
+        if stored and self._may_close(stored[-1]):
             *stored, last = stored
             names = (self._old.schema.label_names[label] for label in last.labels)
             default = Rule((), default.head | dict(zip(names, last.scores, strict=True)))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 class Kind(NamedTuple):
     """What follows an operator, and how code tests a value `x` against that operand `v`.
 
-    In SQL a missing value is NULL. In Python it is NaN, and an ordered category is its rank in both.
+    In SQL a missing value is NULL. In Python it is NaN.
     """
 
     operand: Literal["bound", "value", "values", "word", "nothing"]

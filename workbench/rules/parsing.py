@@ -15,7 +15,7 @@ from workbench.data.tables.cells import loosely
 from workbench.data.tables.columns import word_feature
 from workbench.data.tables.notation import milliseconds
 from workbench.rules.notation import KINDS, SYMBOLS, unquoted
-from workbench.rules.rule import Condition, Rule
+from workbench.rules.rule import STOP_MARK, Condition, Rule
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _HALVES = re.compile(rf'((?:{_QUOTED}|[^"←<])*)(?:←|<-)(.*)', re.DOTALL)
@@ -44,10 +44,11 @@ class Parser:
     def rule(self, text: str) -> Rule:
         if not (halves := _HALVES.fullmatch(text)):
             raise ValueError(f"a rule is written head ← body, or head <- body. {_QUOTE_THEM}")
-        head, body = self._head(halves[1].strip()), _tokens(halves[2])
-        if [token.kind for token in body] in (["∅"], ["{", "}"]):
-            return Rule((), head)
-        return Rule(tuple(c for part in _split(body, "∧") for c in self._conditions(part)), head)
+        written = halves[2].rstrip()
+        head, stops = self._head(halves[1].strip()), written.endswith(STOP_MARK)
+        body = _tokens(written.removesuffix(STOP_MARK))
+        parts = [] if _shape(body) in ("∅", "{}") else _split(body, "∧")
+        return Rule(tuple(c for part in parts for c in self._conditions(part)), head, stops=stops)
 
     def _head(self, text: str) -> dict[str, float]:
         if re.search(r" and [\d,]+ more$", text):

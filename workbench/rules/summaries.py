@@ -1,5 +1,6 @@
 """A whole model at a glance: its rules as a table, the features that they use and the labels they tie."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -7,13 +8,18 @@ import pandas as pd
 from scipy import sparse
 
 from workbench.data.schema import named_labels
-from workbench.rules.application import covered_examples, covered_in_chunks, deciding_entries
+from workbench.rules.application import covered_examples
 from workbench.rules.arrays import UNCOUNTED, RuleArrays
+from workbench.rules.judging.tally import ratio, tally
 
 
 def rule_table(rules: RuleArrays, data: Any = None) -> pd.DataFrame:
     """See `RuleSet.to_frame`."""
-    coverage, precision = _measured(rules, data) if data is not None else (rules.coverage, _recorded(rules))
+    coverage, precision = rules.coverage, _recorded(rules)
+    if data is not None:
+        Y = true_labels(rules, data)
+        figures = tally(rules, replace(data, X=rules.encode(data), Y=Y))
+        coverage, precision = figures["coverage"].to_numpy(), figures["precision"].to_numpy()
     listed = list(rules)
     columns = {
         "head": [rule.head_text for rule in listed],
@@ -43,7 +49,7 @@ def feature_importance(rules: RuleArrays) -> pd.DataFrame:
     effects = sparse.diags_array(_reach(rules)) @ abs(signed_heads(rules))
     totals = (body_shares(rules).T @ effects)[: len(schema.feature_names)].toarray()
     table = pd.DataFrame(
-        _ratio(totals, totals.sum(axis=0), 0),
+        ratio(totals, totals.sum(axis=0), 0),
         pd.Index(schema.feature_names, name="feature"),
         pd.Index(schema.label_names, name="label"),
     )
@@ -57,10 +63,10 @@ def label_dependencies(rules: RuleArrays, source: Literal["heads", "conditions"]
     if source == "heads":
         products = (heads.T @ weighted).toarray()
         lengths = np.sqrt(products.diagonal())
-        values = _ratio(products, np.outer(lengths, lengths), 0)
+        values = ratio(products, np.outer(lengths, lengths), 0)
         np.fill_diagonal(values, 0)
     elif source == "conditions":
-        values = _ratio((_label_tests(rules).T @ weighted).toarray(), abs(weighted).sum(axis=0), 0)
+        values = ratio((_label_tests(rules).T @ weighted).toarray(), abs(weighted).sum(axis=0), 0)
     else:
         raise ValueError(f"source must be 'heads' or 'conditions', not {source!r}.")
     rows, columns = ("label", "with") if source == "heads" else ("tested", "predicted")
@@ -111,49 +117,15 @@ def _reach(rules: RuleArrays) -> np.ndarray:
         # A score that nearly all examples get is a second default rule, and says little about any feature.
         everything = rules.coverage[np.diff(rules.body_starts) == 0].max(initial=0)
         return rules.coverage * (1 - rules.coverage / everything if everything else 1.0)
-    return _ratio(rules.true_positives + rules.false_positives, np.diff(rules.head_starts), 0)
+    return ratio(rules.true_positives + rules.false_positives, np.diff(rules.head_starts), 0)
 
 
 def _recorded(rules: RuleArrays) -> np.ndarray:
     if rules.true_positives is None or rules.false_positives is None:
         return np.full(len(rules), np.nan)
-    return _ratio(rules.true_positives, rules.true_positives + rules.false_positives, np.nan)
-
-
-def _measured(rules: RuleArrays, data: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return each rule's coverage and precision on a Dataset."""
-    X, truth = rules.encode(data), true_labels(rules, data)
-    weights = data.weights[:, None]
-    if rules.additive:
-        coverage, right, total = _score_counts(rules, X, (truth == 1) * weights, (truth == 0) * weights)
-    else:
-        coverage, entries = covered_examples(rules, X).sum(axis=1), deciding_entries(rules, X)
-        counts = (entries >= 0) & ~np.isnan(truth)
-        deciding, weight = entries[counts], np.broadcast_to(weights, truth.shape)[counts]
-        owners = _owners(rules.head_starts)[deciding]
-        right = np.bincount(owners, weight * (rules.scores[deciding] == truth[counts]), len(rules))
-        total = np.bincount(owners, weight, len(rules))
-    return coverage, _ratio(right, total, np.nan)
-
-
-def _score_counts(
-    rules: RuleArrays, X: Any, relevant: np.ndarray, irrelevant: np.ndarray
-) -> list[np.ndarray]:
-    """Return each rule's coverage, the score that it adds in the right direction, and all that it adds."""
-    coverage, right, total = np.zeros(len(rules), int), np.zeros(len(rules)), np.zeros(len(rules))
-    for chunk, covered in covered_in_chunks(rules, X):
-        heads = np.nan_to_num(rules[chunk].heads())
-        ones, zeros = covered @ relevant, covered @ irrelevant
-        coverage[chunk] = covered.sum(axis=1)
-        right[chunk] = (np.abs(heads) * np.where(heads > 0, ones, zeros)).sum(axis=1)
-        total[chunk] = (np.abs(heads) * (ones + zeros)).sum(axis=1)
-    return [coverage, right, total]
+    return ratio(rules.true_positives, rules.true_positives + rules.false_positives, np.nan)
 
 
 def _owners(starts: np.ndarray) -> np.ndarray:
     """Return the rule that each condition or head entry belongs to."""
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-
-
-def _ratio(part: np.ndarray, whole: np.ndarray, undefined: float) -> np.ndarray:
-    return np.divide(part, whole, out=np.full(part.shape, float(undefined)), where=whole != 0)

@@ -77,7 +77,7 @@ def test_groups_reach_fit_and_compare(monkeypatch):
     )
     assert main(["fit", *reading, "--learner", "seco"]) == 0
     assert main(["compare", *reading, "--learners", "seco", "--folds", "2", "--jobs", "1"]) == 0
-    assert len(seen) == 4 and not any("ward" in data.feature_names for data in seen)
+    assert len(seen) == 6 + 3 and not any("ward" in data.feature_names for data in seen)
     assert all(set(np.unique(data.groups, return_counts=True)[1]) == {2} for data in seen)
 
 

@@ -17,13 +17,13 @@ MAX_WORDS = 20_000
 _DAMPING_ROWS, _DAMPING_SHARE = 5, 0.02  # added to the variance of a word, and of a label
 
 # Chinese and Japanese set no spaces, so each character is a word. `\w` lacks the vowel signs of South Asia.
-_TOKEN = r"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]+|[\u0300-\u036f\u0900-\u0963\u0966-\u0e4e]+)+"
+TOKEN = r"[\u3040-\u9fff]|(?:[^\W\u3040-\u9fff]+|[\u0300-\u036f\u0900-\u0963\u0966-\u0e4e]+)+"
 
 
 def word_features(name: str, texts: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
     """Return which words each text has, and the names of these features in alphabetical order."""
     codes, distinct = pd.factorize(texts)
-    vectorizer = CountVectorizer(binary=True, token_pattern=_TOKEN, dtype=np.int8)
+    vectorizer = CountVectorizer(binary=True, token_pattern=TOKEN, dtype=np.int8)
     if not any(map(vectorizer.build_analyzer(), distinct)):
         return sparse.csr_array((len(texts), 0)), []
     found = sparse.csr_array(vectorizer.fit_transform([*distinct, ""]))  # the last is for missing texts

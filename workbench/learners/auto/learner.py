@@ -13,17 +13,20 @@ from workbench.common.parameters import Count, Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.splits import count_units
+from workbench.learners.additive import AdditiveLearner
 from workbench.learners.auto import candidates
 from workbench.learners.auto.blend import blend_weights, blended, summed_rules
 from workbench.learners.auto.candidates import Booster, Candidate, InnerFolds, Parameters
 from workbench.learners.auto.decisions import TARGETS, UNTUNED, Decision, Target, tune
 from workbench.learners.auto.posterior import predictor_for
-from workbench.learners.base import AdditiveLearner
 from workbench.learners.boomer.labelsets import completed
 from workbench.learners.boomer.learner import Boomer
 from workbench.learners.boomer.predictor import Predictor
+from workbench.learners.boomer.settings import BoostingSettings
+from workbench.learners.boomer.training import boost
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
+from workbench.rules.editing import NEW
 
 FEWEST_EXAMPLES = 10  # with fewer, validation would tell nothing
 PLANNED_SHARE = 0.85  # of a time limit; the rest is a margin for the refit
@@ -83,21 +86,20 @@ class AutoBoomer(AdditiveLearner):
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label, in the way that was chosen for `target`."""
-        scores = self._scores(X)
-        self._check_parameters()
-        decision = self.decisions_[self.target]
-        return self._like_target(self.predictor_.predict(scores, decision.predictor, decision.threshold))
+        return self._predictions(self._scores(X))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability that each label is relevant to each example, whatever the target."""
-        scores = self._scores(X)
-        return self._like_target_proba(self.predictor_.marginals(scores))
+        return self._marginals(self._scores(X))
 
     def report(self) -> str:
         """Return what was chosen, as text to print."""
         check_is_fitted(self)
         self._check_parameters()
-        decision, defaults = self.decisions_[self.target], Boomer().get_params() | {"sample_size": 1.0}
+        decision, defaults = (
+            self.decisions_[self.target],
+            Boomer().get_params() | {"sample_size": 1.0, "l2": "auto"},
+        )
         table = pd.DataFrame(
             {name: (defaults | choice["parameters"])[name] for name in SHOWN}
             | {"brier_score": choice["brier_score"], "weight": round(choice["weight"], 2)}
@@ -120,6 +122,9 @@ class AutoBoomer(AdditiveLearner):
                 "The fit was cut short: some candidates have learned from part of the examples only."
             )
         return "\n".join(lines)
+
+    def _way(self) -> tuple[str, float | None, str]:
+        return self.decisions_[self.target].predictor, self.decisions_[self.target].threshold, "auto"
 
     def _learns_from_missing_labels(self) -> bool:
         return True
@@ -160,13 +165,23 @@ class AutoBoomer(AdditiveLearner):
                 if not is_cancelled():
                     rules, self.choices_[at]["refitted"] = refitted, True
             models.append(rules)
-        self.rules_ = summed_rules(models, factors[order])
+        self._rules = summed_rules(models, factors[order])
 
     def _take_defaults(self, data: Dataset, booster: Booster) -> None:
         settings = {"n_rules": min(self.max_rules, candidates.FEWEST_RULES)}
-        self.rules_ = summed_rules([booster.grow(settings, data).log_odds(settings)], np.ones(1))
+        self._rules = summed_rules([booster.grow(settings, data).log_odds(settings)], np.ones(1))
         self.choices_ = [_choice(settings, 1, None) | {"refitted": True}]
         self.predictor_, self.decisions_ = predictor_for(_completed(data, self.rules_), 0), dict(UNTUNED)
+
+    def _learn_around(self, fixed: RuleSet, data: Dataset, supervisor: Supervisor) -> None:
+        """Go on as the candidate of most weight would, under the loss whose scores are log-odds."""
+        best = max(self.choices_, key=lambda choice: choice["weight"])["parameters"]
+        settings = BoostingSettings(**best | {"loss": "label-wise", "n_rules": len(fixed) + best["n_rules"]})
+        rules, _ = boost(
+            settings, data, self.schema_, self._draw_seed(), self._n_threads(), supervisor, fixed, True
+        )
+        self._follow_edit(np.full(len(rules), NEW))
+        self._rules = rules
 
     def _follow_edit(self, origins: np.ndarray) -> None:
         self.decisions_ = {name: replace(d, validation_score=None) for name, d in self.decisions_.items()}

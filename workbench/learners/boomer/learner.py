@@ -14,10 +14,11 @@ from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset, has_names
 from workbench.data.tables.words import with_training_words
-from workbench.learners.base import AdditiveLearner
+from workbench.learners.additive import AdditiveLearner
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
-from workbench.learners.boomer.training import boost, fit_predictor
+from workbench.learners.boomer.training import boost, calibrated, fit_predictor
+from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
 from workbench.rules.storage import numbers, whole_numbers
 
@@ -151,6 +152,11 @@ class Boomer(AdditiveLearner, BoostingSettings):
     random_state: Seed = None
     progress: bool = True
 
+    _SQL_ADVICE = (
+        'It can say predictor="label-wise", and predictor="marginals" with probabilities="label-wise"; '
+        "neither needs a new fit. Or use to_python()."
+    )
+
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         if self.warm_start and self.__sklearn_is_fitted__():
             self._check_parameters()
@@ -158,7 +164,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
                 Schema.of(with_training_words(as_dataset(X, y, sample_weight)), named=has_names(X))
             )
         elif not self.__sklearn_is_fitted__():  # a failed fit may have left the rules of other data
-            self.__dict__.pop("rules_", None)
+            self.__dict__.pop("_rules", None)
         return super().fit(X, y, sample_weight, groups)
 
     @property
@@ -207,15 +213,8 @@ class Boomer(AdditiveLearner, BoostingSettings):
             scores = scores + summed_scores(self.rules_[done:count], features, self._n_threads())
             yield scores.copy()
 
-    def _predictions(self, scores: np.ndarray) -> np.ndarray:
-        self._check_parameters()  # those for prediction may be changed after fitting
-        return self._like_target(
-            self.predictor_.predict(scores, self.predictor, self.threshold, self.probabilities)
-        )
-
-    def _marginals(self, scores: np.ndarray) -> np.ndarray:
-        self._check_parameters()
-        return self._like_target_proba(self.predictor_.marginals(scores, self.probabilities))
+    def _way(self) -> tuple[str, float | None, str]:
+        return self.predictor, self.threshold, self.probabilities
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -259,9 +258,27 @@ class Boomer(AdditiveLearner, BoostingSettings):
         earlier = getattr(self, "rules_", None) if self.warm_start else None
         if earlier is None:  # a warm start keeps its seed, and so its holdout set
             self.seed_ = self._draw_seed()
+        self._boost(data, supervisor, earlier)
+
+    def _learn_around(self, fixed: RuleSet, data: Dataset, supervisor: Supervisor) -> None:
+        self._boost(data, supervisor, fixed, are_fixed=True)
+
+    def _follow_edit(self, origins: np.ndarray) -> None:
+        self.holdout_losses_: dict[int, float] = {}
+
+    def _renewed(self, data: Dataset) -> Self:
+        model = super()._renewed(data)
+        model.predictor_ = calibrated(
+            self.predictor_, BoostingSettings.of(self), data, self.seed_, self.rules_
+        )
+        return model
+
+    def _boost(
+        self, data: Dataset, supervisor: Supervisor, earlier: RuleSet | None, are_fixed: bool = False
+    ) -> None:
         settings = BoostingSettings.of(self)
-        self.rules_, self.holdout_losses_ = boost(
-            settings, data, self.schema_, self.seed_, self._n_threads(), supervisor, earlier
+        self._rules, self.holdout_losses_ = boost(
+            settings, data, self.schema_, self.seed_, self._n_threads(), supervisor, earlier, are_fixed
         )
         self.predictor_ = fit_predictor(settings, data, self.seed_, self.rules_)
         asks_for_labelsets = self.predictor in ("labelset", "mode", "f1") or self.probabilities == "labelsets"

@@ -15,6 +15,7 @@ from workbench.learners.boomer import labelsets as sets
 from workbench.rules.storage import numbers, whole_numbers
 
 TINY = 1e-300  # stands in for a probability of zero
+FAR, BISECTIONS = 2.0**128, 256  # beyond any sum of scores; enough halvings to reach neighbouring floats
 
 Curve = tuple[np.ndarray, np.ndarray]  # the knots of a rising, piecewise linear function
 
@@ -50,8 +51,7 @@ class Predictor:
         self, scores: np.ndarray, method: str, threshold: float | None = 0.5, probabilities: str = "auto"
     ) -> np.ndarray:
         """Predict as `Boomer`'s parameters `predictor`, `threshold` and `probabilities` say."""
-        if method == "auto":
-            method = "label-wise" if self.loss.is_decomposable else "labelset"
+        method = self._method(method)
         if method == "label-wise":
             predictions = scores > 0
         elif method == "labelset":
@@ -66,7 +66,7 @@ class Predictor:
 
     def marginals(self, scores: np.ndarray, method: str = "auto") -> np.ndarray:
         """Return each label's probability, from its own score and from those of the labelsets."""
-        share = {"label-wise": 0, "labelsets": 1, "auto": self.labelset_share}[method]
+        share = self._share(method)
         probabilities = (1 - share) * expit(self.loss.log_odds(scores))
         if share:
             probabilities += share * self._from_joint(sets.marginals, scores)
@@ -83,6 +83,39 @@ class Predictor:
             probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
+    def cuts(self, method: str, threshold: float | None, probabilities: str) -> list[float] | None:
+        """Return the score above which `predict` gives each label; None if other labels have a say in it."""
+        n_labels = self.labelsets.shape[1]
+        if (method := self._method(method)) == "label-wise":
+            return [0.0] * n_labels
+        if method != "marginals" or self._share(probabilities):
+            return None
+        low, high = np.full((1, n_labels), -FAR), np.full((1, n_labels), FAR)
+        for _ in range(BISECTIONS):
+            is_above = self.predict(middle := (low + high) / 2, method, threshold, probabilities)
+            low, high = np.where(is_above, low, middle), np.where(is_above, middle, high)
+        return low[0].tolist()
+
+    def to_plain(self, method: str, threshold: float | None, probabilities: str) -> dict[str, Any]:
+        """Return what exported Python needs to do as `predict` does."""
+        return {
+            "method": self._method(method),
+            "threshold": threshold and float(threshold),
+            "loss": self.loss_name,
+            "share": float(self._share(probabilities)),
+            "sharpness": float(self.sharpness),
+            "labelsets": [np.flatnonzero(labelset).tolist() for labelset in self.labelsets],
+            "offsets": self.offsets.tolist(),
+            "label_curves": [(x.tolist(), y.tolist()) for x, y in self.label_curves],
+            "labelset_curves": [(x.tolist(), y.tolist()) for x, y in self.labelset_curves],
+        }
+
+    def _method(self, method: str) -> str:
+        return method if method != "auto" else "label-wise" if self.loss.is_decomposable else "labelset"
+
+    def _share(self, probabilities: str) -> float:
+        return {"label-wise": 0, "labelsets": 1, "auto": self.labelset_share}[probabilities]
+
     def _from_joint(self, function: Callable[..., np.ndarray], scores: np.ndarray) -> np.ndarray:
         return sets.in_chunks(
             lambda chunk: function(self.joint(chunk), self.labelsets), scores, len(self.labelsets)
@@ -90,11 +123,11 @@ class Predictor:
 
     def calibrated(self, scores: np.ndarray, held: Dataset, what: str, probabilities: str) -> "Predictor":
         """Fit isotonic curves on held-out examples, for the "labels", the "labelsets" or "both"."""
-        result, Y, weights = self, held.Y, held.weights
+        result, Y, weights = replace(self, label_curves=[], labelset_curves=[]), held.Y, held.weights
         n_groups = None if held.groups is None else count_units(held)
         if what != "labels":
             some = slice(None, None, 1 + len(Y) * len(self.labelsets) // sets.CHUNK_CELLS)
-            joint = self.joint(scores[some])
+            joint = result.joint(scores[some])
             # An incomplete row is shared among the labelsets that agree with it, by their probabilities.
             truth = sets.matches(self.labelsets, Y[some]) * np.maximum(joint, TINY)
             truth /= np.maximum(truth.sum(axis=1, keepdims=True), TINY)

@@ -40,8 +40,12 @@ def boost(
     n_threads: int,
     supervisor: Supervisor,
     earlier: RuleSet | None = None,
+    are_fixed: bool = False,
 ) -> tuple[RuleSet, dict[int, float]]:
-    """Return the rules, which continue the `earlier` ones, and the holdout loss by number of rules."""
+    """Return the rules, which continue the `earlier` ones, and the holdout loss by number of rules.
+
+    If those `are_fixed`, they are never relearned, and get a default rule before them if they have none.
+    """
     is_held_out = _held_out(settings, data, seed)
     features = _code(settings, data, earlier, n_threads)
     plan = choose_plan(settings, data, features)
@@ -50,16 +54,18 @@ def boost(
     holdout = Cover(features, is_held_out) if settings.early_stopping else None
 
     def learn() -> dict[int, float]:
+        has_default = earlier and (not are_fixed or (np.diff(earlier.body_starts) == 0).any())
+        if settings.default_rule and not has_default:
+            head = statistics.default_head(inducer.grower.sampler.training)
+            inducer.add(np.empty(0, dtype=CONDITION), head, is_new=True)
         if earlier:
             for body, head in zip(
                 np.split(earlier.conditions, earlier.body_starts[1:-1]), earlier.heads(), strict=True
             ):
                 inducer.add(body, head)
-        elif settings.default_rule:
-            head = statistics.default_head(inducer.grower.sampler.training)
-            inducer.add(np.empty(0, dtype=CONDITION), head, is_new=True)
+        first_free = inducer.n_rules if are_fixed else int(settings.default_rule)
         losses = assemble(inducer, plan.n_rules, settings.early_stopping, holdout)
-        post_optimize(inducer, settings.post_optimization, first=int(settings.default_rule))
+        post_optimize(inducer, settings.post_optimization, first=first_free)
         return losses
 
     losses = supervisor.run(learn, inducer.interrupt, lambda: inducer.n_rules, plan.n_rules)
@@ -71,6 +77,12 @@ def fit_predictor(settings: BoostingSettings, data: Dataset, seed: int, rules: R
     n_incomplete = int(np.isnan(data.Y).any(axis=1).sum())
     Y = completed(data.Y, summed_scores(rules, data.X)) if n_incomplete else data.Y
     predictor = Predictor.for_loss(settings.loss, known_labelsets(Y, data.weights), n_incomplete)
+    return calibrated(predictor, settings, data, seed, rules)
+
+
+def calibrated(
+    predictor: Predictor, settings: BoostingSettings, data: Dataset, seed: int, rules: RuleSet
+) -> Predictor:
     if not settings.calibration:
         return predictor
     held = data.subset(_held_out(settings, data, seed))

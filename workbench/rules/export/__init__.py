@@ -1,0 +1,1 @@
+"""Models as SQL and as Python, which need nothing of this package to run."""

@@ -1,0 +1,1 @@
+"""How good a rule is, whether it recurs, and which rules a smaller model keeps."""
