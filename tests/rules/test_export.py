@@ -230,6 +230,9 @@ def test_numbers_that_are_stored_as_text(seco):
         seco.with_rules(["bug <- wait > 9", "churn <- wait <= 9"]),
         pd.DataFrame({"wait": ["10", "9", "", "NaN"]}),
     )
+    for engine in (in_sqlite, in_duckdb):
+        with pytest.raises(Exception, match="not a number: 9,5"):
+            engine(seco.with_rules(["bug <- wait > 9"]).to_sql(TABLE), pd.DataFrame({"wait": ["9,5"]}))
 
 
 @pytest.mark.parametrize(

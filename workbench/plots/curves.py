@@ -151,7 +151,7 @@ def draw_size_curve(table: pd.DataFrame, measure: Wanted, suggested: int, ax: Ax
     lines = ax.plot(table.index, mean, **style.series_style(0) | {"markersize": 4})
     lines += ax.plot(table.index, training, "--", color=style.GREY)
     lines += ax.plot(suggested, mean[suggested], zorder=3, **style.marker_style(1, 9))
-    if table.index.max() > 100:
+    if table.index.max() > 300:
         ax.set_xscale("symlog", linthresh=10)  # which has room for 0
         ax.xaxis.set_major_formatter("{x:,.0f}")
         ax.set_xlim(left=-0.5)

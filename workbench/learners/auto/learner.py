@@ -181,6 +181,9 @@ class AutoBoomer(AdditiveLearner):
             settings, data, self.schema_, self._draw_seed(), self._n_threads(), supervisor, fixed, True
         )
         self._follow_edit(np.full(len(rules), NEW))
+        # The core has rounded the fixed scores, which blending made, to single precision.
+        start = rules.head_starts[int(all(rule.body for rule in fixed))]
+        rules.scores[start : start + len(fixed.scores)] = fixed.scores
         self._rules = rules
 
     def _follow_edit(self, origins: np.ndarray) -> None:

@@ -52,7 +52,15 @@ def double(value: float) -> str:
 
 def number(cell: str) -> str:
     """An empty text, a placeholder and NaN are missing."""
-    return f"CASE WHEN CAST({cell} AS TEXT) GLOB '*[0-9]*' THEN CAST({cell} AS DOUBLE) END"
+    text = f"CAST({cell} AS TEXT)"
+    checked = f"CASE ltrim({text}, '0123456789+-.eE ') WHEN '' THEN CAST({cell} AS DOUBLE)"
+    return f"CASE WHEN {text} GLOB '*[0-9]*' THEN {checked}\n      ELSE {_fault('a number', text)} END END"
+
+
+def _fault(wanted: str, text: str) -> str:
+    """Fail the query. SQLite casts any text to a number, so there a faulty JSON path has to do it."""
+    message = f"'not {wanted}: ' || {text}"
+    return f"CAST(COALESCE(CAST(json_extract('{{}}', {message}) AS TEXT), {message}) AS DOUBLE)"
 
 
 def date(text: str) -> str:
@@ -77,13 +85,10 @@ def date(text: str) -> str:
         f"({days}) * 1440\n        + {part(clock, 1, 2)} * 60 + {part(clock, 4, 2)}\n"
         f"        + {sign} * ({part(offset, 2, 2)} * 60 + {part(offset, 4, 2)})"
     )
-    # SQLite casts any text to a number, so there a faulty JSON path has to raise the error.
-    message = f"'not an ISO date: ' || {text}"
-    fault = f"CAST(COALESCE(CAST(json_extract('{{}}', {message}) AS TEXT), {message}) AS DOUBLE)"
     return (
         f"CASE WHEN {text} GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*' THEN (({minutes}) * 60000000\n"
         f"        + round({part(clock, 7)} * 1000000)) / 1000\n"
-        f"      WHEN {text} GLOB '*[0-9]*' THEN {fault} END"
+        f"      WHEN {text} GLOB '*[0-9]*' THEN {_fault('an ISO date', text)} END"
     )
 
 
