@@ -38,7 +38,7 @@ def test_of_two_simultaneous_runs_neither_is_lost(tmp_path, monkeypatch, options
         (tmp_path / "results").mkdir()
         (tmp_path / "results/report.html").write_text("theirs")
 
-    monkeypatch.setattr(command, "_print_tables", overtaken)
+    monkeypatch.setattr(command, "print_tables", overtaken)
     assert main(["compare", "weather", "--learners", "lp", *QUICK, *options]) == status
     assert [path.read_text() for path in (tmp_path / "results").iterdir()] == ["theirs"]
     assert sorted(path.name for path in (tmp_path / "results-2").iterdir()) == sorted(command.OUTPUTS)
@@ -51,7 +51,7 @@ def test_a_named_folder_is_replaced_only_by_force_and_an_input_never(tmp_path, c
     assert capsys.readouterr().err.count("results.arff") == 2 and wb.load("out/results.arff").n_labels == 4
     monkeypatch.setitem(registry.LEARNERS, "bad", registry.Entry("Bad", "", "Boomer", {"n_rules": -1}))
     main(["compare", "weather", "-o", "out", "--force", "--learners", "bad", *QUICK])
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.html"]
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"report.html", "study.toml"}
 
 
 def test_the_files_are_written_although_printing_fails(tmp_path, monkeypatch):

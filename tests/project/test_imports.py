@@ -17,7 +17,7 @@ LAYERS = [
     {"baselines", "evaluation"},
     {"experiments", "plots"},
     {"interop"},
-    {"thesis"},
+    {"study", "thesis"},
     {"widgets"},
     {"cli"},
 ]

@@ -68,12 +68,12 @@ def test_version_1_of_a_saved_study_opens(tmp_path):
     assert study.results.progress == (2, 2)
 
 
-@pytest.mark.parametrize("change", [{"version": 2}, {"learners": {"x": {"class": "load"}}}, {"folds": 3}])
+@pytest.mark.parametrize("change", [{"version": 2}, {"study": "folds = ="}, {"folds": 3}])
 def test_a_damaged_study_is_reported_and_the_workbench_still_opens(store, change):
-    path = store / "study.json"
+    path = store / "last-run.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     study = Study(["weather"], store=store)
-    assert "study.json cannot be read" in study.notice
+    assert "last-run.json cannot be read" in study.notice
     assert study.results is None
 
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from workbench import __version__
 from workbench.cli.output import complain, spell_out_symbols
 
-COMMANDS = ("compare", "lab", "fit", "predict", "export", "convert", "datasets", "reproduce", "jars")
+COMMANDS = ("compare", "run", "lab", "fit", "predict", "export", "convert", "datasets", "reproduce", "jars")
 
 
 def build_parser() -> argparse.ArgumentParser:

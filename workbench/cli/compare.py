@@ -1,7 +1,6 @@
 """Cross-validate rule learners and baselines; print a table and write a report."""
 
 import argparse
-import textwrap
 import warnings
 from contextlib import suppress
 from functools import partial
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import workbench as wb
-from workbench.cli.output import add_force, complain, write_finished
+from workbench.cli.output import add_force, complain, print_tables, write_finished
 from workbench.cli.reading import add_reading_arguments, input_files, read
 from workbench.common.files import WouldReplace, check_outputs, remove
 from workbench.learners import registry
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
     from workbench.experiments.results import Results
 
 DEFAULT_LEARNERS = ("boomer", "boomer-example-wise", "seco", "br", "lp", "cc", "rakel")
-OUTPUTS = ("results.arff", "comparison.png", "comparison.pdf", "report.html")
+OUTPUTS = ("results.arff", "comparison.png", "comparison.pdf", "report.html", "study.toml")
 RULES_SHOWN = 5
 
 
@@ -83,7 +82,7 @@ def run(args: argparse.Namespace) -> int:
         )
     complete = [name for name in results.learners if not results.select(learners=name).problems()]
     try:
-        _print_tables(results)
+        print_tables(results)
         if "SeCo" in complete:
             _print_rules(learners["SeCo"], datasets[0][0] if folds == "predefined" else datasets[0], args)
     finally:  # a closed pipe or Ctrl-C while printing must not cost the finished run
@@ -131,16 +130,6 @@ def _named(sources: list[str], datasets: list[Any]) -> dict[str, Any]:
     return {name if names.count(name) == 1 else source: item for name, source, item in triples}
 
 
-def _print_tables(results: "Results") -> None:
-    for dataset in results.datasets:
-        protocol = next((fold.protocol for fold in results.folds(dataset)), "no fold has finished")
-        print(f"{dataset}, {protocol}: mean ± deviation; * marks the best\n{results.summary(dataset)}\n")
-    if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
-        verdicts = (results.friedman(measure).verdict() for measure in ("hamming_loss", "subset_01_loss"))
-        for verdict in dict.fromkeys(verdicts):
-            print(textwrap.fill(verdict, 100), end="\n\n")
-
-
 def _print_rules(seco: Any, data: "Dataset", args: argparse.Namespace) -> None:
     rules = seco.set_params(random_state=args.seed, progress=False).fit(data, groups=args.groups).rules_
     print(f"{min(RULES_SHOWN, len(rules))} of the {len(rules)} rules that SeCo learns from {data.name}:")
@@ -166,3 +155,4 @@ def _write(results: "Results", complete: list[str], force: bool, folder: Path) -
         for path in paths[:3]:
             remove(path)  # it would be an earlier run's
     results.report(paths[3])
+    results.studies[0].save(paths[4])

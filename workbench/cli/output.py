@@ -4,12 +4,17 @@ import argparse
 import codecs
 import io
 import sys
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from workbench.common.files import WouldReplace, numbered, writing
 from workbench.common.symbols import in_ascii
+
+if TYPE_CHECKING:
+    from workbench.experiments.results import Results
 
 
 def add_force(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +29,20 @@ def write_finished(wanted: Path, write: Callable[[Path], None], force: bool, inp
                 write(place)
             break
     return place
+
+
+def print_tables(results: "Results", measures: Sequence[Any] | None = None) -> None:
+    for dataset in results.datasets:
+        protocol = next((fold.protocol for fold in results.folds(dataset)), "no fold has finished")
+        heading = f"{dataset}, {protocol or 'from elsewhere'}: mean ± deviation; * marks the best"
+        print(f"{heading}\n{results.summary(dataset, measures)}\n")
+    verdicts = []
+    if len(results.datasets) > 1 and len(results.learners) > 1 and not results.problems():
+        for measure in measures or ("hamming_loss", "subset_01_loss"):
+            with suppress(ValueError):  # the report says why there is no test
+                verdicts.append(results.friedman(measure).verdict())
+    for verdict in dict.fromkeys(verdicts):
+        print(textwrap.fill(verdict, 100), end="\n\n")
 
 
 def complain(message: object, kind: str = "error") -> None:

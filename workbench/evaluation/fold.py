@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from workbench.common.study_file import StudyFile
+
 # Columns of `Results.scores` that describe a fit rather than the quality of its predictions.
 COSTS = (
     "fit_time",
@@ -90,6 +92,8 @@ class Fold:
         What the learner did about missing training labels, in words. None if none were missing.
     bootstrap : bool
         Whether this is an iteration of bootstrap bias corrected cross-validation, not a fold.
+    study : StudyFile
+        The description of the comparison that asked for this fold.
     error, traceback : str
         Why the learner failed.
     """
@@ -131,6 +135,7 @@ class Fold:
     bootstrap: bool = False
     error: str | None = None
     traceback: str | None = None
+    study: StudyFile | None = None
 
     def __post_init__(self) -> None:
         shapes = {np.shape(part) for part in (self.truth, self.predictions, self.scores) if part is not None}

@@ -12,6 +12,7 @@ import pandas as pd
 
 from workbench import measures
 from workbench.common.listing import first_lines
+from workbench.common.study_file import StudyFile
 from workbench.evaluation import origin, protocols, reported
 from workbench.evaluation.fold import COSTS, Fold
 from workbench.evaluation.fold_values import DESCRIPTIVE, as_measure, kind_of, supplies, values_of
@@ -68,6 +69,11 @@ class FoldTable:
         folds = self.folds()
         ran = {kind_of(fold): fold for fold in folds if not fold.reported}.values()
         return [name for name in self._measure_names(folds) if all(supplies(f, name) for f in ran)]
+
+    @property
+    def studies(self) -> list[StudyFile]:
+        """The studies that made these folds: one for each call of `compare`. Print one, or `save` it."""
+        return list(dict.fromkeys(fold.study for fold in self._all() if fold.study))
 
     @property
     def progress(self) -> tuple[int, int]:

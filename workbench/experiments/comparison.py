@@ -15,13 +15,15 @@ import joblib
 from workbench.common.cancelling import Cancelled, cancelled_by
 from workbench.common.files import StrPath
 from workbench.common.progress import progress_bar
-from workbench.data.splits import is_count
+from workbench.common.study_file import StudyFile
+from workbench.data.splits import is_count, reusable
 from workbench.evaluation.fold import Fold
 from workbench.experiments.experiment import Experiment
 from workbench.experiments.inputs import named_learners, split_datasets
 from workbench.experiments.results import Results
 from workbench.experiments.runners import Call, run_calls
 from workbench.experiments.store import Store
+from workbench.experiments.study_file.describing import describe_comparison
 from workbench.experiments.task import Task, failed, run_task
 
 
@@ -46,6 +48,7 @@ def compare(
     progress: bool = True,
     on_fold: Callable[[Fold, Results], object] | None = None,
     cancel: threading.Event | None = None,
+    study: StudyFile | None = None,
 ) -> Results:
     """Evaluate every learner on the same folds of every dataset.
 
@@ -90,6 +93,8 @@ def compare(
     cancel : threading.Event, optional
         Set it from another thread to stop running fits and get the folds that have finished. So that they
         can be stopped, fits then run in worker processes at any `n_jobs`.
+    study : StudyFile, optional
+        Set by `run_study`. By default the call is written out as a study, for `Results.studies`.
 
     Returns
     -------
@@ -100,7 +105,7 @@ def compare(
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a number of processes, -1 for all cores, or None, not {n_jobs!r}.")
     seed = secrets.randbits(31) if random_state is None else int(random_state)
-    named, experiment = named_learners(learners), None
+    named, folds, experiment = named_learners(learners), reusable(folds), None
     if unknown := [name for name in versions or {} if name not in named]:
         raise ValueError(f"versions names {unknown}, but the learners are {list(named)}.")
     try:
@@ -109,7 +114,18 @@ def compare(
                 datasets, folds, stratify, repeats, groups, seed, list(named.values()), train_size
             )
             opened = store if store is None or isinstance(store, Store) else Store(store, create=True)
-            experiment = Experiment(named, sources, seed, opened, versions or {})
+            arguments = {
+                "folds": folds,
+                "stratify": stratify,
+                "repeats": repeats,
+                "train_size": train_size,
+                "random_state": seed,
+                "n_jobs": n_jobs,
+                "store": opened and opened.folder,
+                "versions": versions or None,
+            }
+            study = study or describe_comparison(named, sources, arguments)
+            experiment = Experiment(named, sources, seed, opened, versions or {}, study)
             _carry_out(experiment, n_jobs, client, progress, on_fold)
     except Cancelled:
         if not (cancel and cancel.is_set()):

@@ -10,6 +10,7 @@ import sklearn
 from sklearn.base import clone
 
 from workbench.common.seeding import derive_seed
+from workbench.common.study_file import StudyFile
 from workbench.data.dataset import Dataset
 from workbench.data.splits import Split
 from workbench.evaluation.fold import Fold
@@ -44,13 +45,14 @@ class Experiment:
         random_state: int,
         store: Store | None,
         stated_versions: Mapping[str, str],
+        study: StudyFile,
     ) -> None:
-        self._random_state = random_state
+        self._random_state, self._study = random_state, study
         self._folds: list[Fold] = []
         self._planned: dict[tuple[str, str], int] = {}
         self.runs: dict[Task, Run] = {}
         self.reuse = Reuse(store)
-        began = time.time_ns()
+        began, study_name = time.time_ns(), store.write_study(study) if store else None
         descriptions = {name: Description(learner) for name, learner in learners.items()}
         marks = _marks(descriptions, stated_versions)
         for source in sources:
@@ -62,7 +64,9 @@ class Experiment:
                 keys = [(r, f, key) for r, run in enumerate(runs, 1) for f, key in enumerate(run.keys, 1)]
                 self._planned[dataset, name] = len(keys)
                 learner_id, order = digest(described.json, marks[name]), (began, len(self._planned))
-                entry = Entry(dataset, name, source.data_id, learner_id, keys, order, source.protocol)
+                entry = Entry(
+                    dataset, name, source.data_id, learner_id, keys, order, source.protocol, study_name
+                )
                 self.reuse.plan(
                     entry, list(tasks), described.holds_outside_code and name not in stated_versions
                 )
@@ -79,7 +83,7 @@ class Experiment:
         if isinstance(task.blank, bootstrap.GridFold):
             run.grids[task] = fold
             folds = self._bootstrap(run) if len(run.grids) == len(run.tasks) else []
-        for added in folds:
+        for added in (replace(own, study=self._study) for own in folds):
             self._folds.append(added)
             yield added
 

@@ -4,6 +4,7 @@
     folds/KEY.npz      one fold, named by a digest of all that determines it
     entries/NAME.json  the folds last asked for under one dataset name and learner name
     curves/*/NAME.json the same for the points of a curve, which `load_results` leaves out
+    studies/NAME.toml  the study that an entry comes from
     tables/KEY.json    one table of a reproduction of the thesis
 
 Every file is written whole and then renamed, and none is ever appended to, so no locks are needed.
@@ -19,12 +20,13 @@ from dataclasses import asdict, dataclass, fields, replace
 from functools import reduce
 from operator import add
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from workbench.common.files import StrPath, atomic_path, write_text
+from workbench.common.study_file import StudyFile
 from workbench.evaluation.fold import Fold
 from workbench.experiments.bootstrap import GridFold
 from workbench.experiments.identity import digest
@@ -48,6 +50,7 @@ class Entry:
     folds: list[tuple[int, int, str]]  # run, fold and key
     order: tuple[int, int]  # when the call began, and the position within it
     protocol: str | None = None  # version 1 has none
+    study: str | None = None
 
 
 class Stored(NamedTuple):
@@ -71,7 +74,7 @@ class Store:
             raise ValueError(f"{self.folder} holds no results. Name a folder given to compare as store.")
 
     def write(self, key: str, fold: Fold, stamp: str = "") -> None:
-        values = {field.name: getattr(fold, field.name) for field in fields(fold)}
+        values = {field.name: getattr(fold, field.name) for field in fields(fold) if field.name != "study"}
         arrays = {name: values.pop(name) for name in list(values) if isinstance(values[name], np.ndarray)}
         values |= {"stamp": stamp, "key": key, "arrays": sorted(arrays)}
         arrays["fields"] = np.frombuffer(json.dumps(values).encode(), dtype=np.uint8)
@@ -92,12 +95,15 @@ class Store:
             warnings.warn(f"{path} is damaged and counts as missing: {error}", stacklevel=2)
             return None
 
-    def folds_of(self, dataset: str, learner: str, keys: list[tuple[int, int, str]]) -> list[Fold]:
+    def folds_of(
+        self, dataset: str, learner: str, keys: list[tuple[int, int, str]], study: StudyFile | None
+    ) -> list[Fold]:
         """Return those of the planned folds that have finished or failed, under these names."""
         if not all(re.fullmatch("[0-9a-f]{32}", key) for _, _, key in keys):
             raise ValueError("a key is not a digest")
         found = ((run, fold, self.read(key) or self.read(key, failed=True)) for run, fold, key in keys)
-        return [replace(s.fold, dataset=dataset, learner=learner, run=r, fold=f) for r, f, s in found if s]
+        names: dict[str, Any] = {"dataset": dataset, "learner": learner, "study": study}
+        return [replace(s.fold, **names, run=r, fold=f) for r, f, s in found if s]
 
     def set_aside(self, key: str) -> None:
         with suppress(FileNotFoundError):
@@ -113,6 +119,18 @@ class Store:
             content = json.loads((self.folder / "tables" / f"{key}.json").read_bytes())
             if all(content[name] == value for name, value in _TABLE_HEADER.items()):
                 return pd.DataFrame(content["columns"])
+        return None
+
+    def write_study(self, study: StudyFile) -> str:
+        """Return the name under which it is kept."""
+        name = digest(study.text_in(self.folder / "studies"))
+        study.save(self.folder / "studies" / f"{name}.toml")
+        return name
+
+    def read_study(self, name: str | None) -> StudyFile | None:
+        path = self.folder / "studies" / f"{name}.toml"
+        with suppress(OSError, ValueError):
+            return StudyFile.parse(path.read_text("utf-8"), path.parent)
         return None
 
     def announce(self, entry: Entry) -> None:
@@ -150,7 +168,11 @@ def load_results(store: StrPath) -> Results:
     if stale:
         names = ", ".join(f"{entry.learner!r} on {entry.dataset!r}" for entry in stale)
         warnings.warn(f"Left out, because the data or the learner has changed since: {names}.", stacklevel=2)
-    folds = [[] if e in stale else opened.folds_of(e.dataset, e.learner, e.folds) for e in entries]
+    studies = {name: opened.read_study(name) for name in {entry.study for entry in entries}}
+    folds = [
+        [] if e in stale else opened.folds_of(e.dataset, e.learner, e.folds, studies[e.study])
+        for e in entries
+    ]
     parts = [
         Results([replace(f, protocol=protocol) for f in own], {(e.dataset, e.learner): len(e.folds)})
         for e, own, protocol in zip(entries, folds, _protocols(entries, folds), strict=True)
@@ -218,7 +240,8 @@ def _read_entry(path: Path) -> Entry:
         if not all(re.fullmatch("[0-9a-f]{32}", key) for _, _, key in folds):
             raise ValueError("a key is not a digest")
         protocol = values.get("protocol") and str(values["protocol"])
+        study = values.get("study") and Path(values["study"]).name
         began, position = map(int, values["order"])
     except _DAMAGE as error:
         raise ValueError(f"{path} is damaged ({error}). Delete it, or repeat the call of compare.") from None
-    return Entry(names[0], names[1], names[2], names[3], folds, (began, position), protocol)
+    return Entry(names[0], names[1], names[2], names[3], folds, (began, position), protocol, study)

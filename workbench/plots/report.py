@@ -259,6 +259,8 @@ def _set_up(results: FoldTable) -> Iterator[str]:
     versions = {f"{name} {version}" for fold in results.folds() for name, version in fold.versions.items()}
     yield _entry("Versions", [", ".join(sorted(versions)) or "not recorded"])
     yield "</dl>"
+    for study in results.studies:
+        yield _folded("The study file, for workbench run", tag("pre", study.text))
 
 
 def _protocol(folds: list[Fold]) -> str:

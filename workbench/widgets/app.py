@@ -39,7 +39,7 @@ class Workbench(w.VBox):
     Parameters
     ----------
     datasets : list of datasets, or dict of {name: dataset}, optional
-        Names, paths, Datasets or `(X, Y)` pairs.
+        Names, paths, Datasets or `(X, Y)` pairs. Or the path of a study file, to open all of it.
     learners : dict of {name: estimator}, optional
         Any scikit-learn multi-label estimators, such as your own.
     store : path or None, default="workbench-runs"

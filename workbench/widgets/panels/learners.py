@@ -9,7 +9,7 @@ from workbench.widgets import parts
 from workbench.widgets.forms import ParameterForm
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.fields import checked
-from workbench.widgets.state.learners import has_meka, is_editable, presets
+from workbench.widgets.state.learners import Unimported, has_meka, is_editable, presets
 from workbench.widgets.state.script import code_of
 
 
@@ -55,7 +55,7 @@ class LearnersPanel(Panel):
 
     def _item(self, name: str, learner: Any) -> w.HBox:
         call = (
-            code_of(learner, set())
+            (str(learner) if isinstance(learner, Unimported) else code_of(learner, set()))
             .removeprefix("wb.")
             .removeprefix("baselines.")
             .replace("(random_state=None)", "()")

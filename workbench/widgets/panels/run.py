@@ -5,7 +5,8 @@ import joblib
 import pandas as pd
 
 from workbench.common import html
-from workbench.common.listing import counted
+from workbench.common.listing import counted, listing
+from workbench.common.study_file import FILE_NAME
 from workbench.evaluation.quantities import quantity
 from workbench.experiments.results import Results
 from workbench.widgets import parts
@@ -46,17 +47,29 @@ class RunPanel(Panel):
             f"Finished folds are kept in {study.store}, and a later run reuses them." if study.store else ""
         )
         controls = parts.card(parts.row(*self.settings.values(), self.start, self.cancel))
-        return [controls, self.status, self.notes, self.grid, w.HTML(parts.text(kept, "help"))]
+        self.path = parts.field(w.Text, "Study file", "grow", value=FILE_NAME)
+        self.open = self.button("Open study", lambda: study.open(self.path.value.strip()))
+        self.save, self._about_file = self.button("Save study", self._save), w.HTML()
+        file = parts.card(parts.row(self.path, self.open, self.save), self._about_file)
+        return [controls, self.status, self.notes, self.grid, file, w.HTML(parts.text(kept, "help"))]
+
+    def _save(self) -> None:
+        path = self.study.save(self.path.value.strip() or FILE_NAME)
+        self.study.notice = f"Saved {path}. `workbench run` runs it from the shell."
 
     def _refresh(self) -> None:
         study, busy = self.study, self.study.job.busy
         for name, control in self.settings.items():
-            control.disabled = busy
+            control.disabled = busy or (name == "folds" and name in study.others)
             if isinstance(control, w.Dropdown):
                 parts.choose(control, getattr(study, name))
             else:
                 control.value = getattr(study, name)
         self.start.disabled, self.cancel.disabled = busy, not busy or study.cancelling
+        self.open.disabled = busy
+        about = "The datasets, learners and settings of these panels, as `workbench run` takes them."
+        others = f" From the opened file it also keeps: {listing(study.others, None)}." * bool(study.others)
+        self._about_file.value = parts.text(about + others, "help")
         results = study.results
         self.status.value = self._status(results)
         self.notes.value = parts.note(study.notice) + ("" if results is None else _failures(results))
@@ -73,8 +86,7 @@ class RunPanel(Panel):
             counts = {
                 "dataset": len(study.datasets),
                 "learner": len(study.learners),
-                "fold": study.folds * study.repeats,
-            }
+            } | ({} if "folds" in study.others else {"fold": study.folds * study.repeats})
             words = f"Ready: {' × '.join(counted(n, noun) for noun, n in counts.items())}. Press Run."
             return parts.text(words, "lead") + parts.text("Below is the previous run." if results else "")
         elif ended < planned:

@@ -1,6 +1,7 @@
-"""The learners that the forms offer and a saved study can hold."""
+"""The learners that the forms offer, and that opening a study makes."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from sklearn.ensemble import RandomForestClassifier
@@ -8,6 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 
+from workbench.common.study_file import Table
+from workbench.experiments.study_file.describing import import_name
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
 from workbench.learners import registry
@@ -36,10 +39,29 @@ def has_meka() -> bool:
 
 
 def is_editable(estimator: Any) -> bool:
-    return type(estimator).__module__.startswith("workbench.") and type(estimator).__name__ != "Tuned"
+    kind = type(estimator)
+    return kind.__module__.startswith("workbench.") and kind.__name__ not in ("Tuned", "Unimported")
 
 
-def offered_class(name: str) -> type | None:
-    """Return the class of this name, if a form can make it."""
-    bases = {type(base).__name__: type(base) for base in BASE_LEARNERS.values() if base is not None}
-    return bases.get(name) or registry.class_named(name)
+@dataclass(frozen=True)
+class Unimported:
+    """A learner of an opened study that names outside code. Only Run imports that."""
+
+    table: Table
+
+    def __str__(self) -> str:
+        settings = ", ".join(f"{key}={value!r}" for key, value in self.table.items())
+        return f"Run will import the code named here: {settings}"
+
+
+class NeedsImport(ValueError):
+    def __init__(self, reference: str) -> None:
+        super().__init__(f"It needs {reference}, and opening a study runs no code. Use `workbench run`.")
+
+
+def offered(reference: str) -> type:
+    """Return the class that "module:name" stands for if a form offers it. Nothing is ever imported."""
+    for base in BASE_LEARNERS.values():
+        if base is not None and import_name(type(base)) == reference:
+            return type(base)
+    raise NeedsImport(reference)

@@ -61,7 +61,7 @@ class RuleBrowser(HasTraits):
             raise ValueError("Add a dataset, and BOOMER, SeCo or rule selection as a learner, first.")
         model, source = seeded(study.learners[learner], study.random_state), study.datasets[dataset]
         preamble: set[str] = set()
-        fitting = f"model = {code_of(model, preamble)}.fit({source.code if source.maker else '...'})"
+        fitting = f"model = {code_of(model, preamble)}.fit({source.code})"
 
         def fit() -> None:
             self.show(

@@ -1,90 +1,81 @@
-"""A study's last run as `study.json` in its store, so that a new kernel can take it up."""
+"""A study's last run in its store, so that a new kernel can take it up.
+
+The choices are a study file. `last-run.json` names that file, and holds the keys of the run's folds.
+"""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
 
-from workbench.common.files import write_text
-from workbench.common.parameters import changed_parameters, from_json, to_json
+from workbench.common.files import numbered, write_text
+from workbench.common.study_file import FILE_NAME, StudyFile
 from workbench.experiments.results import Results
-from workbench.experiments.store import Store
-from workbench.widgets.state.learners import offered_class
-from workbench.widgets.state.script import Setup
-from workbench.widgets.state.sources import Source
+from workbench.experiments.store import Store, load_results
+from workbench.experiments.study_file.building import Builder
+from workbench.study.datasets import outside_results
+from workbench.study.plan import read_study
+from workbench.study.version_1 import migrated
+from workbench.widgets.state.learners import offered
+from workbench.widgets.state.setup import Setup
 
-FORMAT, VERSION = "workbench-study", 1
+FORMAT, VERSION = "workbench-last-run", 1
+_RECORD, _VERSION_1 = "last-run.json", "study.json"
+_DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 
 
 @dataclass(frozen=True)
-class SavedStudy:
-    """What could be restored, and a sentence for each part that could not."""
-
-    datasets: dict[str, Source]
-    learners: dict[str, Any]
-    settings: dict[str, Any]
-    code: str
-    results: Results
-    problems: list[str]
+class LastRun:
+    choices: StudyFile  # it may have been edited since the run
+    results: Results | None = None
+    code: str = ""  # only ever shown
 
 
-def save_study(folder: Path, setup: Setup) -> None:
-    learners = dict.fromkeys(setup.learners)  # a user's own estimator keeps only its name
-    for name, learner in setup.learners.items():
-        with suppress(TypeError):
-            learners[name] = to_json(learner, name_of=_offered_name, parameters_of=changed_parameters)
+def save_last_run(folder: Path, setup: Setup) -> None:
+    """The only study file that is replaced is that of the run before, and only if nobody has edited it."""
+    try:
+        earlier = json.loads((folder / _RECORD).read_bytes())["study"].encode()
+    except (OSError, *_DAMAGE):
+        earlier = None
+    path = next(p for p in numbered(folder / FILE_NAME) if not p.exists() or p.read_bytes() == earlier)
     keys = {(entry.dataset, entry.learner): entry.folds for entry in Store(folder).entries()}
-    saved = {
+    record = {
         "format": FORMAT,
         "version": VERSION,
-        "datasets": {name: [s.maker, s.argument, s.options] for name, s in setup.datasets.items()},
-        "learners": learners,
-        "settings": setup.settings,
+        "file": path.name,
+        "study": (text := setup.file.text_in(folder)),
         "code": setup.code(),
-        "folds": [[*cell, keys[cell]] for cell in product(setup.datasets, learners)],
+        "folds": [[*cell, keys[cell]] for cell in product(setup.datasets, setup.learners)],
     }
-    write_text(folder / "study.json", json.dumps(saved, indent=1) + "\n")
+    write_text(path, text)
+    write_text(folder / _RECORD, json.dumps(record, indent=1) + "\n")
 
 
-def read_study(folder: Path) -> SavedStudy | None:
-    """Return the last run, or None if there was none. The saved code is only ever shown."""
-    path = folder / "study.json"
-    if not path.is_file():
+def read_last_run(folder: Path) -> LastRun | None:
+    """Return the panels' last run, or else that of `workbench run`, or None if there was none."""
+    path = next(filter(Path.is_file, (folder / name for name in (_RECORD, _VERSION_1, FILE_NAME))), None)
+    if path is None:
         return None
+    if path.name == FILE_NAME:
+        study = read_study(path)
+        return LastRun(study, _joined(load_results(folder), study) if (folder / "entries").is_dir() else None)
     try:
         saved = json.loads(path.read_bytes())
-        if (saved["format"], saved["version"]) != (FORMAT, VERSION):
+        if path.name == _VERSION_1:
+            choices = ran = migrated(saved, Path.cwd())
+        elif (saved["format"], saved["version"]) != (FORMAT, VERSION):
             raise ValueError(f"this workbench reads version {VERSION} of {FORMAT}")
-        return _restored(folder, saved)
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        else:
+            ran, file = StudyFile.parse(saved["study"], folder), folder / Path(saved["file"]).name
+            choices = read_study(file) if file.is_file() else ran
+        # By their keys, since a later call of `compare` may have given the folds' names to others.
+        store, cells = Store(folder), saved["folds"]
+        folds = [fold for data, learner, keys in cells for fold in store.folds_of(data, learner, keys, ran)]
+        results = Results(folds, {(data, learner): len(keys) for data, learner, keys in cells})
+        return LastRun(choices, _joined(results, ran), str(saved["code"]))
+    except _DAMAGE as error:
         raise ValueError(f"{path} cannot be read ({error}). Press Run: stored folds are reused.") from None
 
 
-def _offered_name(kind: type) -> str:
-    if offered_class(kind.__name__) is not kind:
-        raise TypeError(f"{kind.__name__} could not be made again")
-    return kind.__name__
-
-
-def _restored(folder: Path, saved: dict[str, Any]) -> SavedStudy:
-    datasets, problems = {}, []
-    for name, (maker, argument, options) in saved["datasets"].items():
-        try:
-            datasets[name] = Source.make(maker, argument, options)
-        except (ValueError, OSError) as error:
-            problems.append(f"Add {name!r} again: {error}")
-    learners = {
-        name: from_json(plain, offered_class)
-        for name, plain in saved["learners"].items()
-        if plain is not None
-    }
-    results = _stored_results(Store(folder), saved["folds"])
-    return SavedStudy(datasets, learners, dict(saved["settings"]), str(saved["code"]), results, problems)
-
-
-def _stored_results(store: Store, cells: list[Any]) -> Results:
-    """Read folds by their keys, since a later call of `compare` may have given their names to others."""
-    folds = [fold for dataset, learner, keys in cells for fold in store.folds_of(dataset, learner, keys)]
-    return Results(folds, {(dataset, learner): len(keys) for dataset, learner, keys in cells})
+def _joined(results: Results, study: StudyFile) -> Results:
+    return sum((own for _, own, _ in outside_results(study, Builder(offered))), results)

@@ -1,9 +1,7 @@
 """Show code: the script that repeats what was clicked."""
 
 import math
-import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
@@ -12,34 +10,13 @@ import numpy as np
 import workbench
 from workbench.common.parameters import changed_parameters
 from workbench.experiments.results import Results
+from workbench.experiments.study_file.describing import import_name
 from workbench.learners.registry import public_name
-from workbench.widgets.state.sources import Source
 
 HANDED_IN = "import workbench as wb\n\n# These results were handed in.\nresults = ..."
 
 
-@dataclass(frozen=True)
-class Setup:
-    """All that determines the numbers of one run."""
-
-    datasets: dict[str, Source]
-    learners: dict[str, Any]
-    settings: dict[str, Any]
-
-    def code(self) -> str:
-        preamble: set[str] = set()
-        learners = {name: code_of(learner, preamble) for name, learner in self.learners.items()}
-        datasets = {name: source.code if source.maker else "..." for name, source in self.datasets.items()}
-        if "..." in datasets.values():
-            preamble.add("# Put your own data in place of the three dots below, or press Run first.")
-        settings = "".join(f", {name}={value!r}" for name, value in self.settings.items())
-        lines = ["import workbench as wb", *sorted(preamble, reverse=True), ""]
-        for variable, items in (("datasets", datasets), ("learners", learners)):
-            lines += [f"{variable} = {{", *(f"    {name!r}: {code}," for name, code in items.items()), "}"]
-        return "\n".join([*lines, f"results = wb.compare(learners, datasets{settings})"])
-
-
-def analysis_code(shown: Results | Setup, measure: str, alpha: float, calls: Iterable[str]) -> str:
+def analysis_code(shown: Any, measure: str, alpha: float, calls: Iterable[str]) -> str:
     """Return the lines that look at `results`; `calls` repeat what the panels last showed."""
     datasets, learners = list(shown.datasets), list(shown.learners)
     lines = [f"print(results.score_table({measure!r}, deviations=True))"]
@@ -83,10 +60,9 @@ def _call(estimator: Any, preamble: set[str]) -> str:
 
 def _reference(named: Any, preamble: set[str]) -> str:
     """Return the shortest public name of a class or function."""
-    name, parts = named.__name__, (named.__module__ or "__main__").split(".")
+    name = named.__name__
     if (path := public_name(name)) and attrgetter(path)(workbench) is named:
         return f"wb.{path}"
-    modules = (".".join(parts[:depth]) for depth in range(1, len(parts) + 1))
-    home = next((m for m in modules if getattr(sys.modules.get(m), name, None) is named), "__main__")
-    preamble.add(f"# Define your own {name} here." if home == "__main__" else f"from {home} import {name}")
+    home = (import_name(named) or "").partition(":")[0]
+    preamble.add(f"from {home} import {name}" if home else f"# Define your own {name} here.")
     return name

@@ -9,39 +9,52 @@ from typing import Any
 import numpy as np
 
 from workbench.common.files import StrPath, atomic_path
-from workbench.data import Dataset, list_columns, load, make_synthetic
+from workbench.common.study_file import NOT_RECORDED, Table
+from workbench.data import Dataset, list_columns, load, make_synthetic, synthetic
 from workbench.data.by_name import names
 from workbench.experiments.identity import data_digest
+from workbench.experiments.study_file.building import Builder
+from workbench.experiments.study_file.describing import describe_dataset, is_complete
+from workbench.study.datasets import load_dataset
+from workbench.widgets.state.learners import offered
 
-_MAKERS: dict[str, Any] = {"wb.load": load, "wb.data.make_synthetic": make_synthetic}
+_OF_THE_SPLIT = ("test", "groups")
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """A dataset, with the call that made it; a dataset that was handed in has none."""
+    """A dataset, with its table in a study file; a dataset that was handed in has none.
+
+    Paths are absolute, so that the code works from any folder. Of a fixed split, `data` is the training set.
+    """
 
     data: Dataset
-    maker: str = ""
-    argument: str = ""
-    options: dict[str, Any] = field(default_factory=dict)
+    table: Table = field(default_factory=dict)
 
     @classmethod
-    def make(cls, maker: str, argument: str, options: dict[str, Any]) -> "Source":
-        if not maker:
-            raise ValueError("it was handed in, and cannot be kept as ARFF.")
-        quiet = {"progress": False} if maker == "wb.load" else {}
-        return cls(_MAKERS[maker](argument, **options, **quiet), maker, argument, options)
+    def of(cls, table: Table, groups: Any = None) -> "Source":
+        if NOT_RECORDED in table:
+            raise ValueError("it existed only in Python.")
+        loaded = load_dataset(table, Builder(offered), False, groups, progress=False)
+        if not isinstance(data := loaded[0] if isinstance(loaded, tuple) else loaded, Dataset):
+            raise ValueError("this is no dataset.")
+        return cls(data, table)
 
     @classmethod
     def load(cls, source: StrPath, **options: Any) -> "Source":
-        """Load a name or a file. The path is made absolute, so that the code works from any folder."""
+        """Load a name or a file."""
         is_name = isinstance(source, str) and source.lower() in names()
         argument = str(source if is_name or not _is_file(source) else Path(source).expanduser().resolve())
-        return cls.make("wb.load", argument, options)
+        return cls._made(load(argument, **options, progress=False))
 
     @classmethod
-    def generate(cls, dependence: str, **options: Any) -> "Source":
-        return cls.make("wb.data.make_synthetic", dependence, options)
+    def generate(cls, dependence: Any, **options: Any) -> "Source":
+        return cls._made(make_synthetic(dependence, **options))
+
+    @classmethod
+    def _made(cls, data: Dataset) -> "Source":
+        table = describe_dataset(data, data)
+        return cls(data, table if is_complete(table) else {})
 
     def named(self, name: str) -> "Source":
         return replace(self, data=replace(self.data, name=name))
@@ -49,17 +62,42 @@ class Source:
     def on_disk(self, folder: Path) -> "Source":
         """Write data that only this kernel has into the folder, so that a script can load it."""
         # ARFF would lose the groups, and which features are words; either way, test rows would leak.
-        if self.maker or self.data.groups is not None or self.data.texts:
+        if self.table or self.data.groups is not None or self.data.texts:
             return self
         path = folder.resolve() / "data" / f"{data_digest(self.data)}.arff"
         if not path.exists():
             self.data.to_arff(path)
         return Source.load(path)
 
+    def described(self, folder: Path) -> Table:
+        """Return the table for a study whose paths are relative to this folder."""
+        return _within(self.table, folder) or describe_dataset(None, self.data)
+
+    @property
+    def is_plain(self) -> bool:
+        return self.table.keys().isdisjoint(_OF_THE_SPLIT)
+
+    @property
+    def options(self) -> Table:
+        return {key: value for key, value in self.table.items() if key not in ("source", *_OF_THE_SPLIT)}
+
     @property
     def code(self) -> str:
-        arguments = [repr(self.argument), *(f"{name}={value!r}" for name, value in self.options.items())]
-        return f"{self.maker}({', '.join(arguments)})"
+        if not self.table:
+            return "..."
+        maker, argument = "wb.load", self.table["source"]
+        if argument in synthetic.NAMES and self.options.keys() - {"split"}:
+            maker, argument = "wb.data.make_synthetic", synthetic.NAMES[argument]
+        arguments = [repr(argument), *(f"{name}={value!r}" for name, value in self.options.items())]
+        return f"{maker}({', '.join(arguments)})"
+
+
+def _within(table: Table, folder: Path) -> Table:
+    """Paths below the folder become relative, so that a study can move together with its data."""
+    shorter = {"test": _within(table["test"], folder)} if "test" in table else {}
+    paths = {key: Path(table[key]) for key in ("source", "labels") if isinstance(table.get(key), str)}
+    below = {key: path.relative_to(folder) for key, path in paths.items() if path.is_relative_to(folder)}
+    return table | shorter | {key: path.as_posix() for key, path in below.items() if path.suffix}
 
 
 def offline_suite() -> dict[str, Source]:

@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import product
 from os import PathLike
@@ -13,19 +14,22 @@ from sklearn.base import clone
 from traitlets import Any as AnyTrait
 from traitlets import Bool, Enum, Float, HasTraits, Instance, Int, TraitError, Unicode
 
-from workbench.common.files import StrPath
-from workbench.experiments.comparison import FailedFoldsWarning, compare
+from workbench.common.files import StrPath, numbered, writing
+from workbench.common.study_file import StudyFile
+from workbench.experiments.comparison import FailedFoldsWarning
 from workbench.experiments.inputs import as_loaded, named_learners
 from workbench.experiments.results import Results
 from workbench.learners.registry import entry
+from workbench.study.importing import importing_from
+from workbench.study.plan import Plan, naming, prepare, read_study
 from workbench.widgets.state.job import Job
-from workbench.widgets.state.learners import STARTERS
-from workbench.widgets.state.saving import read_study, save_study
-from workbench.widgets.state.script import HANDED_IN, Setup, analysis_code
+from workbench.widgets.state.learners import STARTERS, Unimported, offered
+from workbench.widgets.state.saving import read_last_run, save_last_run
+from workbench.widgets.state.script import HANDED_IN, analysis_code
+from workbench.widgets.state.setup import SETTINGS, Setup, opened
 from workbench.widgets.state.sources import Source
 
 DEFAULT_STORE = "workbench-runs"
-SETTINGS = ("folds", "stratify", "repeats", "random_state")
 _PUBLISH_SECONDS = 1.0
 
 
@@ -37,7 +41,7 @@ class Study(HasTraits):
     Parameters
     ----------
     datasets : list of datasets, or dict of {name: dataset}, optional
-        Names, paths, Datasets or `(X, Y)` pairs.
+        Names, paths, Datasets or `(X, Y)` pairs. Or the path of a study file, to open all of it.
     learners : dict of {name: estimator}, or list of estimators, optional
         Any scikit-learn multi-label estimators.
     store : path or None, default="workbench-runs"
@@ -78,8 +82,15 @@ class Study(HasTraits):
         self.store = None if store is None else Path(store).expanduser().resolve()
         self.job = Job()
         self.results_code = ""
+        self._ran: dict[str, Any] = {}  # the study behind the results
+        self.folder = Path.cwd().resolve()  # what the paths of the study file are relative to
+        self.others: dict[str, Any] = {}  # the keys of an opened file that have no control
         self.calls: dict[str, str] = {}  # for the script: what each panel last showed
+        self._lacking: dict[str, str] = {}  # why a dataset or learner of that file is not here
         self._restore()
+        if isinstance(datasets, str | PathLike) and Path(datasets).suffix.lower() == ".toml":
+            self.open(datasets)
+            datasets = None
         if datasets is not None or self.datasets is None:
             self.datasets = {}
             for name, item in _named(["yeast"] if datasets is None else datasets):
@@ -88,6 +99,9 @@ class Study(HasTraits):
             starters = {e.title: e.make() for e in map(entry, STARTERS)} if learners is None else learners
             self.learners = named_learners(starters) if _has_any(starters) else {}
         self.configure(**settings)
+        if self._lacking:
+            given = {*self.datasets, *self.learners}
+            self.notice = " ".join(line for name, line in self._lacking.items() if name not in given)
 
     @classmethod
     def of(cls, source: "Study | Results | None") -> "Study":
@@ -107,6 +121,8 @@ class Study(HasTraits):
         for name, value in settings.items():
             try:
                 setattr(self, name, value)
+                if name == "folds":
+                    self.others.pop(name, None)
             except TraitError:
                 allowed = {"folds": "a whole number from 2", "repeats": "a whole number from 1"}
                 raise ValueError(
@@ -118,7 +134,7 @@ class Study(HasTraits):
         if isinstance(dataset, str | PathLike):
             dataset = Source.load(dataset, **options)
         source = dataset if isinstance(dataset, Source) else Source(as_loaded(dataset))
-        same = [own for own, other in self.datasets.items() if source.maker and other.code == source.code]
+        same = [own for own, other in self.datasets.items() if source.table and other.table == source.table]
         name = same[0] if same and not name else _free_name(name or source.data.name, self.datasets, same)
         self.datasets = {**self.datasets, name: source.named(name)}
         return name
@@ -140,8 +156,24 @@ class Study(HasTraits):
         self.learners = {own: learner for own, learner in self.learners.items() if own != name}
 
     def setup(self) -> Setup:
-        learners = {name: clone(learner) for name, learner in self.learners.items()}
-        return Setup(dict(self.datasets), learners, {name: getattr(self, name) for name in SETTINGS})
+        learners = {name: clone(learner, safe=False) for name, learner in self.learners.items()}
+        settings = {name: getattr(self, name) for name in SETTINGS}
+        return Setup(dict(self.datasets), learners, settings, self.folder, dict(self.others))
+
+    def open(self, path: StrPath) -> None:
+        """Take the choices of a study file. Code that it names is imported only by `run`."""
+        with naming(path):
+            self._take(read_study(path))
+
+    def save(self, path: StrPath) -> Path:
+        """Write the choices as a study file, and return its path: numbered, if this one is taken."""
+        if not (self.datasets and self.learners):
+            raise ValueError("A study needs a dataset and a learner. Add them first.")
+        path = next(own for own in numbered(Path(path).expanduser().resolve()) if not own.exists())
+        setup = self._on_disk(self.setup())
+        with writing(force=False):
+            setup.file.save(path)
+        return path
 
     def run(self) -> None:
         """Start the comparison in the background. Folds that the store has are not computed again."""
@@ -169,7 +201,7 @@ class Study(HasTraits):
     @property
     def is_outdated(self) -> bool:
         """Whether the choices have changed since the run that the results come from."""
-        return bool(self.results_code) and self.setup().code() != self.results_code
+        return bool(self.results_code) and self.setup().file.content != self._ran
 
     def script(self) -> str:
         """Return a short script that repeats the run and gives the same numbers."""
@@ -178,15 +210,25 @@ class Study(HasTraits):
         return f"{run}\n\n{analysis_code(shown, self.measure, self.alpha, self.calls.values())}\n"
 
     def _run(self, setup: Setup) -> None:
-        before = self.results_code, self.results
+        before = self._ran, self.results_code, self.results
         cells = product(setup.datasets, setup.learners)
-        plan = Results([], dict.fromkeys(cells, setup.settings["folds"] * setup.settings["repeats"]))
-        self._show(setup, plan)
+        n_folds = 1 if "folds" in setup.others else setup.settings["folds"]
+        blank = Results([], dict.fromkeys(cells, n_folds * setup.settings["repeats"]))
+        self._show(setup, blank)
         try:
-            self._compare(self._on_disk(setup))
+            setup = self._on_disk(setup)
+            learners = {name: own for name, own in setup.learners.items() if not isinstance(own, Unimported)}
+            datasets = {
+                name: own.data for name, own in setup.datasets.items() if setup.is_plain or not own.table
+            }
+            with nullcontext(offered) if setup.is_plain else importing_from(setup.folder) as find:
+                study = setup.file
+                self._compare(
+                    setup, prepare(study, find, learners, datasets, progress=False, only_folds=True)
+                )
         finally:
-            if self.results is plan:  # a run that is refused takes no results away
-                self.results_code, self.results = before
+            if self.results is blank:  # a run that is refused takes no results away
+                self._ran, self.results_code, self.results = before
             self.cancelling = False
 
     def _on_disk(self, setup: Setup) -> Setup:
@@ -197,14 +239,15 @@ class Study(HasTraits):
         self.datasets = {name: written[name] if own is setup.datasets.get(name) else own for name, own in now}
         return replace(setup, datasets=written)
 
-    def _compare(self, setup: Setup) -> None:
-        warnings.filterwarnings("ignore", category=FailedFoldsWarning, module=__name__)  # panels show them
+    def _compare(self, setup: Setup, plan: Plan) -> None:
+        # The panels show failures themselves.
+        warnings.filterwarnings("ignore", category=FailedFoldsWarning, module=Plan.__module__)
         latest: list[Results] = []
         finished = threading.Event()
 
         def keep(_: object, results: Results) -> None:
             if not latest and self.store:  # by now the store knows this run's plan
-                save_study(self.store, setup)
+                save_last_run(self.store, setup)
             latest[:] = [results]
 
         def publish() -> None:
@@ -215,14 +258,15 @@ class Study(HasTraits):
         publisher = threading.Thread(target=publish, daemon=True)
         publisher.start()
         try:
-            datasets = {name: source.data for name, source in setup.datasets.items()}
             options: dict[str, Any] = {
                 "n_jobs": self.n_jobs,
+                "client": None,
                 "store": self.store,
                 "progress": False,
                 "cancel": self.job.cancelled,
             }
-            keep(None, compare(setup.learners, datasets, **setup.settings, **options, on_fold=keep))
+            keep(None, plan.compare(**options, on_fold=keep))
+            keep(None, plan.joined(latest[0]))
             self.notice = "" if latest[0].reuse is None else latest[0].reuse.attrs["summary"]
         finally:
             finished.set()
@@ -233,17 +277,26 @@ class Study(HasTraits):
         if results is not None and results is not self.results:
             if (code := setup.code()) != self.results_code:
                 self.calls.clear()
-            self.results_code, self.results = code, results
+            self._ran, self.results_code, self.results = setup.file.content, code, results
 
     def _restore(self) -> None:
         try:
-            if saved := self.store and read_study(self.store):
-                self.configure(**{name: saved.settings[name] for name in SETTINGS if name in saved.settings})
-                self.datasets = {name: source.named(name) for name, source in saved.datasets.items()}
-                self.learners, self.notice = saved.learners, " ".join(saved.problems)
-                self.results_code, self.results = saved.code, saved.results
+            if last := self.store and read_last_run(self.store):
+                self._take(last.choices)
+                if last.results is not None:
+                    ran = last.results.studies
+                    is_whole = not self._lacking and ran == [last.choices]
+                    self._ran = self.setup().file.content if is_whole else ran[0].content if ran else {}
+                    self.results_code, self.results = last.code or self.setup().code(), last.results
         except ValueError as error:
             self.notice = str(error)
+
+    def _take(self, study: StudyFile) -> None:
+        setup, self._lacking = opened(study)
+        self.configure(**setup.settings, n_jobs=setup.others.get("n_jobs", self.n_jobs))
+        self.folder, self.others = setup.folder, setup.others
+        self.datasets, self.learners = setup.datasets, setup.learners
+        self.notice = " ".join(self._lacking.values())
 
 
 def _named(datasets: Any) -> list[tuple[str | None, Any]]:
