@@ -34,9 +34,10 @@ def test_a_rule_is_divided_equally_among_its_distinct_features(boosted, mixed):
 def test_a_decision_list_names_the_first_covering_rule_of_each_label(listed, mixed, holds):
     frame, rules = mixed.to_frame(), list(listed.rules_)
     for row in range(0, 60, 2):
-        labels, deciding = {}, {}
+        labels, deciding, stopped = {}, {}, False
         for at, rule in enumerate(rules):
-            if holds(rule, frame.iloc[row], labels):
+            if holds(rule, frame.iloc[row], labels) and (not stopped or rule is rules[-1]):
+                stopped = rule.stops and bool(rule.head.keys() - labels.keys())
                 deciding, labels = dict.fromkeys(rule.head, at) | deciding, rule.head | labels
         explanation = listed.explain(mixed, row)
         assert explanation.deciding_rules.to_dict() == deciding

@@ -76,5 +76,5 @@ def test_stopping_rules_save_and_load(model, data, tmp_path):
 
 
 def test_additive_rules_cannot_stop(data):
-    with pytest.raises(ValueError, match="only a decision list has stopping rules"):
+    with pytest.raises(ValueError, match="only a decision list"):
         stopping(wb.Boomer(n_rules=2).fit(data), [False, True])

@@ -75,13 +75,15 @@ def satisfying(body, data, predicted=None):
 
 def walk(rules, data):
     """Algorithm 3. Yield each rule, its head by index, its cover, and the predictions before it."""
-    predicted = np.full(data.Y.shape, np.nan)
+    predicted, stopped = np.full(data.Y.shape, np.nan), np.zeros(len(data.Y), dtype=bool)
     for rule in rules:
         head = {data.label_names.index(name): value for name, value in rule.head.items()}
         covered = satisfying(rule.body, data, predicted)
         yield rule, head, covered, predicted.copy()
+        applies = covered & ~stopped
+        stopped |= rule.stops & applies & np.isnan(predicted[:, list(head)]).any(axis=1)
         for label, value in head.items():
-            predicted[covered & np.isnan(predicted[:, label]), label] = value
+            predicted[applies & np.isnan(predicted[:, label]), label] = value
 
 
 def all_splits(data, covered, predicted=None):

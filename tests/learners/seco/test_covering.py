@@ -1,6 +1,7 @@
 """Algorithms 1 to 3, with a heuristic."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -121,24 +122,27 @@ def test_covering_stops_as_soon_as_few_enough_mistakes_are_uncovered(reference, 
     assert last <= stop_at * first < before_last
 
 
+def labels_set(reference, rules, data):
+    """Return the steps of the list, and for each rule the labels that it sets."""
+    steps = list(reference.walk(rules, data))
+    is_open = [np.isnan(before) for *_, before in steps]
+    return steps, [before & ~after for before, after in pairwise([*is_open, np.False_])]
+
+
 @pytest.mark.parametrize("name", PRESETS)
 @pytest.mark.parametrize("unknown", [0, 0.3])
 def test_predictions_counts_and_probabilities_follow_algorithm_3(reference, name, unknown):
     data, test = reference.make_data(4, weights="whole", unknown=unknown), reference.make_data(5)
     model = wb.SeCo.preset(name).fit(data)
     predictions, probabilities = np.empty((2, *test.Y.shape))
-    for (rule, head, covered, before), (_, _, test_covered, test_before) in zip(
-        reference.walk(model.rules_, data), reference.walk(model.rules_, test), strict=True
-    ):
+    (steps, sets), (_, test_sets) = (labels_set(reference, model.rules_, part) for part in (data, test))
+    for (rule, head, covered, _), is_set, is_set_in_test in zip(steps, sets, test_sets, strict=True):
         totals = np.zeros(2)
         for label, value in head.items():
-            decided = (covered & np.isnan(before[:, label]) & ~np.isnan(data.Y[:, label])) * data.weights
+            decided = (is_set[:, label] & ~np.isnan(data.Y[:, label])) * data.weights
             right = decided @ (data.Y[:, label] == value)
             totals += right, decided.sum() - right
-            rows, precision = (
-                test_covered & np.isnan(test_before[:, label]),
-                (right + 1) / (decided.sum() + 2),
-            )
+            rows, precision = is_set_in_test[:, label], (right + 1) / (decided.sum() + 2)
             predictions[rows, label], probabilities[rows, label] = (
                 value,
                 precision if value else 1 - precision,
@@ -189,14 +193,15 @@ def test_the_slides_list_on_their_test_example():
 def test_a_list_for_the_weather_reads_like_the_slides():
     weather = wb.load("weather")
     model = wb.SeCo.preset("slides-single").fit(weather)
-    assert {"eaticecream ← outlook = sunny ∧ temperature > 70.5", "dontplay ← eaticecream"} <= set(
+    assert {"eaticecream ← outlook = sunny ∧ temperature > 70.5", "dontplay ← eaticecream [stop]"} <= set(
         map(str, model.rules_)
     )
     assert_array_equal(model.predict(weather), weather.Y)
 
 
 def test_characteristics_count_the_rules(reference):
-    model = wb.SeCo.preset("relaxed-pruning", predicts="either").fit(reference.make_data(6, n=300))
+    model = wb.SeCo.preset("relaxed-pruning", predicts="either", covering=None, published_search=False)
+    model.set_params(heuristic__counting="thesis").fit(reference.make_data(6, n=300))
     rules = list(model.rules_)[:-1]
     kinds = [{condition.on_label for condition in rule.body} for rule in rules]
     sizes = [len(rule.head) for rule in rules if len(rule.head) > 1]
@@ -285,6 +290,11 @@ def test_early_stopping_cuts_off_the_overfitted_tail(reference):
         ({"heuristic": "precision", "heads": wb.Heads(lift=wb.KlnLift(-1))}, "k must be"),
         ({"heuristic": "subset-accuracy", "covering": wb.Covering(decay=0.5)}, "counts whole labels"),
         ({"heuristic": "laplace", "predicts": "either", "post_optimization": wb.PostOptimization()}, "order"),
+        ({"published_search": True}, "published_search belongs to"),
+        ({"empty_body": "never"}, "empty_body belongs to"),
+        ({"heuristic": "laplace", "covering": wb.Covering(stopping_rules=True)}, "need removes"),
+        ({"heuristic": "laplace", "covering": wb.Covering(drop_at=0.5, removes="examples")}, "excludes"),
+        ({"heuristic": wb.Heuristic(counting="published"), "covering": wb.Covering(decay=0.5)}, "in full"),
         ({"heuristic": "laplace", "sample_size": 0.5}, "needs instance_sampling"),
     ],
 )

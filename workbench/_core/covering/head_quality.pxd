@@ -5,7 +5,9 @@
 #   from 0            per prediction, the weight of the examples whose label is open and which it gets right
 #   from fresh_at     per prediction, the number of those whose label no rule has covered. Where the weights
 #                     tell that exactly, these columns are left out and fresh_at is 0
-#   from patterns_at  under example-based averaging, the weight of each pattern of open and of relevant labels
+#   from counted_at   as from 0, but with the labels that are set too, which the published runs count in the
+#                     uncovered examples. Otherwise these columns are left out and counted_at is 0
+#   from patterns_at  under example-based averaging, the weight of each pattern of labels; see `confusions.h`
 #   the last          the number of examples
 
 from libc.stdint cimport uint64_t
@@ -16,11 +18,11 @@ cdef extern from "confusions.h" nogil:
     float covered_weight(const float* sum, const float* complement_of, int column)
     void fill_confusions(double* cells, size_t stride, const float* sums, size_t width, int n_bodies,
                          const float* complement_of, const float* all, int n_labels, int n_predictions,
-                         bint counts_relevance)
+                         bint counts_relevance, int counted_at)
     double average_over_patterns(const uint64_t* patterns, int n_patterns, int n_words, const uint64_t* head,
                                  const float* sum, const float* complement_of, const float* all, int first,
                                  const double* if_covered, const double* if_uncovered, int stride,
-                                 bint is_independent, bint counts_relevance)
+                                 bint is_independent, bint counts_relevance, bint counts_set)
 
 cdef enum Averaging:
     MICRO, LABEL_BASED, EXAMPLE_BASED, MACRO
@@ -33,7 +35,7 @@ cdef struct Evaluation:
     bint counts_relevance  # the slides: a label of an uncovered example is a false negative if it is relevant
     int n_labels
     int n_predictions  # those whose confusion matrices are needed: n_labels, or twice that
-    int fresh_at, patterns_at
+    int fresh_at, counted_at, patterns_at
     const float* all  # the sum over all examples
     # The heuristic of one example by its counts, and the patterns; see `average_over_patterns`.
     const double* if_covered
@@ -87,7 +89,7 @@ cdef inline void extend(HeadTotals* head, const Evaluation* e, const Body* body,
 
 cdef inline bint singles_are_heads(const Evaluation* e) noexcept nogil:
     """Whether the heuristic of one prediction is the quality of the head that holds only it."""
-    return not e.is_independent and e.averaging in (MICRO, LABEL_BASED)
+    return not e.is_independent and e.averaging != EXAMPLE_BASED
 
 
 cdef inline double macro_average(const Evaluation* e, Confusion c) noexcept nogil:
@@ -107,4 +109,4 @@ cdef inline double head_quality(const Evaluation* e, const Body* body, const Hea
         return macro_average(e, head.confusion)
     return average_over_patterns(e.patterns, e.n_patterns, e.n_words, head_bits, body.sum, body.complement_of,
                                  e.all, e.patterns_at, e.if_covered, e.if_uncovered, e.counts_stride,
-                                 e.is_independent, e.counts_relevance)
+                                 e.is_independent, e.counts_relevance, e.counted_at > 0)

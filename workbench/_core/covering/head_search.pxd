@@ -24,7 +24,7 @@ cdef struct Scratch:
 cdef class HeadSearch:
     cdef Evaluation evaluation  # the owner of the sums sets `all`, the columns and the patterns
     cdef Method method
-    cdef bint either, needs_fresh, needs_majority
+    cdef bint either, needs_fresh, needs_majority, vetoes
     cdef int n_choices  # the predictions that a head may hold: n_labels, or twice that
     cdef const double[::1] lifts, top_lifts  # by the size of a head: its lift, and the largest of any larger head
     cdef const int32_t* retained
@@ -42,3 +42,5 @@ cdef class HeadSearch:
                           int thread) noexcept nogil
     # The same for one sum, whose best head is left in the first scratch.
     cdef double find_best(self, const float* sum) noexcept nogil
+    # The true positives of the best head for one sum, or for its complement.
+    cdef double count_right(self, const float* sum, const float* complement_of, int thread) noexcept nogil

@@ -8,9 +8,9 @@ import numpy as np
 
 from workbench._core.covering.head_quality cimport (
     EXAMPLE_BASED, LABEL_BASED, MACRO, MICRO, Body, HeadTotals, covered_weight, empty_head, extend,
-    fill_confusions, head_quality, singles_are_heads,
+    fill_confusions, head_quality, macro_average, singles_are_heads,
 )
-from workbench._core.covering.heuristics cimport heuristic_by_name
+from workbench._core.covering.heuristics cimport Confusion, heuristic_by_name
 
 from workbench._core.covering.heuristics import heuristic_values
 
@@ -27,14 +27,16 @@ cdef class HeadSearch:
     """Heads call labels relevant, or with `either` also irrelevant. `lifts` has an item per size of head.
 
     With `needs_fresh`, each prediction must get a label right that no rule has covered. With `needs_majority`,
-    a head must be right at least as often as it is wrong.
+    a head must be right at least as often as it is wrong. If `vetoes`, relaxed pruning does not look for
+    the best such head, but rejects a body whose best head is none.
     """
 
     def __init__(self, int n_labels, int n_threads, *, str heuristic, double parameter, str averaging,
                  bint independent, bint counts_relevance, str search, lifts, bint either, bint needs_fresh=True,
-                 bint needs_majority=False):
+                 bint needs_majority=False, bint vetoes=False):
         self.method, self.either, self.memory = METHODS[search], either, []
         self.needs_fresh, self.needs_majority = needs_fresh, needs_majority
+        self.vetoes = vetoes and self.method == RELAXED
         self.lifts = np.append(1.0, lifts)
         self.top_lifts = np.append(np.maximum.accumulate(lifts[::-1])[::-1], 0.0)
 
@@ -85,6 +87,21 @@ cdef class HeadSearch:
     cdef double find_best(self, const float* sum) noexcept nogil:
         return search_heads(self, rate_predictions(self, self.scratches, sum, 0, 1, NULL), self.scratches)
 
+    cdef double count_right(self, const float* sum, const float* complement_of, int thread) noexcept nogil:
+        cdef Scratch* t = &self.scratches[thread]
+        cdef Body body = rate_predictions(self, t, sum, 0, 1, complement_of)
+        search_heads(self, body, t)
+        return add_cells(t, body.cells)
+
+
+cdef inline double add_cells(const Scratch* t, const double* cells) noexcept nogil:
+    """Add up one cell of the confusion matrix over the best head's predictions."""
+    cdef double total = 0
+    cdef int i
+    for i in range(t.n_best):
+        total += cells[t.best[i]]
+    return total
+
 
 cdef double* keep(HeadSearch s, double[::1] block) except NULL:
     s.memory.append(block)
@@ -100,9 +117,15 @@ cdef inline Body rate_predictions(HeadSearch s, Scratch* t, const float* sums, s
     """Write the confusion matrix and the heuristic of each prediction of n bodies, and return the first body."""
     cdef const Evaluation* e = &s.evaluation
     cdef size_t stride = max(e.n_predictions, <int>BATCH)
+    cdef int i
     fill_confusions(t.cells, stride, sums, width, n, complement_of, e.all, e.n_labels, e.n_predictions,
-                    e.counts_relevance)
-    e.heuristic.of_many(t.singles, t.cells, stride, n * e.n_predictions, e.parameter)
+                    e.counts_relevance, e.counted_at)
+    if e.averaging == MACRO and singles_are_heads(e):
+        for i in range(n * e.n_predictions):
+            t.singles[i] = macro_average(
+                e, Confusion(t.cells[i], t.cells[stride + i], t.cells[2 * stride + i], t.cells[3 * stride + i]))
+    else:
+        e.heuristic.of_many(t.singles, t.cells, stride, n * e.n_predictions, e.parameter)
     return Body(sums, complement_of, t.cells, stride, t.singles)
 
 
@@ -154,6 +177,8 @@ cdef double search_heads(HeadSearch s, Body body, Scratch* t) noexcept nogil:
             join_best_singles(s, t)
         elif s.method == RELAXED:
             try_prefixes(s, &body, t, empty)
+    if s.vetoes and not has_majority(s, add_cells(t, body.cells), add_cells(t, body.cells + body.stride)):
+        t.best_quality, t.n_best = -INFINITY, 0
     return t.best_quality
 
 
@@ -186,7 +211,7 @@ cdef inline void challenge(HeadSearch s, Scratch* t, const HeadTotals* head, dou
     that is right more often."""
     cdef double lifted = quality * s.lifts[head.size], margin = rounding(lifted)
     cdef int i
-    if lifted < t.best_quality - margin or not has_majority(s, head.right, head.wrong):
+    if lifted < t.best_quality - margin or not (s.vetoes or has_majority(s, head.right, head.wrong)):
         return
     if lifted > t.best_quality + margin or head.size > t.n_best or (
             head.size == t.n_best and head.right > t.best_right):

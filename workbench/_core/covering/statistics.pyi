@@ -4,6 +4,8 @@ from workbench._core.features.coded import CodedFeatures
 from workbench._core.induction.statistics import ModelStatistics
 
 class CoveringStatistics(ModelStatistics):
+    stops: list[bool]
+    has_left: memoryview
     def __init__(
         self,
         Y: np.ndarray,
@@ -17,6 +19,10 @@ class CoveringStatistics(ModelStatistics):
         training: np.ndarray | bool = True,
         label_features: CodedFeatures | None = None,
         n_threads: int = 1,
+        removes_examples: bool = False,
+        stopping_rules: bool = False,
+        counts_set: bool = False,
+        published_search: bool = False,
         **head_options: object,
     ) -> None: ...
     def interrupt(self) -> None: ...

@@ -149,6 +149,9 @@ cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept 
     if grower.min_contrast and grower.n_conditions and not has_choice:
         if found.quality + found.rest - grower.quality < grower.min_contrast:
             return False
+    if grower.statistics.has_support and not grower.head_is_retained and not improves(grower.quality, found.quality):
+        if found.coverage > grower.statistics.support(grower.total, NULL, 0):  # as good, with a head that says more
+            return True
     return found.coverage > 0 and improves(found.quality, grower.quality * (1 + grower.min_gain * has_choice))
 
 

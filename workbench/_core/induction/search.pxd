@@ -9,7 +9,7 @@ from workbench._core.induction.sums cimport Sum
 cdef struct Refinement:
     float quality  # -inf if there is none
     float rest  # the quality of the examples that it leaves out
-    int32_t coverage
+    int32_t coverage  # or the statistics' `support`, if they have one
     int32_t feature
     int32_t comparison
     int32_t lower  # the covered codes on either side of the threshold, or the category's code
@@ -35,6 +35,8 @@ cdef class Search:
     cdef Statistics statistics
     cdef IndicatorSums indicators  # or None
     cdef int min_coverage, n_threads
+    cdef bint negations, has_runs
+    cdef int32_t[::1] runs  # if `has_runs`, a number per code of each feature: no threshold splits a run of equal ones
     cdef public bint interrupted  # set from another thread; whatever is computed after that is meaningless
     cdef Workspace* workspaces
     cdef float* block_sums

@@ -67,10 +67,14 @@ def available_threads():
 
 
 cdef class Search:
-    """Finds refinements that cover at least `min_coverage` examples, on the statistics' threads."""
+    """Finds refinements that cover at least `min_coverage` examples, on the statistics' threads.
+
+    Without `negations`, a nominal feature is tested only for equality.
+    """
 
     def __init__(self, CodedFeatures features, Statistics statistics, int min_coverage=1,
-                 IndicatorSums indicators=None):
+                 IndicatorSums indicators=None, bint negations=True):
+        self.negations = negations
         self.features, self.statistics, self.indicators = features, statistics, indicators
         self.min_coverage, self.n_threads = max(1, min_coverage), statistics.n_threads
         self.workspaces = <Workspace*>PyMem_Malloc(self.n_threads * sizeof(Workspace))
@@ -384,9 +388,12 @@ cdef void rate_only_split(Search search, Scan* scan) noexcept nogil:
     cdef int[2] coverages
     sum_batch(search, scan, scan.space.bounds, 1)
     search.statistics.rate(scan.sums, 1, scan.present, &qualities[listed], &qualities[1 - listed], scan.space.thread)
+    if search.has_runs:
+        rule_out(search, scan.feature, codes, 1, &qualities[0], &qualities[1])
     coverages[listed], coverages[1 - listed] = scan.space.bounds[1], scan.n_covered - scan.space.bounds[1]
     for side in range(2):
-        if coverages[side] >= search.min_coverage and challenge(scan.best, qualities[side], qualities[1 - side], coverages[side]):
+        if coverages[side] >= search.min_coverage and challenge(
+                search, scan, 0, side != listed, qualities[side], qualities[1 - side], coverages[side]):
             describe_split(scan, codes, side)
 
 
@@ -396,7 +403,7 @@ cdef void scan_indicators(Search search, Cover cover, Sum total, Refinement* bes
     cdef Workspace* space = &search.workspaces[0]
     cdef Scan scan = Scan(NULL, cover.size, total, Sum(space.sums, total.layout), space, best)
     best[0] = Refinement(-INFINITY, 0, 0, 0, 0, 0, 0)
-    cdef Winner winner = keep_best(search, &scan, search.indicators.list_splits(cover, scan.sums, space.codes), True)
+    cdef Winner winner = keep_best(search, &scan, NULL, search.indicators.list_splits(cover, scan.sums, space.codes), True)
     if winner.position < 0:
         return
     cdef int indicator = space.codes[winner.position], lower = search.indicators.lowers[indicator]
@@ -409,10 +416,10 @@ cdef void scan_indicators(Search search, Cover cover, Sum total, Refinement* bes
 
 # Choosing among candidates.
 
-cdef Winner keep_best(Search search, Scan* scan, int n, bint all_split) noexcept nogil:
+cdef Winner keep_best(Search search, Scan* scan, const int32_t* codes, int n, bint all_split) noexcept nogil:
     """Rate the scan's first n sums and their complements, and return the last that beat the best so far.
 
-    `all_split` says that each of the sums has examples on both sides.
+    `codes` are as in `keep_best_split`, or NULL for indicators. `all_split` says that each of the sums has examples on both sides.
     """
     cdef Winner winner = Winner(-1, False)
     cdef float* inside = scan.space.inside
@@ -422,6 +429,8 @@ cdef Winner keep_best(Search search, Scan* scan, int n, bint all_split) noexcept
     if n <= 0:
         return winner
     search.statistics.rate(scan.sums, n, scan.present, inside, outside, scan.space.thread)
+    if codes and (search.has_runs or not search.negations):
+        rule_out(search, scan.feature, codes, n, inside, outside)
     if all_split and search.min_coverage == 1:  # all are valid, so vector passes can skip all but the best
         least = largest(inside, outside, n)
         if least < scan.best.quality - noise(scan.best.quality):
@@ -432,7 +441,7 @@ cdef Winner keep_best(Search search, Scan* scan, int n, bint all_split) noexcept
         coverage = count_examples(nth(scan.sums, i))
         for side in range(2):
             if search.min_coverage <= coverage < scan.n_covered and challenge(
-                    scan.best, outside[i] if side else inside[i], inside[i] if side else outside[i], coverage):
+                    search, scan, i, side, outside[i] if side else inside[i], inside[i] if side else outside[i], coverage):
                 winner = Winner(i, side)
             coverage = n_present - coverage
         i = next_reaching(inside, outside, i + 1, n, least)
@@ -441,12 +450,31 @@ cdef Winner keep_best(Search search, Scan* scan, int n, bint all_split) noexcept
 
 cdef inline void keep_best_split(Search search, Scan* scan, const int32_t* codes, int n) noexcept nogil:
     """`keep_best` for one feature, whose sum i is that of the category codes[i], or of all codes up to it."""
-    cdef Winner winner = keep_best(search, scan, n, not scan.feature.nominal)
+    cdef Winner winner = keep_best(search, scan, codes, n, not scan.feature.nominal)
     if winner.position >= 0:
         describe_split(scan, codes + winner.position, winner.is_outside)
 
 
-cdef inline bint challenge(Refinement* best, float quality, float rest, int coverage) noexcept nogil:
+cdef void rule_out(Search search, const Feature* feature, const int32_t* codes, int n, float* inside,
+                   float* outside) noexcept nogil:
+    """Take the quality from the negations and the thresholds that this search does not allow."""
+    cdef int i
+    for i in range(n):
+        if feature.nominal:
+            if not search.negations and feature.n_codes > 2:  # of two values, "not this" is "the other"
+                outside[i] = -INFINITY
+        elif search.has_runs:
+            if search.runs[feature.first_code + codes[i]] == search.runs[feature.first_code + codes[i + 1]]:
+                inside[i] = outside[i] = -INFINITY
+
+
+cdef inline bint challenge(Search search, Scan* scan, int position, bint is_outside, float quality, float rest,
+                           int coverage) noexcept nogil:
+    """Let one side of the scan's sum at `position` take the place of the best refinement, if it beats that."""
+    cdef Refinement* best = scan.best
+    if search.statistics.has_support and quality > -INFINITY and not improves(best.quality, quality):
+        coverage = search.statistics.support(nth(scan.sums, position), scan.present.floats if is_outside else NULL,
+                                             scan.space.thread)
     if not beats(quality, coverage, best):
         return False
     best.rest = rest

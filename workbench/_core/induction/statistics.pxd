@@ -20,6 +20,7 @@ cdef struct Scope:
 cdef class Statistics:
     cdef readonly int n_labels, n_threads
     cdef int max_sum_width
+    cdef bint has_support  # whether `support`, and not the coverage, decides between equally good refinements
 
     # Private to statistics: a row of `width` floats per example, 4 or a multiple of 8, of which the last is 1.
     # The inherited ways of summing take a sum to be the plain sum of such rows.
@@ -38,6 +39,9 @@ cdef class Statistics:
 
     # The quality of the best head for each of n sums (inside), and for `total` minus that sum (outside).
     cdef void rate(self, Sum sums, int n, Sum total, float* inside, float* outside, int thread) noexcept nogil
+    # What speaks for a body besides its quality; positive if it has a head. The body covers the examples of `sum`
+    # or, if `complement_of` is not NULL, the others in that.
+    cdef int support(self, Sum sum, const float* complement_of, int thread) noexcept nogil
     # sums[g] = the sum over rows[bounds[g]:bounds[g + 1]], which may be empty.
     cdef void sum_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups) noexcept nogil
     # sums[g] = carry + the sum over rows[bounds[0]:bounds[g + 1]]; no group is empty. Advances the carry.

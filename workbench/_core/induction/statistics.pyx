@@ -32,6 +32,9 @@ cdef class Statistics:
     cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil:
         return False
 
+    cdef int support(self, Sum sum, const float* complement_of, int thread) noexcept nogil:
+        return 0
+
     cdef void sum_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups) noexcept nogil:
         sum_row_groups(sums.floats, self.table, self.width, rows, bounds, n_groups)
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from workbench._core.covering.growing import CoveringGrower
 from workbench._core.covering.statistics import CoveringStatistics
 from workbench._core.features.coded import CodedFeatures, Cover
 from workbench._core.features.coding import code_features
-from workbench._core.induction.growing import Grower
 from workbench._core.induction.inducer import Inducer
 from workbench._core.induction.search import Search
 from workbench.common.parameters import count_of
@@ -31,8 +31,8 @@ def learn_by_covering(
     seed: int,
     n_threads: int,
     supervisor: Supervisor,
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Return the bodies and heads of the rules that precede a default rule with these values."""
+) -> tuple[list[np.ndarray], np.ndarray, list[bool]]:
+    """Return the bodies, heads and stop flags of the rules that precede a default rule with these values."""
     heads, covering = settings.heads or SINGLE_HEADS, settings.covering or Covering()
     arguments = core_arguments(
         heads, as_heuristic(settings.heuristic or ""), data.n_labels, settings.predicts
@@ -48,10 +48,11 @@ def learn_by_covering(
         bins=settings.bins(automatic_bins),
         n_label_features=data.n_labels if settings.label_conditions else 0,
     )
+    flipped = defaults * (settings.predicts == "minority")
     statistics = CoveringStatistics(
         data.Y,
         data.weights,
-        flipped=defaults * (settings.predicts == "minority"),
+        flipped=flipped,
         defaults=defaults,
         decay=covering.decay,
         drop_at=None if covering.drop_at is None else count_of(float(covering.drop_at), data.n_labels),
@@ -59,9 +60,12 @@ def learn_by_covering(
         training=~is_held_out,
         label_features=features if settings.label_conditions else None,
         n_threads=n_threads,
+        removes_examples=covering.removes == "examples",
+        stopping_rules=covering.stopping_rules,
+        published_search=settings.published_search,
         **arguments,
     )
-    inducer = _inducer(settings, data, features, statistics, seed, ~is_held_out)
+    inducer = _inducer(settings, data, features, statistics, seed, ~is_held_out, flipped)
     n_rules = settings.n_rules - 1 if settings.n_rules else None
 
     def learn() -> None:
@@ -79,7 +83,7 @@ def learn_by_covering(
 
     supervisor.run(learn, interrupt, lambda: inducer.n_rules, n_rules)
     conditions, starts, learned_heads, _ = inducer.export()
-    return np.split(conditions, starts[1:])[:-1], learned_heads
+    return np.split(conditions, starts[1:])[:-1], learned_heads, statistics.stops[: inducer.n_rules]
 
 
 def _inducer(
@@ -89,7 +93,9 @@ def _inducer(
     statistics: CoveringStatistics,
     seed: int,
     is_training: np.ndarray,
+    flipped: np.ndarray,
 ) -> Inducer:
+    heads = settings.heads or SINGLE_HEADS
     sampler = make_sampler(
         features,
         data,
@@ -100,12 +106,29 @@ def _inducer(
         pruning=settings.pruning,
         max_features=settings.max_features,
     )
-    grower = Grower(
-        Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
+    min_coverage = count_of(settings.min_coverage, sampler.training.size)
+    values = [1 - flipped, flipped] if settings.predicts == "either" else [1 - flipped]
+    grower = CoveringGrower(
+        Search(features, statistics, min_coverage, negations=not settings.published_search),
         sampler,
+        statistics.has_left,
+        labelsets=_labelset_numbers(data.Y) if settings.published_search else None,
+        heads=_single_heads(values, data.n_labels) if heads.search == "per-label" else None,
+        last_resort=_single_heads(values, 1)[0] if settings.empty_body == "last-resort" else None,
         max_conditions=settings.max_conditions,
-        max_head_refinements=1 if (settings.heads or SINGLE_HEADS).retain else None,
+        max_head_refinements=1 if heads.retain else None,
         beam_width=settings.beam_width,
-        allow_empty_body=True,
+        allow_empty_body=settings.empty_body != "never",
     )
     return Inducer(grower, irep=settings.pruning == "irep")
+
+
+def _labelset_numbers(Y: np.ndarray) -> np.ndarray:
+    states = np.where(np.isnan(Y), 2, Y).astype(np.uint8)
+    return np.unique(states, axis=0, return_inverse=True)[1].ravel().astype(np.int32)
+
+
+def _single_heads(values: list[np.ndarray], n_labels: int) -> np.ndarray:
+    """Return a head for each of the first `n_labels` labels and each of its values."""
+    speaks = np.eye(n_labels, len(values[0]), dtype=bool)
+    return np.vstack([np.where(speaks, value, np.nan) for value in values], dtype=np.float32)

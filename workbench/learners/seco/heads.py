@@ -63,10 +63,11 @@ class Heads(Options):
 
     Parameters
     ----------
-    search : {"auto", "single", "decomposable", "relaxed", "anti-monotonic", "exhaustive"}, default="auto"
-        "auto" is the fastest search that is safe for the heuristic. "single" keeps to one label.
-        "decomposable" joins the best single labels if they tie, and "relaxed" is Algorithm 5. The last two
-        take time exponential in the number of labels.
+    search : str, default="auto"
+        "auto" is the fastest search that is safe for the heuristic. "single" keeps to one label. So does
+        "per-label", which grows a whole rule for each label and value, and keeps the best. "decomposable"
+        joins the best single labels if they tie, and "relaxed" is Algorithm 5. "anti-monotonic" and
+        "exhaustive" take time exponential in the number of labels.
     lift : KlnLift, PeakLift or None, default=None
         Rewards larger heads. Without one, most heads have a single label.
     retain : bool, default=True
@@ -78,7 +79,9 @@ class Heads(Options):
         Allows a search that may miss the best head under this heuristic.
     """
 
-    search: Literal["auto", "single", "decomposable", "relaxed", "anti-monotonic", "exhaustive"] = "auto"
+    search: Literal[
+        "auto", "single", "per-label", "decomposable", "relaxed", "anti-monotonic", "exhaustive"
+    ] = "auto"
     lift: KlnLift | PeakLift | None = None
     retain: bool = True
     constraints: bool = False
@@ -90,11 +93,12 @@ def check_heads(heads: Heads, heuristic: Heuristic) -> None:
     safe = heuristic.safe_searches(heads.lift is not None)
     conflicts = {
         f"a lift rewards larger heads, which search={heads.search!r} does not rate; use 'relaxed'": (
-            heads.lift is not None and heads.search in ("single", "decomposable", "anti-monotonic")
+            heads.lift is not None
+            and heads.search in ("single", "per-label", "decomposable", "anti-monotonic")
         ),
         f"search={heads.search!r} may miss the best head under {_described(heuristic)}. Choose one of "
         f"{', '.join(map(repr, safe))}, or set approximate=True": (
-            heads.search not in ("auto", "single", *safe) and not heads.approximate
+            heads.search not in ("auto", "single", "per-label", *safe) and not heads.approximate
         ),
     }
     refuse("Heads", conflicts)
@@ -128,14 +132,17 @@ def choose_search(heads: Heads, heuristic: Heuristic, n_labels: int, predicts: s
 def core_arguments(heads: Heads, heuristic: Heuristic, n_labels: int, predicts: str) -> dict[str, Any]:
     """Return how the core's statistics are to rate heads and search for them."""
     search, averaging = choose_search(heads, heuristic, n_labels, predicts), heuristic.effective_averaging
-    if search == "single" and averaging == "example-based" and not heuristic.is_independent:
+    search = "single" if search == "per-label" else search  # the grower tries each head in turn
+    rates_singles = search == "single" or (search == "decomposable" and not heads.retain)
+    if rates_singles and averaging == "example-based" and not heuristic.is_independent:
         averaging = "macro"  # the same for one label, and much faster
     return {
         "heuristic": heuristic.name,
         "parameter": heuristic.parameter,
         "averaging": averaging,
         "independent": heuristic.is_independent,
-        "counts_relevance": heuristic.is_independent or heuristic.counting == "slides",
+        "counts_relevance": heuristic.is_independent or heuristic.counting in ("slides", "published"),
+        "counts_set": heuristic.counting == "published",
         "search": search,
         "lifts": np.ones(n_labels) if heads.lift is None else heads.lift(n_labels),
         "either": predicts == "either",

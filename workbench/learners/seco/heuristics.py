@@ -36,9 +36,11 @@ class Heuristic(Options):
         None is "example-based" for subset accuracy, and "micro" otherwise.
     evaluation : {"rule-dependent", "rule-independent"}, default="rule-dependent"
         Whether only the labels in the head count, or also the others, as if predicted irrelevant.
-    counting : {"thesis", "slides"} or None, default=None
+    counting : {"thesis", "slides", "published"} or None, default=None
         A label of an uncovered example is a false negative if the head would have been right (the thesis),
         or if it is relevant (the slides). None is "slides" for rule-independent evaluation, else "thesis".
+        "published" is what the runs of both did: as the slides, but a label that is set still counts, except
+        in a covered example that has no open label of the head.
     """
 
     name: HeuristicName = "m-estimate"
@@ -46,7 +48,7 @@ class Heuristic(Options):
     beta: Parameter | None = None
     averaging: Literal["micro", "label-based", "example-based", "macro"] | None = None
     evaluation: Literal["rule-dependent", "rule-independent"] = "rule-dependent"
-    counting: Literal["thesis", "slides"] | None = None
+    counting: Literal["thesis", "slides", "published"] | None = None
 
     def __call__(
         self, correct: ArrayLike, incorrect: ArrayLike, missed: ArrayLike, avoided: ArrayLike

@@ -20,19 +20,20 @@ from workbench.learners.seco.settings import Covering, SeCoSettings
 
 LARGEST_M = 100_000  # beyond it, the search's float32 qualities cannot tell one example's difference
 
-_SLIDES = {
-    "heuristic": Heuristic("f-measure", counting="slides"),
+_PUBLISHED = {
+    "heuristic": Heuristic("f-measure", counting="published"),
     "predicts": "relevant",
     "label_conditions": True,
-    "covering": Covering(stop_at=0.05),
+    "published_search": True,
 }
-_SECTION_5_4 = {"heuristic": Heuristic("f-measure"), "predicts": "relevant", "label_conditions": True}
+_SLIDES = {**_PUBLISHED, "covering": Covering(stop_at=0.05, removes="examples", stopping_rules=True)}
+_SECTION_5_4 = {**_PUBLISHED, "covering": Covering(stop_at=0.1, removes="examples", stopping_rules=True)}
 PRESETS: Mapping[str, Mapping[str, Any]] = MappingProxyType(
     {
         "default": {},
         "covering": {"heuristic": Heuristic("m-estimate")},
-        "slides-single": {**_SLIDES, "heads": Heads("single", retain=False)},
-        "slides-multi": {**_SLIDES, "heads": Heads(retain=False, approximate=True)},
+        "slides-single": {**_SLIDES, "heuristic": Heuristic("f-measure"), "heads": Heads("per-label")},
+        "slides-multi": {**_SLIDES, "heads": Heads(retain=False, approximate=True), "empty_body": "never"},
         "decomposability": {**_SECTION_5_4, "heads": Heads("decomposable", constraints=True)},
         "relaxed-pruning": {
             **_SECTION_5_4,
@@ -43,7 +44,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = MappingProxyType(
 # The parameters of chapter 5's algorithm, which the default learner has no use for.
 _COVERING_ONLY = (
     *("heads", "label_conditions", "covering", "pruning", "post_optimization", "early_stopping"),
-    *("instance_sampling", "sample_size", "max_features"),
+    *("instance_sampling", "sample_size", "max_features", "published_search"),
 )
 
 
@@ -75,6 +76,13 @@ class SeCo(DecisionListLearner, SeCoSettings):
         The constants of the default learner, to trade accuracy for brevity or precision for recall.
     covering : Covering or None, default=None
         When covering ends, and what becomes of covered labels. None covers all. Needs a `heuristic`.
+    published_search : bool, default=False
+        Searches as the published runs did: no ≠, thresholds only between different label vectors, and ties to
+        more true positives. A retained head loses its lift, and `constraints` reject a body whose best
+        relaxed head is mostly wrong. Needs a `heuristic`.
+    empty_body : {"competes", "never", "last-resort"}, default="competes"
+        Whether a rule may have no condition. "last-resort" also adds one for the first label when no rule has
+        a true positive, which repeats a fault of the slides' single-label learner. Needs a `heuristic`.
     min_coverage : int or float, default=1
         The fewest examples that a rule must cover.
     feature_bins : "auto", int or None, default="auto"
@@ -141,13 +149,14 @@ class SeCo(DecisionListLearner, SeCoSettings):
         super()._check_parameters()
         if self.heuristic is None:
             used = [name for name in _COVERING_ONLY if getattr(self, name)]
+            used += ["empty_body"] * (self.empty_body != "competes")
             if used := used + ['predicts="either"'] * (self.predicts == "either"):
                 raise ValueError(
                     f"SeCo: {used[0]} belongs to the thesis's algorithm, and the default learner has no use "
                     'for it. Name a heuristic as well, such as heuristic="m-estimate".'
                 )
             return
-        heuristic = as_heuristic(self.heuristic)
+        heuristic, covering = as_heuristic(self.heuristic), self.covering or Covering()
         if self.heads:
             check_heads(self.heads, heuristic)
         conflicts = {
@@ -156,9 +165,16 @@ class SeCo(DecisionListLearner, SeCoSettings):
             'with label_conditions or predicts="either"': bool(self.post_optimization)
             and (self.label_conditions or self.predicts == "either"),
             "example-based averaging counts whole labels, so it cannot take decayed weights": (
-                bool(self.covering and self.covering.decay)
-                and heuristic.effective_averaging == "example-based"
+                bool(covering.decay) and heuristic.effective_averaging == "example-based"
             ),
+            'counting="published" counts a label that is set in full, so it cannot take decayed weights': (
+                bool(covering.decay) and heuristic.counting == "published"
+            ),
+            'stopping_rules need removes="examples"': covering.stopping_rules
+            and covering.removes != "examples",
+            'removes="examples" decides by itself when an example leaves, and takes none back, so it '
+            "excludes drop_at, decay and post_optimization": covering.removes == "examples"
+            and bool(covering.drop_at or covering.decay or self.post_optimization),
             "sample_size needs instance_sampling or pruning": self.sample_size is not None
             and not (self.instance_sampling or self.pruning),
             f'above m={LARGEST_M:,} rules differ only by rounding; use "weighted-relative-accuracy"': (
@@ -171,14 +187,17 @@ class SeCo(DecisionListLearner, SeCoSettings):
         return True
 
     def _learn(self, data: Dataset, supervisor: Supervisor) -> None:
-        defaults = (
-            np.zeros(data.n_labels, dtype=int) if self.predicts == "relevant" else majority_values(data)
-        )
+        is_published = self.covering is not None and self.covering.removes == "examples"
+        if self.predicts == "relevant" or (self.predicts == "either" and is_published):
+            defaults = np.zeros(data.n_labels, dtype=int)
+        else:
+            defaults = majority_values(data)
         settings, n_threads = SeCoSettings.of(self), self._n_threads()
         if self.heuristic is None:
             recipe = self.recipe or Recipe()
             bodies, heads = learn_by_recipe(recipe, settings, data, defaults, n_threads, supervisor)
+            self._set_rules(bodies, heads, defaults, data)
         else:
             seed = self._draw_seed()
-            bodies, heads = learn_by_covering(settings, data, defaults, seed, n_threads, supervisor)
-        self._set_rules(bodies, heads, defaults, data)
+            bodies, heads, stops = learn_by_covering(settings, data, defaults, seed, n_threads, supervisor)
+            self._set_rules(bodies, heads, defaults, data, stops)

@@ -27,16 +27,26 @@ class Covering(Options):
     ----------
     stop_at : float, default=0.0
         Stop once at most this share of the default rule's mistakes is uncovered (5.1). The last rules are the
-        least reliable, so 0.05 to 0.3 gives a shorter list that is often more accurate.
+        least reliable, so 0.05 to 0.3 gives a shorter list that is often more accurate. With
+        `removes="examples"` it is the share of the examples that may remain.
     drop_at : float or None, default=None
         Drop an example once this share of its labels is covered.
     decay : float, default=0.0
         Weighted covering: each rule that covers a label multiplies its weight by this.
+    removes : {"labels", "examples"}, default="labels"
+        "examples" is the loop of the published runs. A covered example leaves once every label is set that a
+        rule could get right, and is then gone for all labels. Labels that stay unset are irrelevant, unless
+        the rules predict minority values.
+    stopping_rules : bool, default=False
+        With `removes="examples"`: if at most 1% of a rule's examples are unfinished, all leave, and the rule
+        ends the list for the examples in which it sets a label. Otherwise all stay.
     """
 
     stop_at: BelowOne = 0.0
     drop_at: Share | None = None
     decay: BelowOne = 0.0
+    removes: Literal["labels", "examples"] = "labels"
+    stopping_rules: bool = False
 
 
 @dataclass(eq=False, repr=False)
@@ -51,6 +61,8 @@ class SeCoSettings(Settings):
     n_rules: Count | None = None
     max_conditions: Count | None = None
     covering: Covering | None = None
+    published_search: bool = False
+    empty_body: Literal["competes", "never", "last-resort"] = "competes"
     min_coverage: Count | Share = 1
     feature_bins: Literal["auto"] | Annotated[int, Range(2, 10**9)] | None = "auto"
     beam_width: BeamWidth = 1
