@@ -45,6 +45,7 @@ def compare(
     client: Any = None,
     store: StrPath | Store | None = None,
     versions: Mapping[str, str] | None = None,
+    keep_models: bool = False,
     progress: bool = True,
     on_fold: Callable[[Fold, Results], object] | None = None,
     cancel: threading.Event | None = None,
@@ -86,6 +87,9 @@ def compare(
         and one fold per dataset of each learner with code from elsewhere, to see that it still behaves alike.
     versions : dict of {learner name: str}, optional
         Spares a very costly or unseedable learner that check. Change its version whenever its behaviour does.
+    keep_models : bool, default=False
+        Keep each fold's model of a rule learner, in the store too, for `Results.models` and
+        `Results.recurring_rules`. Other learners' models could only be pickled, so they are never kept.
     progress : bool, default=True
         Show a progress bar, and say what was reused. `Results.reuse` always tells.
     on_fold : callable, optional
@@ -123,9 +127,10 @@ def compare(
                 "n_jobs": n_jobs,
                 "store": opened and opened.folder,
                 "versions": versions or None,
+                "keep_models": keep_models or None,
             }
             study = study or describe_comparison(named, sources, arguments)
-            experiment = Experiment(named, sources, seed, opened, versions or {}, study)
+            experiment = Experiment(named, sources, seed, opened, versions or {}, study, keep_models)
             _carry_out(experiment, n_jobs, client, progress, on_fold)
     except Cancelled:
         if not (cancel and cancel.is_set()):

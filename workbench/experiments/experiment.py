@@ -22,6 +22,7 @@ from workbench.experiments.reuse import Reuse
 from workbench.experiments.store import Entry, Store
 from workbench.experiments.task import Task, failed
 from workbench.experiments.tuning import Tuned
+from workbench.learners.base import RuleLearner
 
 
 @dataclass(eq=False)
@@ -46,8 +47,9 @@ class Experiment:
         store: Store | None,
         stated_versions: Mapping[str, str],
         study: StudyFile,
+        keep_models: bool,
     ) -> None:
-        self._random_state, self._study = random_state, study
+        self._random_state, self._study, self._keep_models = random_state, study, keep_models
         self._folds: list[Fold] = []
         self._planned: dict[tuple[str, str], int] = {}
         self.runs: dict[Task, Run] = {}
@@ -140,7 +142,9 @@ class Experiment:
             duplicate_share=source.duplicate_share(part),
         )
         key = digest(identity, part.train, part.test, seed)
-        return Task(key, blank, learner, part, seed, sklearn.get_config())
+        refits = isinstance(learner, Tuned) and learner.method == "nested"
+        has_rules = isinstance(learner.estimator if refits else learner, RuleLearner)
+        return Task(key, blank, learner, part, seed, sklearn.get_config(), self._keep_models and has_rules)
 
     def _bootstrap(self, run: Run) -> list[Fold]:
         grids, first = [run.grids.pop(task) for task in run.tasks], run.tasks[0]
