@@ -30,7 +30,7 @@ from workbench.baselines import (
     LabelPowerset,
     RAkEL,
     base_learner,
-    transformations,
+    baseline,
 )
 from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
 
@@ -216,7 +216,7 @@ def test_a_constant_label_ranks_first_or_last_among_margins(method):
 
 def test_indicators_that_would_fill_the_memory_stay_sparse(monkeypatch):
     frame = pd.DataFrame({"code": [f"c{row % 20}" for row in range(120)]})
-    monkeypatch.setattr(transformations, "_MAX_DENSE_INDICATORS", 2000)
+    monkeypatch.setattr(baseline, "_MAX_DENSE_INDICATORS", 2000)
     assert sparse.issparse(BinaryRelevance(KNeighborsClassifier()).fit(frame, Y).estimators_[0]._fit_X)
 
 

@@ -1,4 +1,4 @@
-"""The base learner as scikit-multilearn sees it."""
+"""The base learner as scikit-multilearn and our own transformations see it."""
 
 import copy
 from collections.abc import Callable
@@ -11,7 +11,6 @@ from sklearn.base import clone
 from sklearn.utils import gen_batches, get_tags
 
 from workbench._core.trees.features import TreeFeatures
-from workbench.common.cancelling import raise_if_cancelled
 from workbench.data.dataset import Matrix
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.routing import fit_estimator
@@ -67,7 +66,6 @@ class BaseLearner:
         return {**self.__dict__, "training": None}
 
     def fit(self, earlier_labels: Any, y: np.ndarray) -> Self:
-        raise_if_cancelled()
         known, n_earlier = ~np.isnan(y), earlier_labels.shape[1]
         y = np.where(known, y, 0).astype(np.int64)
         self.classes = np.unique(y[known])
@@ -77,6 +75,10 @@ class BaseLearner:
             self.training.chain[~known, n_earlier] = self.predict(self.training.inputs(n_earlier)[~known])
         self.training.on_fit()
         return self
+
+    def fitted_to(self, y: np.ndarray) -> Self:
+        """Return a copy that has learned y, which is NaN in the rows to leave out, but not in all."""
+        return copy.deepcopy(self).fit(np.empty((0, 0)), y)
 
     def predict(self, X: Any) -> np.ndarray:
         if self.model is None:

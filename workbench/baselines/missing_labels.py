@@ -38,3 +38,10 @@ def count_complete_rows(
             stacklevel=1,
         )
     return counts
+
+
+def complete_rows(data: Dataset, learner: str) -> Dataset:
+    """Return the rows that have every label, and tell the user if that is not all of them."""
+    if count_complete_rows(data, learner) == [data.n_examples]:
+        return data
+    return data.subset(~np.isnan(data.Y).any(axis=1))

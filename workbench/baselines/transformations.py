@@ -1,42 +1,32 @@
-"""BR, LP, CC and RAkEL (thesis section 3.6): adapters that keep scikit-multilearn's faults from users."""
+"""BR, LP, CC, RAkEL (thesis section 3.6) and pruned sets, without the faults of scikit-multilearn.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from numbers import Integral
-from typing import Any
+`model_` is its fitted object. Its own `predict` gives the same as ours, but goes through sparse matrices,
+partly a cell at a time.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import is_classifier
-from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 from skmultilearn import ensemble, problem_transform
 from skmultilearn.cluster import FixedLabelSpaceClusterer
 
-from workbench.baselines.base_learner import BaseLearner, SharedTree, Training, with_columns
-from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets
-from workbench.baselines.missing_labels import (
-    ON_COMPLETE_ROWS,
-    count_complete_rows,
-    never_known_as_irrelevant,
-)
+from workbench.baselines.base_learner import BaseLearner, with_columns
+from workbench.baselines.baseline import Transformation
+from workbench.baselines.labelsets import disjoint_subsets, overlapping_subsets, with_common_labelsets
+from workbench.baselines.missing_labels import ON_COMPLETE_ROWS, complete_rows, count_complete_rows
 from workbench.baselines.powerset import Powerset
-from workbench.baselines.tree import PrunedTree
-from workbench.common.progress import progress_bar
-from workbench.common.seeding import seeded
+from workbench.common.parameters import Count, Range
 from workbench.data.dataset import Dataset, Matrix
-from workbench.data.one_hot import one_hot
-from workbench.learners.estimator import MultiLabelClassifier
 
+SubsetCount = Annotated[int, Range(0, 1000)]
 _SPARSE_X_DENSE_Y = [False, True]
-_MAX_DENSE_INDICATORS = 2**26
 
 
-def _base_has_probabilities(model: "_Transformation") -> bool:
-    return model.base is None or hasattr(model.base, "predict_proba")
-
-
-def _base_has_margins(model: "_Transformation") -> bool:
+def _base_has_margins(model: Transformation) -> bool:
     return hasattr(model.base, "decision_function")
 
 
@@ -45,85 +35,8 @@ def _no_features(data: Dataset) -> sparse.csr_matrix:
     return sparse.csr_matrix((data.n_examples, 0))
 
 
-class _Transformation(MultiLabelClassifier):
-    """What the four methods share. `model_` is the fitted scikit-multilearn object.
-
-    Its own `predict` gives the same as ours, but goes through sparse matrices, partly a cell at a time.
-    """
-
-    model_: Any
-
-    def __init__(self, base: Any = None, *, random_state: int | None = 0, progress: bool = True) -> None:
-        self.base = base
-        self.random_state = random_state
-        self.progress = progress
-
-    def _learns_from_missing_labels(self) -> bool:
-        return True
-
-    def _train(self, data: Dataset) -> None:
-        self.model_ = self._fit(never_known_as_irrelevant(data), check_random_state(self.random_state))
-
-    @property
-    def estimators_(self) -> list[Any]:
-        """The fitted base learners, with None for a sub-problem that had a single class."""
-        members = getattr(self.model_, "classifiers_", [self.model_])
-        return [getattr(member, "classifier", member).model for member in members]
-
-    def predict(self, X: Any) -> np.ndarray:
-        """Return 0 or 1 for each example and label."""
-        return self._like_target(self._apply(self._predict, X).astype(np.int64))
-
-    @available_if(_base_has_probabilities)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return for each example and label the probability that it is relevant."""
-        return self._like_target_proba(self._apply(self._probabilities, X))
-
-    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
-        raise NotImplementedError
-
-    def _predict(self, X: Matrix) -> np.ndarray:
-        raise NotImplementedError
-
-    def _probabilities(self, X: Matrix) -> np.ndarray:
-        raise NotImplementedError
-
-    def _apply(self, method: Callable[[Matrix], np.ndarray], X: Any) -> np.ndarray:
-        features = self._features(X)
-        if not features.shape[0]:
-            return np.zeros((0, len(self.schema_.label_names)))
-        return method(self._inputs(features))
-
-    def _inputs(self, X: Matrix) -> Matrix:
-        if not self.one_hot_:
-            return X
-        return one_hot(X if self._stays_dense(X) else sparse.csr_array(X), self.schema_.categories)
-
-    @contextmanager
-    def _base_learner(self, data: Dataset, rng: np.random.RandomState, n_fits: int) -> Iterator[BaseLearner]:
-        base = PrunedTree(random_state=None) if self.base is None else self.base
-        if isinstance(base, type) or not hasattr(base, "get_params") or not is_classifier(base):
-            raise ValueError(f"base must be a scikit-learn classifier, such as SVC(), but it is {base!r}.")
-        base = seeded(base, rng.randint(2**31 - 1))
-        # A learner that knows nominal features, as Weka's do, is told their categories instead.
-        self.one_hot_ = not hasattr(base, "as_base_learner")
-        if not self.one_hot_:
-            base = base.as_base_learner(self.schema_)
-        kind, X = SharedTree if type(base) is PrunedTree else BaseLearner, self._inputs(data.X)
-        with progress_bar(self.progress, total=n_fits, desc=type(self).__name__, delay=2) as bar:
-            training = Training(X, data.weights, data.groups, bar.update)
-            yield kind(base, training)
-        vars(training).clear()  # every member refers to it, and a model must not keep its training data
-
-    def _stays_dense(self, X: Matrix) -> bool:
-        if sparse.issparse(X):
-            return False
-        row = one_hot(X[:1], self.schema_.categories)
-        n_indicators = X.shape[0] * (row.shape[1] - X.shape[1])
-        return not sparse.issparse(row) and n_indicators <= _MAX_DENSE_INDICATORS
-
-
-class BinaryRelevance(_Transformation):
+@dataclass(eq=False, repr=False)
+class BinaryRelevance(Transformation):
     """One binary classifier per label. It aims at Hamming loss.
 
     Each classifier learns from the examples in which its label is known.
@@ -144,20 +57,22 @@ class BinaryRelevance(_Transformation):
         return self._like_target(self._apply(self._margins, X))
 
     def _margins(self, X: Matrix) -> np.ndarray:
-        return np.column_stack([member.decision_function(X) for member in self.model_.classifiers_])
+        return np.column_stack([member.decision_function(X) for member in self._members])
 
     def _predict(self, X: Matrix) -> np.ndarray:
-        return np.column_stack([member.predict(X) for member in self.model_.classifiers_])
+        return np.column_stack([member.predict(X) for member in self._members])
 
     def _probabilities(self, X: Matrix) -> np.ndarray:
-        return np.column_stack([member.predict_proba(X)[:, 1] for member in self.model_.classifiers_])
+        return np.column_stack([member.predict_proba(X)[:, 1] for member in self._members])
 
-    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> None:
         with self._base_learner(data, rng, data.Y.shape[1]) as base:
-            return problem_transform.BinaryRelevance(base, _SPARSE_X_DENSE_Y).fit(_no_features(data), data.Y)
+            self.model_ = problem_transform.BinaryRelevance(base, _SPARSE_X_DENSE_Y)
+            self._members = self.model_.fit(_no_features(data), data.Y).classifiers_
 
 
-class LabelPowerset(_Transformation):
+@dataclass(eq=False, repr=False)
+class LabelPowerset(Transformation):
     """One multi-class classifier whose classes are the labelsets of the training data.
 
     It aims at subset 0/1 loss, and predicts no labelset that it has not seen. A label's probability is the
@@ -180,10 +95,14 @@ class LabelPowerset(_Transformation):
 
     _use_of_labels = ON_COMPLETE_ROWS
 
-    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> None:
         [self.n_complete_rows_] = count_complete_rows(data, "LabelPowerset")
+        self._fit_powerset(data, rng)
+
+    def _fit_powerset(self, data: Dataset, rng: np.random.RandomState) -> None:
         with self._base_learner(data, rng, 1) as base:
-            return Powerset(base, _SPARSE_X_DENSE_Y).fit(_no_features(data), data.Y)
+            self.model_ = Powerset(base, _SPARSE_X_DENSE_Y).fit(_no_features(data), data.Y)
+        self._members = [self.model_.classifier]
 
     def _predict(self, X: Matrix) -> np.ndarray:
         return self.model_.labelsets_[self.model_.classifier.predict(X)].toarray()
@@ -192,7 +111,44 @@ class LabelPowerset(_Transformation):
         return np.minimum(self.model_.classifier.expected(X, self.model_.labelsets_), 1)
 
 
-class ClassifierChain(_Transformation):
+@dataclass(eq=False, repr=False)
+class PrunedSets(LabelPowerset):
+    """A label powerset over the common labelsets only (Read, Pfahringer and Holmes, 2008).
+
+    An example with a rare labelset is replaced by copies that have common subsets of it. That leaves far
+    fewer classes, each with enough examples. An example with a missing label is left out.
+
+    Parameters
+    ----------
+    base : scikit-learn classifier, optional
+        Must handle many classes; by default a `PrunedTree`. Nominal features reach it one-hot.
+    min_count : int, default=3
+        A labelset with fewer examples is rare; MEKA's `-P` is one less. The two commonest always stay.
+    n_subsets : int, default=2
+        The most copies of an example (MEKA's `-N`): the largest subsets, and of those the commonest.
+    random_state : int or None, default=0
+        Seeds the base learner, unless that has a seed of its own.
+    progress : bool, default=True
+        Whether a long fit shows a progress bar.
+
+    Attributes
+    ----------
+    n_complete_rows_ : int
+        How many examples had every label.
+    """
+
+    _: KW_ONLY
+    min_count: Count = 3
+    n_subsets: SubsetCount = 2
+
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> None:
+        data = complete_rows(data, "PrunedSets")
+        self.n_complete_rows_ = data.n_examples
+        self._fit_powerset(with_common_labelsets(data, self.min_count, self.n_subsets), rng)
+
+
+@dataclass(eq=False, repr=False)
+class ClassifierChain(Transformation):
     """One binary classifier per label, each of which also sees the labels before it in the chain.
 
     Training uses the true earlier labels and prediction the predicted ones, on which the probabilities are
@@ -216,16 +172,7 @@ class ClassifierChain(_Transformation):
         The positions of the labels, in the order of the chain.
     """
 
-    def __init__(
-        self,
-        base: Any = None,
-        order: Sequence[int | str] | str | None = None,
-        *,
-        random_state: int | None = 0,
-        progress: bool = True,
-    ) -> None:
-        super().__init__(base, random_state=random_state, progress=progress)
-        self.order = order
+    order: Sequence[int | str] | str | None = None
 
     @available_if(_base_has_margins)
     def decision_function(self, X: Any) -> np.ndarray:
@@ -243,7 +190,7 @@ class ClassifierChain(_Transformation):
 
     def _links(self, X: Matrix) -> Iterator[tuple[BaseLearner, Matrix, np.ndarray]]:
         """Yield each link with its inputs and its prediction."""
-        n_features, links = X.shape[1], self.model_.classifiers_
+        n_features, links = X.shape[1], self._members
         # Dense features are copied once, with room for all labels.
         wide = with_columns(X, np.zeros((len(X), len(links)))) if isinstance(X, np.ndarray) else None
         for position, link in enumerate(links, n_features):
@@ -257,12 +204,12 @@ class ClassifierChain(_Transformation):
     def _in_order_of_y(self, columns: list[np.ndarray]) -> np.ndarray:
         return np.column_stack(columns)[:, np.argsort(self.order_)]
 
-    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> None:
         with self._base_learner(data, rng, data.Y.shape[1]) as base:
             self.order_ = self._positions(data.label_names, rng)
             base.training.chain = data.Y[:, self.order_]
-            chain = problem_transform.ClassifierChain(base, _SPARSE_X_DENSE_Y)
-            return chain.fit(_no_features(data), data.Y[:, self.order_])
+            self.model_ = problem_transform.ClassifierChain(base, _SPARSE_X_DENSE_Y)
+            self._members = self.model_.fit(_no_features(data), data.Y[:, self.order_]).classifiers_
 
     def _positions(self, names: list[str], rng: np.random.RandomState) -> np.ndarray:
         if self.order is None:
@@ -280,7 +227,8 @@ class ClassifierChain(_Transformation):
         return np.array(positions, dtype=np.intp)
 
 
-class RAkEL(_Transformation):
+@dataclass(eq=False, repr=False)
+class RAkEL(Transformation):
     """Random k-labelsets: label powerset classifiers for small subsets of the labels, which vote.
 
     A label is predicted if more than half of the models that know it vote for it. Each model learns from the
@@ -312,26 +260,15 @@ class RAkEL(_Transformation):
 
     _use_of_labels = "trained each model on the rows that have all of its labels"
 
-    def __init__(
-        self,
-        base: Any = None,
-        k: int = 3,
-        *,
-        n_models: int | None = None,
-        disjoint: bool = False,
-        random_state: int | None = 0,
-        progress: bool = True,
-    ) -> None:
-        super().__init__(base, random_state=random_state, progress=progress)
-        self.k = k
-        self.n_models = n_models
-        self.disjoint = disjoint
+    k: Count = 3
+    _: KW_ONLY
+    n_models: Count | None = None
+    disjoint: bool = False
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return for each example and label the share of its models that vote for it."""
-        return self._like_target_proba(self._apply(self._probabilities, X))
+    def _has_probabilities(self) -> bool:
+        return True  # shares of votes
 
-    def _fit(self, data: Dataset, rng: np.random.RandomState) -> Any:
+    def _fit(self, data: Dataset, rng: np.random.RandomState) -> None:
         self.subsets_ = self._draw(data.Y.shape[1], rng)
         self.n_complete_rows_ = count_complete_rows(data, "RAkEL", self.subsets_)
         clusterer = FixedLabelSpaceClusterer([list(subset) for subset in self.subsets_])
@@ -340,21 +277,16 @@ class RAkEL(_Transformation):
         )
         with self._base_learner(data, rng, len(self.subsets_)) as base:
             powerset = Powerset(base, _SPARSE_X_DENSE_Y)
-            return combine(powerset, clusterer, [False, False]).fit(_no_features(data), data.Y)
+            self.model_ = combine(powerset, clusterer, [False, False]).fit(_no_features(data), data.Y)
+        self._members = [member.classifier for member in self.model_.classifiers_]
 
     def _draw(self, n_labels: int, rng: np.random.RandomState) -> list[tuple[int, ...]]:
         count = 2 * n_labels if self.n_models is None else self.n_models
-        for name, value in (("k", self.k), ("n_models", count)):
-            if not isinstance(value, Integral) or value < 1:
-                raise ValueError(f"{name} must be a whole number of at least 1, but it is {value!r}.")
         if not self.disjoint:
             return overlapping_subsets(n_labels, min(self.k, n_labels), count, rng)
         if self.n_models is not None:
             raise ValueError("With disjoint=True the number of models follows from k: leave n_models unset.")
         return disjoint_subsets(n_labels, self.k, rng)
-
-    def _predict(self, X: Matrix) -> np.ndarray:
-        return self._probabilities(X) > 0.5
 
     def _probabilities(self, X: Matrix) -> np.ndarray:
         votes = np.zeros((X.shape[0], len(self.schema_.label_names)))

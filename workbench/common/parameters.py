@@ -5,7 +5,7 @@ A learner's annotations are its constraints, and are checked when it is fitted.
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from numbers import Integral, Real
@@ -181,6 +181,14 @@ def _allows(hint: Any, value: Any) -> bool:
         return isinstance(value, str) and value in arguments
     if origin is list:
         return isinstance(value, list | tuple) and all(_allows(arguments[0], item) for item in value)
+    if origin is dict:
+        return isinstance(value, Mapping) and all(
+            all(map(_allows, arguments, item)) for item in value.items()
+        )
+    if origin is Sequence:  # which may be an array; its owner checks the items
+        return np.asarray(value, dtype=object).ndim == 1
+    if hint is Any:
+        return True
     if isinstance(value, bool | np.bool_):
         return hint is bool
     return isinstance(value, {int: Integral, float: Real}.get(hint, hint))
@@ -198,5 +206,9 @@ def _describe(hint: Any) -> str:
         return ("one of " if len(arguments) > 1 else "") + ", ".join(map(repr, arguments))
     if origin is list:
         return f"a list in which each item is {_describe(arguments[0])}"
+    if origin is dict:
+        return f"a dict from {_describe(arguments[0])} to {_describe(arguments[1])}"
+    if origin is Sequence:
+        return "a list"
     words = {int: "a whole number", float: "a float", bool: "True or False", str: "a name", NoneType: "None"}
     return words.get(hint, f"an instance of {hint.__name__}")

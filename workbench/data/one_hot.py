@@ -22,7 +22,7 @@ def one_hot(X: Matrix, categories: Sequence[tuple[str, ...] | None]) -> Matrix:
     if nothing changes.
     """
     nominal = np.array([values is not None for values in categories])
-    widths = np.array([len(values) if values and len(values) > 2 else 1 for values in categories])
+    widths = one_hot_widths(categories)
     if not nominal.any():
         return X
     X = _unseen_as_zero(X, nominal & (widths == 1))
@@ -31,6 +31,11 @@ def one_hot(X: Matrix, categories: Sequence[tuple[str, ...] | None]) -> Matrix:
     if isinstance(X, np.ndarray) and (widths - 1).sum() <= _MAX_DENSE_INDICATORS:
         return _dense_one_hot(X, widths)
     return _sparse_one_hot(sparse.csc_array(X), widths)
+
+
+def one_hot_widths(categories: Sequence[tuple[str, ...] | None]) -> np.ndarray:
+    """Return how many columns each feature becomes."""
+    return np.array([len(values) if values and len(values) > 2 else 1 for values in categories])
 
 
 def one_hot_names(names: Sequence[str], categories: Sequence[tuple[str, ...] | None]) -> list[str]:

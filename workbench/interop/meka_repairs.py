@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from workbench.baselines.missing_labels import count_complete_rows, never_known_as_irrelevant
+from workbench.baselines.missing_labels import complete_rows, never_known_as_irrelevant
 from workbench.data.dataset import Dataset
 from workbench.interop.java import honouring_weights, join_options
 from workbench.interop.meka_methods import Method, Scores
@@ -56,9 +56,8 @@ def needs_whole_labelsets(method: Method) -> bool:
 def usable_examples(data: Dataset, method: Method) -> Dataset:
     """Leave no missing label, and no weight, that the method would get wrong."""
     data = never_known_as_irrelevant(data)
-    if np.isnan(data.Y).any() and needs_whole_labelsets(method):
-        count_complete_rows(data, f"MEKA's {method.short_name}")
-        data = data.subset(~np.isnan(data.Y).any(axis=1))
+    if needs_whole_labelsets(method):
+        data = complete_rows(data, f"MEKA's {method.short_name}")
     if (data.weights == 1).all() or all(layer.is_any(_PASS_WEIGHTS) for layer in method.layers()):
         return data
     # Systematic sampling: each row is drawn as often as its weight says, rounded up or down.

@@ -98,6 +98,19 @@ LEARNERS: dict[str, Entry] = {
     "rakel-disjoint": _baseline(
         "RAkEL disjoint", "Label powersets on a random partition of the labels.", "RAkEL", disjoint=True
     ),
+    "pruned-sets": _baseline("PS", "Pruned sets: a label powerset of the common labelsets.", "PrunedSets"),
+    "ecc": _baseline("ECC", "An ensemble of classifier chains in random orders.", "EnsembleOfChains"),
+    "ebr": _baseline("EBR", "An ensemble of binary relevance models.", "EnsembleOfBinaryRelevance"),
+    "eps": _baseline("EPS", "An ensemble of pruned sets.", "EnsembleOfPrunedSets"),
+    "random-forest": _baseline("Random forest", "A forest of multi-label trees (RF-PCT).", "RandomForest"),
+    "random-forest-per-label": _baseline(
+        "Random forest per label", "A forest for each label (RF-BR).", "RandomForest", per_label=True
+    ),
+    "ml-knn": Entry("ML-kNN", "Bayes' rule on the labels of the nearest neighbours.", "baselines.MLkNN"),
+    "homer": _baseline("HOMER", "A tree of classifiers over clusters of labels, for many labels.", "HOMER"),
+    "clr": _baseline(
+        "CLR", "Calibrated label ranking: a classifier per pair of labels.", "CalibratedLabelRanking"
+    ),
     "meka-br-j48": _meka("BR", "J48", "MEKA's binary relevance with C4.5 trees."),
     "meka-br-jrip": _meka("BR", "JRip", "MEKA's binary relevance with RIPPER."),
     "meka-cc-j48": _meka("CC", "J48", "MEKA's classifier chain with C4.5 trees."),
