@@ -21,6 +21,7 @@ _HOMES = {
     "head_lattice": "workbench.learners.seco.lattice",
     "EarlyStopping": "workbench.learners.assembly",
     "PostOptimization": "workbench.learners.assembly",
+    "Thresholded": "workbench.experiments.thresholding",
     "Tuned": "workbench.experiments.tuning",
     "loss_trajectories": "workbench.experiments.trajectories",
     "learning_curve": "workbench.experiments.curves",

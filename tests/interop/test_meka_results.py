@@ -23,7 +23,6 @@ from workbench.interop import (
     write_scores,
 )
 from workbench.interop.meka_measures import _weka_order
-from workbench.interop.meka_methods import calibrated_threshold
 
 
 def printed(path):
@@ -202,13 +201,6 @@ def test_written_folds_have_no_word_of_their_test_rows(tmp_path):
     names = wb.load(train).feature_names
     assert names == wb.load(test).feature_names
     assert "number4" in str(names) and "number5" not in str(names)
-
-
-def test_a_calibrated_threshold_gives_the_training_data_its_number_of_labels():
-    scores, Y = np.array([[0.5, 0.3, 0.2], [0.2, 0.7, 0.1]]), np.array([[1, 1, 0], [0, 1, 0]])
-    assert calibrated_threshold(scores, Y, np.ones(2)) == pytest.approx(0.25)
-    assert calibrated_threshold(scores, Y * 0, np.ones(2)) > 0.7
-    assert calibrated_threshold(scores, np.array([[0, 0, 0], [1, 1, 0]]), np.array([1, 9])) < 0.2
 
 
 def test_earlier_folds_are_replaced_only_on_request(garden, tmp_path):

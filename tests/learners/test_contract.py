@@ -22,6 +22,7 @@ from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
 import workbench as wb
+from workbench.baselines import ensembles
 from workbench.data import matrices, schema
 
 ESTIMATORS = {
@@ -38,6 +39,18 @@ ESTIMATORS = {
     "cc": lambda: wb.baselines.ClassifierChain(order="random"),
     "rakel": lambda: wb.baselines.RAkEL(k=2),
     "rakel-disjoint": lambda: wb.baselines.RAkEL(k=2, disjoint=True),
+    "pruned-sets": lambda: wb.baselines.PrunedSets(),
+    "ecc": lambda: wb.baselines.EnsembleOfChains(n_models=2),
+    "ebr": lambda: wb.baselines.EnsembleOfBinaryRelevance(n_models=2),
+    "eps": lambda: wb.baselines.EnsembleOfPrunedSets(n_models=2, sample_size=0.9),
+    "forest": lambda: wb.baselines.RandomForest(7, max_features=0.7),
+    "forest-per-label": lambda: wb.baselines.RandomForest(7, per_label=True, max_features=0.7),
+    "ml-knn": lambda: wb.baselines.MLkNN(5),
+    "homer": lambda: wb.baselines.HOMER(k=2),
+    "clr": lambda: wb.baselines.CalibratedLabelRanking(),
+    "thresholded": lambda: wb.Thresholded(
+        wb.baselines.BinaryRelevance(), method="per-label", folds=2, random_state=0
+    ),
 }
 
 # scikit-learn's checks that do not apply, and what they expect.
@@ -47,6 +60,9 @@ EXEMPT_CHECKS = {
     "check_classifiers_multilabel_output_format_predict_proba": "no probability of exactly 0 or 1",
 }
 WEIGHT_CHECKS = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+DRAW_ROWS = (
+    wb.AutoBoomer | wb.RuleSelection | wb.Thresholded | wb.baselines.RandomForest | ensembles._Ensemble
+)
 
 
 @pytest.fixture(params=ESTIMATORS)
@@ -84,7 +100,11 @@ def test_scikit_learn_checks(model, monkeypatch):
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not as known labelsets"
     if isinstance(model, wb.AutoBoomer):
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not from labelsets too"
-    if isinstance(model, wb.AutoBoomer | wb.RuleSelection):
+    if isinstance(model, wb.Thresholded):
+        exempt["check_classifier_multioutput"] = "predictions as probabilities cut at 0.5"
+    if isinstance(model, wb.baselines.MLkNN):
+        exempt |= dict.fromkeys(WEIGHT_CHECKS, "copies of an example as its own nearest neighbours")
+    if isinstance(model, DRAW_ROWS):
         exempt |= dict.fromkeys(WEIGHT_CHECKS, "the same random folds or bootstrap samples of other rows")
     if isinstance(model, wb.RuleSelection):
         rounding = ["check_classifiers_train", "check_classifier_multioutput"]  # probabilities to predictions
@@ -218,9 +238,10 @@ def test_weights_and_groups_arrive_under_metadata_routing(model, arrays):
     X, Y = np.vstack([arrays[0]] * 2), np.vstack([arrays[1], 1 - arrays[1]])
     given = {"sample_weight": np.repeat([0.05, 1], 160), "groups": np.arange(320) % 8}
     with config_context(enable_metadata_routing=True):
-        search = GridSearchCV(model, {"progress": [False]}, cv=GroupKFold(2)).fit(X, Y, **given)
+        search = GridSearchCV(model, {}, cv=GroupKFold(2)).fit(X, Y, **given)
     assert_array_equal(search.predict_proba(X), clone(model).fit(X, Y, **given).predict_proba(X))
-    assert search.best_score_ > 0.7  # an unweighted score cannot pass 0.5
+    # An unweighted score cannot pass 0.5. Eighty points are few for neighbours in four dimensions.
+    assert search.best_score_ > (0.6 if isinstance(model, wb.baselines.MLkNN) else 0.7)
 
 
 def test_missing_labels_are_learned_around_or_refused(model, arrays):
@@ -316,7 +337,7 @@ def test_pickle_and_pipeline(model, frames):
 def test_scorers_and_model_selection(model, arrays, n_labels):
     X, Y = arrays[0], arrays[1][:, :n_labels]
     Y[::7] = 1 - Y[::7]
-    search = GridSearchCV(model, {"random_state": [0, 1]}, scoring="f1_micro", cv=2, error_score="raise")
+    search = GridSearchCV(model, [{}, {}], scoring="f1_micro", cv=2, error_score="raise")
     assert search.fit(X, Y).best_score_ > 0.6
     area = get_scorer("roc_auc")(search.best_estimator_, X, Y)
     scores = getattr(search, "decision_function", search.predict_proba)(X)  # the scorer's own preference

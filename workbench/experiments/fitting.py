@@ -48,10 +48,16 @@ def missing_labels_in_words(model: Any, data: Dataset) -> str | None:
     n_lacking = np.isnan(data.Y).any(axis=1).sum()
     if not n_lacking:
         return None
-    learner = model.estimator if hasattr(model, "try_grid") else model  # tuning passes on every row
+    learner = model
+    while _is_wrapper(learner):  # which passes on every row
+        learner = learner.estimator
     if learns_from_missing_labels(learner):
         return getattr(final_step(learner)[1], "_use_of_labels", None) or "learned from the known labels"
     return f"dropped the rows that lack any ({n_lacking:,} of {data.n_examples:,})"
+
+
+def _is_wrapper(model: Any) -> bool:
+    return isinstance(model, MultiLabelClassifier) and hasattr(model, "estimator")
 
 
 def _usable_rows(model: Any, train: Dataset) -> np.ndarray:
@@ -101,17 +107,28 @@ def are_probabilities(model: Any, scores: np.ndarray | None) -> bool:
 
 def sizes(model: Any) -> dict[str, Any]:
     """Return the fields of a `Fold` that say how large the model is."""
+    while _is_wrapper(model):
+        model = model.estimator_
     inner = getattr(model, "best_estimator_", model)
-    rules: Any = getattr(final_step(inner)[1], "rules_", None)
-    counts = {}
-    if hasattr(rules, "n_conditions"):
-        counts = {"n_rules": len(rules), "n_conditions": int(rules.n_conditions)}
+    found = _rule_counts(final_step(inner)[1])
+    counts = dict(zip(("n_rules", "n_conditions"), found, strict=True)) if found else {}
     counter = _ByteCounter()
     try:
         pickle.dump(inner, counter, protocol=5)
     except (pickle.PicklingError, AttributeError, TypeError):
         return counts
     return counts | {"model_bytes": counter.total}
+
+
+def _rule_counts(model: Any) -> tuple[int, int] | None:
+    """Return the rules and conditions of a rule learner, ours or Java's, or of those within a baseline."""
+    if hasattr(getattr(model, "rules_", None), "n_conditions"):
+        return len(model.rules_), int(model.rules_.n_conditions)
+    if getattr(model, "n_conditions_", None) is not None:
+        return model.n_rules_, model.n_conditions_
+    members = getattr(model, "estimators_", []) if isinstance(model, MultiLabelClassifier) else []
+    counts = [own for member in members if (own := _rule_counts(final_step(member)[1]))]
+    return (sum(own[0] for own in counts), sum(own[1] for own in counts)) if counts else None
 
 
 class _ByteCounter:

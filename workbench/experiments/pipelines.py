@@ -16,7 +16,6 @@ from workbench.common.listing import listing
 from workbench.data.dataset import Dataset
 from workbench.data.schema import as_dataset
 from workbench.learners.base import RuleLearner
-from workbench.learners.estimator import MultiLabelClassifier
 
 Table: TypeAlias = pd.DataFrame | pd.Series  # a Series holds texts
 
@@ -131,9 +130,7 @@ def _entrances(model: Any) -> Iterator[Any]:
     elif isinstance(model, FeatureUnion):
         for _, step in model.transformer_list:
             yield from _entrances(step)
-    elif hasattr(model, "try_grid") or (
-        hasattr(model, "estimator") and not isinstance(model, MultiLabelClassifier)
-    ):
+    elif hasattr(model, "estimator"):
         yield from _entrances(model.estimator)
     elif hasattr(model, "transform"):
         yield model

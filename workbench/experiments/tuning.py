@@ -8,8 +8,6 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 from sklearn.pipeline import Pipeline
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
 from workbench import measures
 from workbench.common.seeding import seeded
@@ -17,8 +15,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.splits import is_count, split
 from workbench.data.tables.words import with_shared_words
 from workbench.experiments import fitting
-from workbench.experiments.pipelines import as_table, fitted_to, reads_tables, table_for, table_of, with_table
-from workbench.learners.estimator import MultiLabelClassifier
+from workbench.experiments.wrapper import Wrapper
 from workbench.learners.routing import final_step
 from workbench.measures import Measure, Outcome
 
@@ -27,11 +24,7 @@ _DEPEND_ON_ALL_RULES = ("calibration", "early_stopping", "post_optimization", "t
 _DRAWS_PER_CANDIDATE = 50  # after so many, a small range of whole numbers has nothing new to give
 
 
-def _chosen_has(method: str) -> Any:
-    return available_if(lambda self: hasattr(getattr(self, "best_estimator_", self.estimator), method))
-
-
-class Tuned(MultiLabelClassifier):
+class Tuned(Wrapper):
     """A learner whose parameters are picked from a grid or from a sample, for `compare` or on its own.
 
     Values of `n_rules` cost one fit between them: the largest model is cut short by staged prediction.
@@ -121,18 +114,13 @@ class Tuned(MultiLabelClassifier):
         grid = [{name: [value] for name, value in candidate.items()} for candidate in candidates]
         return clone(self).set_params(grid=grid, n_candidates=None)
 
-    def _learns_from_missing_labels(self) -> bool:
-        return True  # each candidate gets the rows that it can use
-
-    def _training_data(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Dataset:
-        if as_table(X) is not None and reads_tables(self.estimator):
-            X = with_table(X, y, [self.estimator], groups)
-            y = X.Y[:, 0] if np.ndim(y) == 1 else None
-        return super()._training_data(X, y, sample_weight, groups)
+    @property
+    def best_estimator_(self) -> Any:
+        return self.estimator_
 
     def _train(self, data: Dataset) -> None:
         """Cross-validate the grid and fit the best candidate."""
-        seed = np.random.randint(2**31 - 1) if self.random_state is None else self.random_state
+        seed = self._seed()
         fixed = self.drawn(seed)
         candidates, measure = fixed.candidates(), measures.get(self.measure)
         splits = split(data, self.folds, random_state=seed)
@@ -144,9 +132,7 @@ class Tuned(MultiLabelClassifier):
         means = pd.DataFrame(values).mean(axis="columns").to_numpy()
         self.cv_results_ = pd.DataFrame(candidates).assign(**{measure.name: means})
         self.best_params_ = candidates[best(means, measure)]
-        self.best_estimator_ = self._configured(self.best_params_)
-        fitting.fit(self.best_estimator_, data)
-        self._reads_table, self._ids = table_for(self.best_estimator_, data) is not None, list(data.ids)
+        self._fit_inner(self._configured(self.best_params_), data)
 
     def try_grid(
         self, train: Dataset, test: Dataset, with_scores: bool
@@ -165,41 +151,6 @@ class Tuned(MultiLabelClassifier):
             for stage, predictions, scores in staged(model, X, stages, with_scores):
                 for position in (p for p in positions if candidates[p][key] == stage):
                     yield position, fitting.checked_predictions(predictions, shape), scores, model
-
-    def predict(self, X: Any) -> np.ndarray:
-        features, shape = self._inputs(X)
-        return self._like_target(
-            fitting.checked_predictions(self.best_estimator_.predict(features), shape).astype(int)
-        )
-
-    @_chosen_has("predict_proba")
-    def predict_proba(self, X: Any) -> np.ndarray | None:
-        features, shape = self._inputs(X)
-        scores = fitting.checked_scores(self.best_estimator_, features, shape)
-        return None if scores is None else self._like_target_proba(scores)
-
-    @_chosen_has("decision_function")
-    def decision_function(self, X: Any) -> np.ndarray:
-        features, shape = self._inputs(X)
-        return self._like_target(self.best_estimator_.decision_function(features).reshape(shape))
-
-    def _inputs(self, X: Any) -> tuple[Any, tuple[int, ...]]:
-        check_is_fitted(self)
-        if self._reads_table:
-            if (table := table_of(X) if isinstance(X, Dataset) else as_table(X)) is None:
-                raise ValueError(
-                    "The pipeline was fitted on a table or on texts, so it predicts only for those."
-                )
-            return fitted_to(self.best_estimator_, table, self._ids), (
-                len(table),
-                len(self.schema_.label_names),
-            )
-        matrix, schema = self._features(X), self.schema_
-        Y = np.zeros((matrix.shape[0], len(schema.label_names)), dtype=int)
-        data = Dataset(
-            matrix, Y, schema.feature_names, schema.label_names, schema.categories, np.ones(len(Y))
-        )
-        return fitting.inputs(self.best_estimator_, data), Y.shape
 
     def _configured(self, candidate: Candidate) -> Any:
         model = clone(self.estimator).set_params(**clone(candidate, safe=False))

@@ -1,6 +1,7 @@
 """MEKA's classifiers as scikit-learn estimators."""
 
 import warnings
+from contextlib import suppress
 from math import comb
 from numbers import Real
 from pathlib import Path
@@ -11,8 +12,9 @@ from sklearn.utils.metaestimators import available_if
 
 from workbench.baselines.missing_labels import ON_COMPLETE_ROWS
 from workbench.data.dataset import Dataset, Matrix
-from workbench.interop.java import Java, JavaError, LastAnswer, Options, java_session, option_words
-from workbench.interop.meka_methods import Method, Scores, calibrated_threshold, pair_margins
+from workbench.interop.java import Java, JavaError, LastAnswer, Options, java_session
+from workbench.interop.meka_commands import Command, read_command
+from workbench.interop.meka_methods import Method, Scores, pair_margins
 from workbench.interop.meka_output import MekaOutput, parse_output
 from workbench.interop.meka_repairs import (
     bears_trial,
@@ -21,15 +23,13 @@ from workbench.interop.meka_repairs import (
     repaired_command,
     usable_examples,
 )
+from workbench.interop.weka_rules import rule_counts
 from workbench.learners.estimator import MultiLabelClassifier
+from workbench.learners.thresholds import cardinality_threshold
 
-_RESERVED = (
-    "-t -T -d -l -C -x -x-out-dir -i -h -threshold -verbosity -predictions -no-eval "
-    "-split-percentage -split-number"
-)
-# The evaluation takes the first of two such options, which is ours, and leaves the second to the classifier.
-_OWN_THRESHOLD = {"HOMER": "-t", "ERFH": "-T", "MLCBMAD": "-threshold"}
 _ALL_DECIMALS = "22"  # MEKA prints scores with `verbosity - 5` decimals
+_PRINT_ALL_MODELS = "BR CC BaggingML BaggingMLdup EnsembleML"
+_TUNED_ON_TEST_SCORES = ("PCut1", "PCutL")
 _REPORT = "== Evaluation Info"
 
 
@@ -43,7 +43,8 @@ class Meka(MultiLabelClassifier):
     Parameters
     ----------
     classifier : str, default="BR"
-        A class name, in full or short: "LC", "CC", "RAkEL", "meta.BaggingML".
+        A class name, in full or short: "CC", "RAkEL", "meta.BaggingML". Or a usual name: "LP", "ECC", "EBR",
+        "EPS", "MLkNN", "CLR". Or a pasted command line, whose files, splits and outputs are ignored.
     base : str, optional
         Its base learner (`-W`), such as "JRip"; or a MEKA classifier, for a meta method. By default MEKA's
         choice, which is mostly J48.
@@ -62,6 +63,8 @@ class Meka(MultiLabelClassifier):
         The model as MEKA prints it, for the classifiers that do.
     threshold_ : float or None
         The threshold in use; None where CLR decides.
+    n_rules_, n_conditions_ : int or None
+        Summed over all models, for BR, CC and their ensembles over JRip, PART, OneR or DecisionTable.
     """
 
     serialized_: bytes | None
@@ -98,9 +101,24 @@ class Meka(MultiLabelClassifier):
         return self._like_target(self._margins(X))
 
     def _check_parameters(self) -> None:
-        threshold = self.threshold
+        threshold = self._threshold()
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
             raise ValueError(f"threshold must be a number from 0 to 1, or None, not {threshold!r}.")
+        if self.threshold is None and (pasted := self._read().threshold) in _TUNED_ON_TEST_SCORES:
+            warnings.warn(
+                f"-threshold {pasted} would be tuned on the test scores, so it is ignored. "
+                'wb.Thresholded(..., method="cardinality") chooses one on the training data.',
+                stacklevel=3,
+            )
+
+    def _threshold(self) -> Any:
+        """Return the threshold that the user has given, as a parameter or else in a command line."""
+        pasted = self._read().threshold
+        if self.threshold is not None or pasted is None or pasted in _TUNED_ON_TEST_SCORES:
+            return self.threshold
+        with suppress(ValueError):
+            return float(pasted)
+        return pasted
 
     def _learns_from_missing_labels(self) -> bool:
         return True
@@ -118,37 +136,28 @@ class Meka(MultiLabelClassifier):
             output = self._build(java, data)
         self.description_, self.voters_ = output.model, output.voters
         self._last = LastAnswer()
+        layers = list(method.layers())
+        base = layers[-1].base if all(layer.is_any(_PRINT_ALL_MODELS) for layer in layers) else None
+        self.n_rules_, self.n_conditions_ = rule_counts(base.name if base else "", self.description_)
         if self.voters_ is not None and not self.voters_.all():
             unseen = [name for name, count in zip(data.label_names, self.voters_, strict=True) if not count]
             warnings.warn(
                 f"RAkEL drew no subset with {unseen}, so it never predicts them. Raise -M.", stacklevel=2
             )
-        self.threshold_ = self.threshold
+        self.threshold_ = self._threshold()
         if method.scores is Scores.PAIR_VOTES:
             alike = np.unique(data.Y, axis=1, return_counts=True)[1]
             self._n_pairs = comb(data.n_labels, 2) - sum(comb(count, 2) for count in alike)
-        elif self.threshold is None and method.scores is Scores.RANKS:
-            self.threshold_ = calibrated_threshold(self._ask(data.X), data.Y, data.weights)
-        elif self.threshold is None:
+        elif self.threshold_ is None and method.scores is Scores.RANKS:
+            self.threshold_ = cardinality_threshold(self._ask(data.X), data.Y, data.weights)
+        elif self.threshold_ is None:
             self.threshold_ = 0.5
 
+    def _read(self, java: Java | None = None) -> Command:
+        return read_command(self.classifier, self.base, self.options, self.base_options, java)
+
     def _method(self, java: Java | None = None) -> Method:
-        """Return what the parameters describe; with the jars at hand, by full class names."""
-
-        def named(name: str, package: str) -> str:
-            return java.full_name(name, package) if java else name
-
-        name = named(self.classifier, "meka.classifiers.multilabel")
-        reserved = set(_RESERVED.split()) - {_OWN_THRESHOLD.get(Method(name).short_name.upper(), "")}
-        words, base_words = option_words(self.options, " ".join(reserved)), option_words(self.base_options)
-        if (self.base is not None or base_words) and ("-W" in words or "--" in words):
-            raise ValueError("Name the base learner either with `base` or with -W in `options`, not both.")
-        if self.base is None and base_words:
-            raise ValueError("base_options needs a `base`.")
-        if self.base is not None:
-            base = named(self.base, "meka.classifiers" if Method(name).wraps_meka else "weka.classifiers")
-            words += ["-W", base, "--", *base_words]
-        return Method.parse(name, words)
+        return self._read(java).method
 
     def _build(self, java: Java, data: Dataset) -> MekaOutput:
         """Keep the model as MEKA saves it; or, if MEKA cannot, the data from which it can be built again."""

@@ -132,25 +132,3 @@ def pair_margins(scores: np.ndarray, n_pairs: int | None = None) -> np.ndarray:
     if n_pairs is None:
         n_pairs = min(n_labels * (n_labels - 1) // 2, int(totals.min()))
     return (votes - (n_pairs + n_labels - totals) + 0.5) / n_labels
-
-
-def calibrated_threshold(scores: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> float:
-    """Return the cut between two scores above which there are about as many labels as are relevant."""
-    values, positions = np.unique(scores, return_inverse=True)
-    mass = np.bincount(positions.ravel(), np.repeat(weights, scores.shape[1]))
-    above = mass.sum() - np.append(0, mass.cumsum())
-    edges = np.concatenate([values[:1] - 1, values, values[-1:] + 1])
-    best = abs(above - weights @ Y.sum(axis=1)).argmin()
-    return float(edges[best : best + 2].mean())
-
-
-def top_labels(scores: np.ndarray, cardinality: float) -> np.ndarray:
-    """Mark each example's best labels, as many as a training example has on average.
-
-    Labels that tie for the last of these places are all in, unless no label ranks below them.
-    """
-    if np.isin(scores, (0, 1)).all():  # the method has decided already, as ARAM does with -K
-        return scores == 1
-    count = min(max(1, round(cardinality)), scores.shape[1])
-    ascending = np.sort(scores, axis=1)
-    return (scores >= ascending[:, [-count]]) & (scores > ascending[:, [0]])

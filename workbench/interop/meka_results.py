@@ -18,8 +18,9 @@ from workbench.data.opening import DataError, open_lines
 from workbench.evaluation.fold import Fold
 from workbench.experiments.results import Results
 from workbench.interop.meka_measures import MEKA_MEASURES
-from workbench.interop.meka_methods import Scores, pair_margins, top_labels
+from workbench.interop.meka_methods import Scores, pair_margins
 from workbench.interop.meka_output import MekaOutput, known_labels, parse_output
+from workbench.learners.thresholds import top_labels
 
 Threshold = float | Literal["meka"] | None
 

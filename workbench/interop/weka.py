@@ -20,6 +20,7 @@ from workbench.interop.java import (
     java_session,
     option_words,
 )
+from workbench.interop.weka_rules import rule_counts
 from workbench.learners.estimator import MultiLabelClassifier
 
 _RESERVED = "-t -T -d -l -c -x -h -split-percentage -classifications"
@@ -49,6 +50,8 @@ class Weka(MultiLabelClassifier):
     ----------
     description_ : str
         The model of each label, as Weka prints it.
+    n_rules_, n_conditions_ : int or None
+        Summed over the labels, for JRip, PART, OneR and DecisionTable.
     """
 
     def __init__(
@@ -73,6 +76,8 @@ class Weka(MultiLabelClassifier):
             f"{name}\n{'The label is constant.' if model is None else model.description_}"
             for name, model in zip(data.label_names, self.model_.estimators_, strict=True)
         )
+        name = next((model.classifier for model in self.model_.estimators_ if model), "")
+        self.n_rules_, self.n_conditions_ = rule_counts(name, self.description_)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return 0 or 1 for each example and label."""
@@ -118,6 +123,7 @@ class SingleLabelWeka(ClassifierMixin, BaseEstimator):
             output = java.run("weka.Run", "-no-scan", self.main_, *arguments, creates=model)
             self.serialized_ = model.read_bytes()
         self.description_ = output.partition(" ===\n")[2].partition("\nTime taken")[0].strip()
+        self.n_rules_, self.n_conditions_ = rule_counts(self.classifier, self.description_)
         self._last = LastAnswer()
         return self
 

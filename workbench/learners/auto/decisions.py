@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 from scipy.special import expit
 
 from workbench import measures
@@ -14,6 +13,7 @@ from workbench.learners.auto.blend import brier_score
 from workbench.learners.auto.candidates import InnerFolds
 from workbench.learners.auto.posterior import fit_factors, predictor_for
 from workbench.learners.boomer.predictor import Predictor
+from workbench.learners.thresholds import tuned_threshold
 
 Target = Literal["hamming_loss", "subset_01_loss", "micro_f1", "example_f1"]
 TARGETS: tuple[str, ...] = get_args(Target)
@@ -93,10 +93,7 @@ def _decisions(
         return Decision("marginals", threshold, measure(target, marginals > threshold))
 
     def best_cut(target: str) -> Decision:
-        curve = [cut(target, threshold).validation_score for threshold in THRESHOLDS]
-        smooth = gaussian_filter1d(curve, 2, mode="nearest").round(9)  # the raw curve's peak is mostly noise
-        best = THRESHOLDS[smooth == smooth.max()]
-        return cut(target, float(best[np.abs(best - 0.5).argmin()]))
+        return cut(target, tuned_threshold(measures.get(target), marginals, Y, weights, grid=THRESHOLDS))
 
     def score(decision: Decision) -> float:
         return decision.validation_score or 0

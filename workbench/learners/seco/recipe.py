@@ -12,6 +12,7 @@ from workbench._core.covering.body_editor import BodyEditor
 from workbench._core.features.coded import CodedFeatures
 from workbench._core.features.coding import code_features
 from workbench.common.cancelling import is_cancelled
+from workbench.common.listing import listing
 from workbench.common.parameters import NonNegative, Options, Positive, Range, count_of
 from workbench.common.supervisor import Supervisor
 from workbench.common.threads import map_in_threads
@@ -25,6 +26,7 @@ PARALLEL_WORK = 200_000  # stored values below which threads only fight over the
 SMALL_DATA = 2500  # examples; with more, the values of m that are tried grow
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
+Gain = Annotated[float, Range(1e-6, 1e6)]
 Body = tuple[int, ...]  # the numbers of its conditions, which are the same for every label
 
 
@@ -49,13 +51,27 @@ class Recipe(Options):
         general conditions to pure ones.
     rounds : int, default=2
         How often each rule is grown anew in the context of the others.
+    label_gains : dict, optional
+        Takes the place of `gain` for the labels that it names: `{"urgent": 5}` accepts five false alarms to
+        find one more urgent example. The other labels keep their rules.
     """
 
-    gain: Annotated[float, Range(1e-6, 1e6)] = 1.25
+    gain: Gain = 1.25
     base_cost: Positive = 0.9
     cost_growth: NonNegative = 0.42
     m: Annotated[float, Range(1e-3, 1e6)] = 64.0
     rounds: Annotated[int, Range(0, 100)] = 2
+    label_gains: dict[str, Gain] | None = None
+
+    def gains(self, label_names: list[str]) -> np.ndarray:
+        """Return the gain of each label."""
+        named = self.label_gains or {}
+        if unknown := sorted(named.keys() - set(label_names)):
+            raise ValueError(
+                f"Recipe: label_gains names {listing(map(repr, unknown))}, "
+                f"but the labels are {listing(map(repr, label_names))}."
+            )
+        return np.array([named.get(name, self.gain) for name in label_names], dtype=np.float64)
 
     def starts(self, n_examples: float) -> tuple[float, float, float]:
         """Return the values of m to try. The search is greedy, and each of them gets stuck elsewhere."""
@@ -176,7 +192,7 @@ def learn_by_recipe(
     supervisor: Supervisor,
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the bodies and heads of rules that predict the opposite of each label's default."""
-    n_labels = len(defaults)
+    n_labels, gains = len(defaults), recipe.gains(data.label_names)
     bins = settings.bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_workers = min(n_threads, n_labels) if data.X.size >= PARALLEL_WORK else 1
     labels = iter(range(n_labels))
@@ -186,7 +202,7 @@ def learn_by_recipe(
     def work_through_labels(features: CodedFeatures) -> None:
         editors.append(editor := _editor(settings, data, features))
         while not is_cancelled() and (label := next(labels, None)) is not None:
-            found[label] = _learn_label(editor, recipe, settings, data, label, defaults[label])
+            found[label] = _learn_label(editor, recipe, settings, data, label, defaults[label], gains[label])
 
     def work() -> None:
         list(map_in_threads(work_through_labels, [features] * n_workers, n_threads=n_workers))
@@ -210,13 +226,19 @@ def _editor(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> B
 
 
 def _learn_label(
-    editor: BodyEditor, recipe: Recipe, settings: SeCoSettings, data: Dataset, label: int, default: int
+    editor: BodyEditor,
+    recipe: Recipe,
+    settings: SeCoSettings,
+    data: Dataset,
+    label: int,
+    default: int,
+    gain: float,
 ) -> list[Found]:
     """Learn from the examples for which the label is known."""
     is_positive, is_negative = data.Y[:, label] == 1 - default, data.Y[:, label] == default
     known_weights = data.weights[is_positive | is_negative]
     weight = float(data.weights[is_positive].sum())
-    gain = 1 / recipe.gain if default else recipe.gain
+    gain = 1 / gain if default else gain
     if gain * weight <= recipe.cost(weight):  # not even a perfect rule of one condition would pay
         return []
     min_coverage = count_of(settings.min_coverage, len(known_weights))
