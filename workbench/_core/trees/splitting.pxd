@@ -43,7 +43,7 @@ cdef class Splitter:
 
     # Histograms: `table` has a row of `width` floats per example, or the width is 0 until it is needed.
     cdef int width
-    cdef float[::1] table, bins, sums
+    cdef float[::1] table, bins
 
     cdef start_tree(self, weights, tie_ranks)
     # Adds up the node's classes, and forgets the best split. Returns the heaviest class.

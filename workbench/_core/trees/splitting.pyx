@@ -14,7 +14,7 @@ import numpy as np
 from workbench._core.buffers import aligned_zeros
 
 from workbench._core.features.coded cimport Feature
-from workbench._core.induction.sums cimport add_scaled, fill_histograms, pack_bins
+from workbench._core.induction.sums cimport fill_histograms
 from workbench._core.trees.node cimport Item
 
 TALLY = np.dtype([("total", "f8"), ("moved", "f8"), ("mixing", "f8"), ("number", "i4"), ("is_stale", "i4")])
@@ -25,7 +25,7 @@ cdef enum:
     ALL = 0
     MAX_BINS = 256
     BATCH = 4  # histograms that are filled together
-    BINS_PER_EXAMPLE = 3  # with more, a sweep is faster than a histogram
+    BINS_PER_EXAMPLE = 6  # with more, a sweep is faster than a histogram
 
 cdef double ROUNDING = 1e-10  # per unit of weight, in gains and in sums of weights
 
@@ -39,7 +39,7 @@ cdef class Splitter:
         self.tally_of_class, self.stale = np.full((2, n_classes), -1, dtype=np.int32)
         self.tally_of_row = np.empty(len(classes), dtype=np.int32)
         self.table = aligned_zeros(len(classes) * width_for(n_classes) if node.n_columns else 1)
-        self.bins, self.sums = aligned_zeros(BATCH * MAX_BINS * MAX_WIDTH), aligned_zeros(MAX_BINS * MAX_WIDTH)
+        self.bins = aligned_zeros(BATCH * MAX_BINS * MAX_WIDTH)
         self.n_log_n = np.zeros(1)
 
     cdef start_tree(self, weights, tie_ranks):
@@ -162,52 +162,44 @@ cdef void try_histograms(Splitter s, const int* features, int n) noexcept nogil:
         memset(&s.bins[i * stride], 0, (info.n_codes + 1) * s.width * sizeof(float))
     fill_histograms(&s.bins[0], stride, &s.table[0], s.width, columns, n, s.node.rows, s.node.size)
     for i in range(n):
-        try_histogram(s, features[i], &s.bins[i * stride])
+        try_thresholds(s, features[i], &s.bins[i * stride], False)
 
 
-cdef void try_histogram(Splitter s, int feature, const float* bins) noexcept nogil:
-    cdef int32_t[MAX_BINS] codes
-    cdef float[MAX_WIDTH] scratch
-    cdef Py_ssize_t[MAX_WIDTH] whole
-    cdef int i, width = s.width, n_codes = s.node.features.features[feature].n_codes
-    cdef float* sums = &s.sums[0]
-    cdef const float* missing = bins + n_codes * width
-    cdef int n = pack_bins(sums, codes, bins, n_codes, width, ALL, True, scratch)
-    if n == 0:
-        return
-    cdef bint has_missing = s.keeps_missing and missing[ALL] > 0
-    for i in range(s.n_tallies):
-        whole[i] = <Py_ssize_t>(sums[(n - 1) * width + i] + has_missing * missing[i])
-    codes[n] = n_codes
-    try_thresholds(s, feature, codes, n if has_missing else n - 1, whole, False)
-    if has_missing:
-        for i in range(n - 1):
-            add_scaled(sums + i * width, sums + i * width, 1, missing, width)
-        try_thresholds(s, feature, codes, n - 1, whole, True)
-
-
-cdef void try_thresholds(Splitter s, int feature, const int32_t* codes, int n, const Py_ssize_t* whole,
-                         bint missing_goes_first) noexcept nogil:
-    """Rate the first n running sums, each against the rest of `whole`."""
+cdef void try_thresholds(Splitter s, int feature, const float* bins, bint missing_goes_first) noexcept nogil:
+    """Rate the threshold below each bin that holds examples; the last is that of the missing values."""
     cdef const double* n_log_n = &s.n_log_n[0]
-    cdef const float* first = &s.sums[0]
-    cdef Py_ssize_t i, c, size, part, left_over, total = whole[ALL], whole_left_over = total
-    cdef double gain, entropy = n_log_n[total]
-    for c in range(1, s.n_tallies):
-        entropy -= n_log_n[whole[c]]
-        whole_left_over -= whole[c]
-    entropy -= n_log_n[whole_left_over]
-    for i in range(n):
-        size = left_over = <Py_ssize_t>first[ALL]
-        gain = entropy - n_log_n[size] - n_log_n[total - size]
-        for c in range(1, s.n_tallies):
-            part = <Py_ssize_t>first[c]
-            gain += n_log_n[part] + n_log_n[whole[c] - part]
-            left_over -= part
-        gain += n_log_n[left_over] + n_log_n[whole_left_over - left_over]
-        if gain >= s.best.gain - s.tolerance and min(size, total - size) >= s.min_leaf:
-            offer(s, Split(gain, feature, codes[i], codes[i + 1], missing_goes_first))
-        first += s.width
+    cdef Py_ssize_t[MAX_WIDTH] first, second  # the weight of each class on both sides
+    cdef Py_ssize_t c, moved, rest, n_first = 0, n_second = 0, n_classes = s.n_tallies, width = s.width
+    cdef int code, lower = -1, n_codes = s.node.features.features[feature].n_codes
+    cdef const float* missing = bins + n_codes * width
+    cdef double gain = 0, entropy = 0
+    rest = <Py_ssize_t>missing[ALL]
+    for c in reversed(range(n_classes)):
+        moved = <Py_ssize_t>missing[c] if c else rest
+        rest -= moved
+        first[c] = moved * missing_goes_first
+        second[c] = <Py_ssize_t>s.tallies[c].total - moved * (missing_goes_first or not s.keeps_missing)
+        n_first, n_second = n_first + first[c], n_second + second[c]
+        entropy -= n_log_n[first[c] + second[c]]
+    entropy += n_log_n[n_first + n_second]
+    cdef const float* counts
+    for code in range(n_codes + (s.keeps_missing and not missing_goes_first)):
+        counts = bins + code * width
+        rest = <Py_ssize_t>counts[ALL]
+        if not rest:
+            continue
+        if lower >= 0 and gain >= s.best.gain - s.tolerance and min(n_first, n_second) >= s.min_leaf:
+            offer(s, Split(gain, feature, lower, code, missing_goes_first))
+        lower, n_first, n_second = code, n_first + rest, n_second - rest
+        gain = entropy - n_log_n[n_first] - n_log_n[n_second]
+        for c in range(1, n_classes):
+            moved = <Py_ssize_t>counts[c]
+            first[c], second[c], rest = first[c] + moved, second[c] - moved, rest - moved
+            gain += n_log_n[first[c]] + n_log_n[second[c]]
+        first[0], second[0] = first[0] + rest, second[0] - rest
+        gain += n_log_n[first[0]] + n_log_n[second[0]]
+    if s.keeps_missing and missing[ALL] and not missing_goes_first:
+        try_thresholds(s, feature, bins, True)
 
 
 # Sweeps
