@@ -25,7 +25,7 @@ class Field:
     choices : dict
         The named values that it can take.
     types : tuple of type
-        What can be typed besides: int, float, str or list.
+        What can be typed besides: int, float, str, list, or a dict of numbers.
     groups : dict
         The classes of options that it can take, each with fields of its own.
     """
@@ -40,6 +40,8 @@ class Field:
     def text(self, value: Any) -> str:
         if isinstance(value, list | tuple):
             return (" " if self.name.endswith("options") else ", ").join(map(str, value))
+        if isinstance(value, dict):
+            return ", ".join(f"{name}={number}" for name, number in value.items())
         return "" if value is None else str(value)
 
     def parse(self, text: str) -> Any:
@@ -48,6 +50,11 @@ class Field:
         named = {name.casefold(): value for name, value in self.choices.items()}
         if (text or "none").casefold() in named:
             return named[(text or "none").casefold()]
+        if dict in self.types:
+            with suppress(ValueError):
+                pairs = (item.rsplit("=", 1) for item in text.split(","))
+                return {name.strip(): float(number) for name, number in pairs}
+            raise ValueError(f"{self.name} must be like 'urgent=5, bug=2', but it is {text!r}.")
         for kind in (int, float):
             with suppress(ValueError):
                 if kind in self.types:
@@ -71,8 +78,8 @@ def fields_of(kind: type) -> list[Field]:
         parts = list(_alternatives(hint))
         choices = {str(value): value for part in parts for value in _named_values(part)}
         groups = {f"{p.__name__}…": p for p in parts if isinstance(p, type) and issubclass(p, Options)}
-        bare = {list if get_origin(part) in (list, Sequence) else part for part in parts}
-        types = tuple(each for each in (int, float, str, list) if each in bare)
+        bare = {list if get_origin(part) is Sequence else get_origin(part) or part for part in parts}
+        types = tuple(each for each in (int, float, str, list, dict) if each in bare)
         if hint is Any and name == "base":
             choices = dict(BASE_LEARNERS)
         is_common = position < N_COMMON and name not in ("random_state", "timeout")
