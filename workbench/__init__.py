@@ -36,6 +36,7 @@ _HOMES = {
     "load_model": "workbench.learners.model_file",
     "name_features": "workbench.experiments.pipelines",
     "load_results": "workbench.experiments.store",
+    "run_study": "workbench.study.running",
     "read_published": "workbench.interop.published",
 }
 _MODULES = {

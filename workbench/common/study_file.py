@@ -4,7 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -97,10 +97,11 @@ class StudyFile:
 
     def text_in(self, folder: Path) -> str:
         """Return the text for a copy in another folder, which leads back to the data and modules."""
-        if (way := self.folder.resolve()) == folder.resolve():
+        way, folder = self.folder.resolve(), folder.resolve()
+        if way == folder:
             return self.text
-        with suppress(ValueError):  # on another drive
-            way = Path(os.path.relpath(way, folder.resolve()))
+        if way.parts[:2] == folder.parts[:2]:  # else they will hardly move together
+            way = Path(os.path.relpath(way, folder))
         return tomli_w.dumps({"folder": way.as_posix()}) + self.text
 
     def save(self, path: StrPath) -> None:

@@ -139,7 +139,8 @@ def distribution_name(value: Any) -> str | None:
     family = getattr(value, "dist", None)
     if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
         return None
-    return family.name if type(getattr(stats, family.name, None)) is type(family) else None
+    name = value.dist.name
+    return name if type(getattr(stats, name, None)) is type(family) else None
 
 
 def describe_values(values: Mapping[str, Any]) -> dict[str, Any]:

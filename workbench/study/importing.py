@@ -59,6 +59,6 @@ def importing_from(folder: Path) -> Iterator[Importer]:
         sys.path.remove(str(folder))
         for name in set(sys.modules) - before:
             package, file = name.partition(".")[0], getattr(sys.modules[name], "__file__", None) or ""
-            is_own = Path(file).is_relative_to(folder / package) or Path(file).parent == folder
+            is_own = file and (importer.file_of(package) or Path(file).is_relative_to(folder / package))
             if is_own and package not in before:
                 del sys.modules[name]

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from workbench import plots
 from workbench.common.files import file_stems, write_text
 from workbench.common.study_file import at
+from workbench.data.splits import is_count
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold_table import chosen_measures
 from workbench.evaluation.quantities import Wanted, quantity
@@ -71,7 +72,7 @@ class Output:
 
     def table_files(self, results: Results) -> Files:
         options: dict[str, Any] = {"alpha": self.alpha, "digits": self.digits}
-        marked = options | {"control": self.control, "deviations": self.deviations}
+        marked: dict[str, Any] = options | {"control": self.control, "deviations": self.deviations}
         makers: dict[str, Callable[[], Any]] = {}
         if "scores" in self.tables:
             makers["scores"] = partial(results.score_table, self.measures, **marked)
@@ -133,7 +134,7 @@ def _checked(key: str, raw: Any, builder: Builder, learners: list[str], n_datase
         if key in _CHOICES and item in _OVER_DATASETS and min(n_datasets, len(learners)) < 2:
             raise ValueError(f"{item!r} needs at least two datasets and two learners.")
     kinds = {"title": (str, "text"), "digits": (int, "a whole number"), "deviations": (bool, "true or false")}
-    if key in kinds and (type(raw) is not kinds[key][0] or (key == "digits" and raw < 0)):
+    if key in kinds and (type(raw) is not kinds[key][0] or (key == "digits" and not is_count(raw, 0))):
         raise ValueError(f"This must be {kinds[key][1]}, not {raw!r}.")
     if key == "alpha":
         check_alpha(raw)

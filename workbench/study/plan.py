@@ -188,14 +188,14 @@ def prepare(
     with at("output"):
         names = [*plan.learners, *(name for own in plan.joining.values() for name in own.learners)]
         plan.output = Output.read(content.get("output", {}), builder, list(dict.fromkeys(names)), len(tables))
-    for keys, table in tables:
-        with at("datasets", *keys):
+    for position, table in tables:
+        with at("datasets", *position):
             _add_dataset(plan, located(table, study), builder, datasets or {}, progress)
     if isinstance(groups := content.get("groups"), dict):
         with at("groups"):
             check_keys(groups, plan.datasets, "datasets")
-    for position, table in enumerate(as_list(content.get("curves", []))):
-        with at("curves", position):
+    for number, table in enumerate(as_list(content.get("curves", []))):
+        with at("curves", number):
             plan.curves.append(_curve(plan, table, builder))
     return plan
 
@@ -264,7 +264,9 @@ def _add_dataset(
     plan.groups |= {} if groups is None else {name: groups}
     (prepared,) = split_datasets(
         {name: item},
-        *(settings[key] for key in ("folds", "stratify", "repeats")),
+        folds=settings["folds"],
+        stratify=settings["stratify"],
+        repeats=settings["repeats"],
         groups=groups,
         random_state=settings["random_state"],
         learners=list(plan.learners.values()),

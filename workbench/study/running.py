@@ -39,7 +39,7 @@ class StudyRun:
 
     def problems(self) -> list[str]:
         """Return a sentence for each learner that failed on, or lacks, folds."""
-        return [line for part in (self.results, *self.curves) for line in part.problems()]
+        return [*self.results.problems(), *(line for curve in self.curves for line in curve.problems())]
 
 
 def run_study(

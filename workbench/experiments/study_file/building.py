@@ -245,7 +245,7 @@ class Builder:
             return grids
         if not is_plain_table(raw):
             return self.value(raw)
-        grid = {}
+        grid: Table = {}
         for name, values in raw.items():
             with at(name):
                 if is_plain_table(values):  # TOML reads `base.C = [...]` as a table in a table

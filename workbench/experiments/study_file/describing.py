@@ -198,7 +198,7 @@ def _splitter(splitter: Any) -> Table:
 
 
 def _unimportable(code: Any) -> Table:
-    return {NOT_RECORDED: f"{code.__qualname__}, which no module holds"}
+    return {NOT_RECORDED: f"{code.__qualname__}, which a script, a notebook or a function defines"}
 
 
 def import_name(code: Any) -> str | None:

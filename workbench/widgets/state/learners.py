@@ -39,8 +39,8 @@ def has_meka() -> bool:
 
 
 def is_editable(estimator: Any) -> bool:
-    kind = type(estimator)
-    return kind.__module__.startswith("workbench.") and kind.__name__ not in ("Tuned", "Unimported")
+    is_ours = type(estimator).__module__.startswith("workbench.") and hasattr(estimator, "get_params")
+    return is_ours and not hasattr(estimator, "estimator")  # a form has no field for a wrapped learner
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 import workbench
 from workbench.common.parameters import changed_parameters
+from workbench.experiments.identity import distribution_name
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.describing import import_name
 from workbench.learners.registry import public_name
@@ -46,6 +47,10 @@ def code_of(value: Any, preamble: set[str]) -> str:
         return f"float('{value}')"
     if value is None or isinstance(value, str | bytes | int | float | range):
         return repr(value)
+    if name := distribution_name(value):
+        preamble.add("from scipy import stats")
+        named = (f"{key}={code_of(item, preamble)}" for key, item in value.kwds.items())
+        return f"stats.{name}({', '.join([*(code_of(item, preamble) for item in value.args), *named])})"
     if getattr(value, "__qualname__", "<").isidentifier():
         return _reference(value, preamble)
     preamble.add(f"# Put your own {type(value).__name__} in place of the three dots below.")

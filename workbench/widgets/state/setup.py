@@ -49,7 +49,7 @@ class Setup:
             name: learner.table if isinstance(learner, Unimported) else describe(learner)
             for name, learner in self.learners.items()
         }
-        content = settings | {"datasets": datasets, "learners": learners} | self.others
+        content: Table = settings | {"datasets": datasets, "learners": learners} | self.others
         for key, names in (("versions", learners), ("groups", datasets)):  # some may have been removed
             if is_plain_table(content.get(key)):
                 content[key] = {name: own for name, own in content[key].items() if name in names}
