@@ -1,14 +1,16 @@
-"""Ranks AutoBoomer, for each of its targets, against the peer, XGBoost and a random forest.
+"""Ranks AutoBoomer, for each of its targets, against the peer, boosted trees, forests and SVMs.
 
-    WORKBENCH_DATA=... uv run --with xgboost-cpu python benchmarks/accuracy.py [--cache FOLDER]
+    WORKBENCH_DATA=... uv run --with catboost python benchmarks/accuracy.py [--cache FOLDER]
 
-Everything learns on one thread. AutoBoomer was designed on the "development" half alone. With --time,
-the script instead times it beside one example-wise fit of the peer; run that on an idle machine.
+Everything learns on one thread. For F1, the forests and SVMs get a threshold that is tuned for micro F1
+out of fold. AutoBoomer was designed on the "development" half alone. With --time, the script instead times
+it beside one example-wise fit of the peer; run that on an idle machine.
 """
 
 import argparse
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,7 +19,12 @@ import numpy as np
 import pandas as pd
 import peer
 from scipy import sparse
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, LinearSVC
 from threadpoolctl import threadpool_limits
 
 import workbench as wb
@@ -88,8 +95,39 @@ def label_powerset(X, Y, X_test) -> np.ndarray:
     return labelsets[best.astype(int)]
 
 
-def random_forest(X, Y, X_test) -> np.ndarray:
-    return RandomForestClassifier(300, random_state=SEED).fit(X, Y).predict(X_test)
+def cat_boost(X, Y, X_test) -> np.ndarray:
+    from catboost import CatBoostClassifier
+
+    varies = Y.min(axis=0) < Y.max(axis=0)
+    options = {"rsm": min(1, 30 / X.shape[1] + 0.05), "border_count": 32, "learning_rate": 0.1}
+    quiet = {"thread_count": 1, "verbose": False, "allow_writing_files": False}
+    model = CatBoostClassifier(400, loss_function="MultiLogloss", random_seed=SEED, **options, **quiet)
+    predictions = np.tile(Y[0], (X_test.shape[0], 1))
+    X, X_test = (sparse.csr_matrix(part) if sparse.issparse(part) else part for part in (X, X_test))
+    predictions[:, varies] = model.fit(X, Y[:, varies]).predict(X_test)
+    return predictions
+
+
+def scaled(svm, X):
+    return make_pipeline(
+        TfidfTransformer() if sparse.issparse(X) else StandardScaler(), OneVsRestClassifier(svm)
+    )
+
+
+WITH_THRESHOLDS = {
+    "random forest": lambda X: RandomForestClassifier(300, random_state=SEED),
+    "extra trees": lambda X: ExtraTreesClassifier(300, random_state=SEED),
+    "RBF SVM": partial(scaled, SVC()),
+    "linear SVM": partial(scaled, LinearSVC(random_state=SEED)),
+}
+
+
+def plain(make, X, Y, X_test) -> np.ndarray:
+    return make(X).fit(X, Y).predict(X_test)
+
+
+def thresholded(make, X, Y, X_test) -> np.ndarray:
+    return wb.Thresholded(make(X), folds=3, random_state=SEED).fit(X, Y).predict(X_test)
 
 
 def peer_boomer(parameters: dict, X, Y, X_test) -> np.ndarray:
@@ -105,8 +143,10 @@ RIVALS = {
     "XGBoost BR": binary_relevance,
     "XGBoost CC": classifier_chain,
     "XGBoost LP": label_powerset,
-    "random forest": random_forest,
+    "CatBoost": cat_boost,
+    **{title: partial(plain, make) for title, make in WITH_THRESHOLDS.items()},
 }
+FOR_F1 = {title: partial(thresholded, make) for title, make in WITH_THRESHOLDS.items()}
 
 
 def cached(folder: Path | None, stem: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
@@ -120,22 +160,27 @@ def cached(folder: Path | None, stem: str, compute: Callable[[], np.ndarray]) ->
     return np.load(path)
 
 
-def rival_predictions(name: str, train: wb.Dataset, test: wb.Dataset, folder: Path | None) -> dict:
+def rival_predictions(name: str, train: wb.Dataset, test: wb.Dataset, folder: Path | None) -> list[dict]:
+    """Return the predictions for the losses, and those that replace them for F1."""
     X, X_test = (one_hot(part.X, train.categories) for part in (train, test))
-    return {
-        title: cached(folder, f"{name} {title}", partial(rival, X, train.Y, X_test))
-        for title, rival in RIVALS.items()
-    }
+    return [
+        {
+            title: cached(folder, f"{name} {title}{suffix}", partial(rival, X, train.Y, X_test))
+            for title, rival in rivals.items()
+        }
+        for rivals, suffix in ((RIVALS, ""), (FOR_F1, " for F1"))
+    ]
 
 
 def score(name: str, folder: Path | None) -> pd.DataFrame:
     """Return a row per target and a column per learner."""
     train, test = split(name)
-    rivals = rival_predictions(name, train, test, folder)
+    rivals, for_f1 = rival_predictions(name, train, test, folder)
     model = wb.AutoBoomer(random_state=SEED, progress=False).fit(train)
     rows = {}
     for target in TARGETS:
         predictions = {"AutoBoomer": model.set_params(target=target).predict(test), **rivals}
+        predictions |= for_f1 if target.endswith("f1") else {}
         rows[target] = {title: wb.measures.get(target)(test.Y, p) for title, p in predictions.items()}
     print(f"{name}: {len(model.rules_):,} rules", file=sys.stderr)
     return pd.DataFrame.from_dict(rows, orient="index")
@@ -171,6 +216,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keeps the competitors' predictions")
     parser.add_argument("--time", action="store_true", help="time the dense sets instead")
     args = parser.parse_args()
+    warnings.filterwarnings("ignore", "Label .* is present in all training examples")
     known = [name for names in HALVES.values() for name in names]
     if unknown := set(args.only or ()) - set(known):
         parser.error(f"no such dataset here: {', '.join(unknown)}")

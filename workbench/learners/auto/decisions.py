@@ -19,6 +19,7 @@ Target = Literal["hamming_loss", "subset_01_loss", "micro_f1", "example_f1"]
 TARGETS: tuple[str, ...] = get_args(Target)
 THRESHOLDS = np.arange(2, 29) / 40
 LABELSET_SHARES = (0.5, 0.25, 0.75, 0.0, 1.0)
+FEW_RIGHT = 0.15  # the share of labelsets below which a lead of the mode may be a few lucky examples
 MOST_CELLS = 2**22  # held-out examples times labelsets
 
 
@@ -102,7 +103,18 @@ def _decisions(
     by_f1 = Decision("f1", None, measure("example_f1", best_f1))
     return {
         "hamming_loss": cut("hamming_loss", 0.5),
-        "subset_01_loss": min(by_mode, cut("subset_01_loss", 0.5), key=score),
+        "subset_01_loss": by_mode
+        if prefers_mode(mode, marginals > 0.5, Y, weights)
+        else cut("subset_01_loss", 0.5),
         "micro_f1": best_cut("micro_f1"),
         "example_f1": max(by_f1, best_cut("example_f1"), key=score),
     }
+
+
+def prefers_mode(mode: np.ndarray, by_label: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether the mode gets as many labelsets right. Where few are right, it must lead by two deviations."""
+    mode_is_right, other_is_right = (((said == Y) | np.isnan(Y)).all(axis=1) for said in (mode, by_label))
+    lead = weights[mode_is_right].sum() - weights[other_is_right].sum()
+    if np.average(mode_is_right, weights=weights) >= FEW_RIGHT:
+        return bool(lead >= 0)
+    return bool(lead > 2 * np.sqrt(weights[mode_is_right != other_is_right].sum()))
