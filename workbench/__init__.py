@@ -26,6 +26,7 @@ _HOMES = {
     "loss_trajectories": "workbench.experiments.trajectories",
     "learning_curve": "workbench.experiments.curves",
     "parameter_curve": "workbench.experiments.curves",
+    "size_curve": "workbench.experiments.size_curve",
     "Results": "workbench.experiments.results",
     "RuleSelection": "workbench.learners.selection.learner",
     "SeCo": "workbench.learners.seco.learner",

@@ -5,7 +5,6 @@ from numpy.testing import assert_array_equal
 import workbench as wb
 from workbench.cli import main
 from workbench.data.splits import split
-from workbench.experiments.size_curve import size_curve
 from workbench.rules.judging.recurrence import recurrence
 
 
@@ -67,7 +66,7 @@ def test_the_report_shows_the_rules(tickets):
     "learner", [wb.SeCo(), wb.SeCo.preset("slides-single", n_rules=8), wb.Boomer(n_rules=8)]
 )
 def test_a_size_curve_runs_from_the_default_rule_to_the_whole_model(tickets, learner):
-    curve = size_curve(learner, tickets, folds=2)
+    curve = wb.size_curve(learner, tickets, folds=2)
     table = curve.table
     assert table["held_out"][0] == pytest.approx(tickets.Y.mean())
     assert table["held_out"].iloc[-1] < table["held_out"][0]
@@ -93,7 +92,7 @@ def test_each_fold_is_cut_down_by_its_training_rows_alone(tickets):
         )
         best = best if best.rules_.n_conditions == 1 else model.with_rules([])
         losses.append(wb.measures.hamming_loss(test.Y, best.predict(test)))
-    assert size_curve(wb.SeCo(), tickets, folds=2).table["held_out"][1] == pytest.approx(np.mean(losses))
+    assert wb.size_curve(wb.SeCo(), tickets, folds=2).table["held_out"][1] == pytest.approx(np.mean(losses))
 
 
 def test_the_trajectory_of_a_list_is_that_of_its_smaller_models(tickets, seco):

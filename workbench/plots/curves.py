@@ -148,7 +148,7 @@ def draw_size_curve(table: pd.DataFrame, measure: Wanted, suggested: int, ax: Ax
     ax = style.axes_with_legend(ax, labels)
     mean, error, training = (table[name] * shown.scale for name in ("held_out", "standard_error", "training"))
     ax.fill_between(table.index, mean - error, mean + error, color=style.COLOURS[0], alpha=0.18, linewidth=0)
-    lines = ax.plot(table.index, mean, **style.series_style(0) | {"markersize": 4})
+    lines = ax.plot(table.index, mean, **style.series_style(0))
     lines += ax.plot(table.index, training, "--", color=style.GREY)
     lines += ax.plot(suggested, mean[suggested], zorder=3, **style.marker_style(1, 9))
     if table.index.max() > 300:
