@@ -26,7 +26,7 @@ from workbench.data.opening import DataError, unpacked_name
 from workbench.data.provenance import remember
 from workbench.data.schema import Schema
 from workbench.data.tables import roles
-from workbench.data.tables.cells import Cells, Values
+from workbench.data.tables.cells import MANY, Cells, Values
 from workbench.data.tables.columns import Column, column_names
 from workbench.data.tables.reader import TABLE_SUFFIXES, TableOptions, binary_columns, read_table
 from workbench.data.tables.words import with_words
@@ -267,7 +267,7 @@ def _with_roles(data: Dataset, options: TableOptions, like: Schema | None, path:
     ids, texts, kept = listed(options.ids), listed(options.text), listed(options.features)
     label_positions([*ids, *texts, *kept], [*data.feature_names, *data.ids], path)
     reasons = dict.fromkeys(ids, "listed in ids=")
-    for name in data.feature_names if not like and data.n_examples >= roles.MANY else ():
+    for name in data.feature_names if not like and data.n_examples >= MANY else ():
         if "id" in name.lower() and roles.name_evidence(name) == 3 and name not in [*kept, *texts]:
             cells = Cells.of(pd.DataFrame({name: data.source_column(name)}))
             if cells.frame[name].is_unique and roles.identifier_by_name(cells, name):

@@ -50,6 +50,15 @@ def read(request, tmp_path):
         ("has_id", FEW % 2, "number"),
         ("NO", DISTINCT / 7, "number"),
         ("bed", np.arange(N) + 1001, "id"),
+        *((name, np.arange(N), "id") for name in ["image", "message", "X"]),
+        ("bed", np.delete(np.arange(N + 3), [4, 5, 30]), "id"),
+        ("price", np.sort(DISTINCT), "number"),
+        ("isbn", DISTINCT * 10**9, "id"),
+        ("lot", [f"{n:06}" for n in DISTINCT], "id"),
+        ("version", [f"1.{n % 3}" + ".2" * (n % 2) for n in range(N)], "category"),
+        ("seat", [f"{n % 9}{'AB'[n % 2]}" for n in range(N)], "category"),
+        ("season", cycled("2010-11", "2011-12", "2012-13"), "category"),
+        ("duration", [*(f"{n} min" for n in DISTINCT[4:]), *["1 day", "2 days"] * 2], "category"),
         ("year", np.arange(N) + 1950, "number"),
         ("photo", [f"my bed {n // 2}.jpg" for n in range(N)], "id"),
         ("lot", [f"A-{min(n, N - 5)}" for n in range(N)], "id"),
@@ -85,6 +94,8 @@ def test_role_and_type(read, name, cells, expected):
         "%m/%d/%Y %I:%M %p",
         "%d %b %Y",
         "%B %d, %Y",
+        "%Y-%b-%d",
+        "%d%b%Y",
         None,
     ],
 )
@@ -93,6 +104,49 @@ def test_dates_in_any_spelling(read, form):
     assert data.columns.type["sown"] == "date"
     assert data.X[:, 0].tolist() == [day.timestamp() * 1000 for day in DAYS]
     assert (data.to_frame()["sown"] == DAYS).all()
+
+
+@pytest.mark.parametrize("form", ["%Y-%m", "%b %Y"])
+def test_a_month_is_its_first_day(read, form):
+    months = pd.date_range("2020", periods=N, freq="MS")
+    assert (read("sown", months.strftime(form)).to_frame()["sown"] == months).all()
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["12kg", "7.5kg"], [12, 7.5]),
+        (["₹120", "₹7"], [120, 7]),
+        (["4.5/5", "3/5"], [4.5, 3]),
+        (["01:30", "17:05"], [90, 1025]),
+        (["0:01:30", "1:00:00"], [90, 3600]),
+    ],
+)
+def test_numbers_with_a_unit(read, cells, numbers):
+    data = read("amount", cycled(*cells))
+    assert data.X[:2, 0].tolist() == numbers
+    assert Schema.of(data).encode(BASE.assign(amount=cells[1]))[0, 0] == numbers[1]
+
+
+@pytest.mark.parametrize(
+    ("unit", "others", "message"),
+    [
+        ("", ["<5", "<10", "<20"], "plain number"),
+        ("", ["n.d.", "tbd", "x"], "plain"),
+        ("M", ["1.5k"], "one unit"),
+    ],
+)
+def test_measurements_beside_other_words_do_not_become_categories(read, unit, others, message):
+    with pytest.raises(ValueError, match=message):
+        read("dose", [f"{n}{unit}" for n in DISTINCT[12:]] + cycled(*others)[:12])
+
+
+def test_a_numbering_in_a_file_without_a_header_or_after_an_index(write):
+    rows = "".join(f"{n},{n % 3}.5,{n % 2},1\n" for n in range(N))
+    assert list(wb.load(write("a.csv", rows), labels=-2).ids) == ["x0"]
+    path = write("b.csv", pd.DataFrame({"bed": range(N)}).join(BASE).to_csv())
+    assert list(wb.load(path, labels=-2).ids) == ["index", "bed"]
+    assert list(wb.load(write("c.csv", "index,h,y\n0,5,1\n1,3,0\n2,4,1\n"), labels="y").ids) == ["index"]
 
 
 def test_the_order_of_day_and_month_comes_from_the_option_another_column_or_training(write):

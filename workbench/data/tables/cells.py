@@ -18,6 +18,7 @@ from workbench.data.tables.columns import column_names
 MAX_CELLS = 200_000_000
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "\\N"})
 COLLECTIONS = (list, tuple, set, frozenset, np.ndarray, dict)
+MANY = 20  # rows that show whether values repeat, and values that are too many for a handful of classes
 _SAMPLE = 500  # cells that tell what a column looks like
 
 

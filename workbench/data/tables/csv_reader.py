@@ -19,8 +19,9 @@ from workbench.data.tables.layout import TOP_ROWS, find_layout
 from workbench.data.tables.notation import decimal_marks, is_number, is_placeholder
 
 _SEPARATORS = ",;\t|"
-_PLAIN = {
-    mark: re.compile(rf"(?:[+-]?\d*{re.escape(mark)}?\d+(?:[eE][+-]?\d+)?\n)*+", re.ASCII) for mark in ".,"
+_PLAIN = {  # lines of numbers, but not 004711
+    mark: re.compile(rf"(?:(?!0\d{{4}})[+-]?\d*{re.escape(mark)}?\d+(?:[eE][+-]?\d+)?\n)*+", re.ASCII)
+    for mark in ".,"
 }
 # Before 3.1, pandas' default parser is off in the last digit.
 _EXACT = {} if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1) else {"float_precision": "round_trip"}

@@ -4,10 +4,11 @@ import datetime
 import re
 import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from workbench.data.labels import MEANINGS
 from workbench.data.matrices import Matrix, check_whole_numbers, joined_columns
 from workbench.data.opening import DataError
 from workbench.data.tables import notation, roles
-from workbench.data.tables.cells import MISSING, Cells, Values, as_text, loosely
+from workbench.data.tables.cells import MANY, MISSING, Cells, Values, as_text, loosely
 from workbench.data.tables.columns import WORD_CATEGORIES, Categories, Column, Type
 from workbench.data.tables.notation import OR_DECLARE
 from workbench.data.tables.words import word_features
@@ -92,7 +93,9 @@ def read_features(cells: Cells, names: Sequence[str], choices: Choices) -> Featu
         others = listing([f"{c.name!r} ({c.role}: {c.reason})" for c in decisions]) or "none"
         advice = " To learn from one, list it in features= or text=." if decisions else ""
         raise DataError(
-            f"no feature is left; the columns that are not labels: {others}.{advice}", cells.source
+            f"no feature is left; the columns that are not labels: {others}.{advice} "
+            "If another table holds the features, load that one, with this one as labels=.",
+            cells.source,
         )
     is_plain = len(parts) == len(cells.names) and all(map(is_plain_number, cells.frame.dtypes))
     if is_plain and not any(found.categories) and not found.texts:
@@ -129,11 +132,17 @@ class _Typing:
         read = self._typed(name) or self._written(Values(self._cells, name), trained, may_identify)
         if trained:
             self._check_type(read, trained)
-        is_first_number = name == self._names[0] != self._names[-1] and read.column.type == "number"
-        is_dense = isinstance(read.values, np.ndarray)
-        if may_identify and is_first_number and is_dense and roles.counts_the_rows(name, read.values):
+        if may_identify and self._numbers_the_rows(read):
             return self._identifier(name, "numbers the rows")
         return read
+
+    def _numbers_the_rows(self, read: _Read) -> bool:
+        """A numbering stands first, or after the index that pandas saved, and is not all there is."""
+        name, first = read.column.name, self._names[: len(self._choices.index) + 1]
+        if name not in first or name == self._names[-1] or read.column.role == "id":
+            return False
+        is_number = read.column.type == "number" and isinstance(read.values, np.ndarray)
+        return is_number and roles.counts_the_rows(name, read.values, isinstance(self._cells.source, Path))
 
     def _identifier(self, name: str, reason: str) -> _Read:
         kind: Type = "number" if Values(self._cells.thinned, name).is_mostly(notation.is_number) else "text"
@@ -187,11 +196,17 @@ class _Typing:
             return self._category(column, "as in training", exact=True)
         if not column.present or (trained and all(map(notation.is_placeholder, column.present))):
             return _Read(Column(column.name, "feature", "number", "empty"), column.expand({}))
-        if _mostly(column, notation.is_date) or (trained and trained.type == "date"):
+        sample = [word for word in column.sample if not notation.is_placeholder(word)]
+        is_date = _mostly(sample, notation.is_date) or (sample and notation.are_months(column.present))
+        if is_date or (trained and trained.type == "date"):
             return self._dates(column, trained)
-        if (trained or _mostly(column, notation.is_quantity)) and (read := self._numbers(column, trained)):
+        if may_identify and roles.is_padded_code(column):
+            return self._identifier(column.name, "numerals with leading zeros, which hardly repeat")
+        is_number = _mostly(sample, notation.is_quantity) or notation.share_a_unit(sample)
+        if (trained or is_number) and (read := self._numbers(column, trained)):
             return read
-        if may_identify and (reason := roles.identifier_by_values(column)):
+        has_units = is_number and notation.commonest_unit(sample)  # such as 90 min beside 2 seasons
+        if may_identify and not has_units and (reason := roles.identifier_by_values(column)):
             return _Read(Column(column.name, "id", "text", reason), column.texts())
         if roles.is_text(column):
             return _text(column, "several words a cell, and few cells alike")
@@ -199,7 +214,7 @@ class _Typing:
 
     def _numbers(self, column: Values, trained: Column | None) -> _Read | None:
         words = [word for word in column.present if not notation.is_placeholder(word)]
-        unit = trained.unit if trained else Counter(map(notation.unit_of, words[:100])).most_common(1)[0][0]
+        unit = trained.unit if trained else notation.commonest_unit(words)
         if marks := notation.decimal_marks(words, unit):
             mark = self._decimal_mark(column, words, marks, trained)
             reason = f"numbers in {unit}" if unit else "numbers"
@@ -207,11 +222,14 @@ class _Typing:
             return _Read(decided, column.expand(notation.numbers(column.name, words, mark or ".", unit)))
         if not trained and _are_no_measurements(column, unit):
             return None
-        advice = (
-            "It was numeric in training." if trained else f"Delete a row of units or totals. {OR_DECLARE}"
-        )
-        problem = f"is not a plain number. Leave a missing value empty. {advice}"
-        raise column.fault(notation.first_misfit(words, unit), problem)
+        misfit = notation.first_misfit(words, unit)
+        if unit and notation.unit_of(misfit):
+            problem = f"is not a plain number in {unit!r}, as the others are. Write all in one unit."
+        else:
+            problem = (
+                "is not a plain number. Leave a missing value empty, and delete a row of units or totals."
+            )
+        raise column.fault(misfit, f"{problem} {'It was numeric in training.' if trained else OR_DECLARE}")
 
     def _decimal_mark(
         self, column: Values, words: list[str], marks: list[str], trained: Column | None
@@ -300,21 +318,27 @@ class _Typing:
         return _Read(Column(column.name, "feature", "category", reason), values, categories)
 
 
-def _mostly(column: Values, test: Any) -> bool:
-    """Like `is_mostly`, but placeholders count for neither side."""
-    passed = [test(word) for word in column.sample if not notation.is_placeholder(word)]
-    return any(passed) and 2 * sum(passed) >= len(passed)
+def _mostly(words: list[str], test: Callable[[str], bool]) -> bool:
+    return bool(words) and 2 * sum(map(test, words)) >= len(words)
 
 
 def _are_no_measurements(column: Values, unit: str) -> bool:
-    """Whether whole numbers and other words are a few classes (1, 2, "3+") or codes, and not a slip."""
+    """Whether numbers and other words are a few classes (1, 2, "3+"), codes or versions, and not a slip."""
+    odd: Counter[str] = Counter()
+    for word, times in zip(column.present, column.counts[column.filled].tolist(), strict=True):
+        if not notation.is_placeholder(word) and not notation.is_number(notation.bare(word, unit)):
+            odd[word] += times
+
+    def are_common(pattern: str) -> bool:
+        found = [times for word, times in odd.items() if re.match(pattern, word)]
+        return len(found) > 1 and sum(found) > max(2, column.n_filled / 20)
+
+    if are_common(r"\d+\.\d+\.\d"):  # among versions, 1.10 is no number either
+        return True
     if any(re.search(r"\d[.,]\d|^#|^\(\d+\)$|\d-$", word) for word in column.present):
         return False
-    fits = [notation.is_placeholder(w) or notation.is_number(notation.bare(w, unit)) for w in column.present]
-    odd = column.counts[column.filled][~np.array(fits)]
-    if len(fits) <= roles.MANY:
-        return bool(odd.min(initial=2) > 1)
-    return bool(len(odd) > 2 and odd.sum() > column.n_filled / 20)
+    are_few_classes = len(column.present) <= MANY and 1 not in odd.values()
+    return are_few_classes or are_common(r"(?![<>≤≥~]).*\d")  # "<5" and "n.d." stand among measurements
 
 
 def _are_abbreviations(words: list[str]) -> bool:

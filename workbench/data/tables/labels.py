@@ -13,10 +13,9 @@ from workbench.common.listing import counted, listing
 from workbench.data.labels import MAX_LABEL_CELLS, MEANINGS
 from workbench.data.matrices import labels_with_gaps
 from workbench.data.opening import DataError
-from workbench.data.tables.cells import COLLECTIONS, Cells, Values
+from workbench.data.tables.cells import COLLECTIONS, MANY, Cells, Values
 from workbench.data.tables.columns import Column
 from workbench.data.tables.notation import is_number, is_placeholder
-from workbench.data.tables.roles import MANY
 from workbench.data.tables.tags import is_tag, split_tags
 
 _TICKS = {"x", "×", "*", "+", "•", "✓", "✔", "✔\ufe0f", "✅", "☑", "√"}

@@ -132,9 +132,11 @@ def without_totals(cells: Cells) -> Cells:
         suspects |= set(gaps[first.iloc[gaps].isin(titles)].tolist())
     dropped = np.zeros(len(cells.rows), dtype=bool)
     dropped[[row for row in suspects if row > 1 and _is_total(cells, row)]] = True
-    for row in np.flatnonzero(dropped)[:1]:
-        more = f" and {dropped.sum() - 1} more" * int(dropped.sum() > 1)
-        warnings.warn(f"{cells.where(row)}: left out this row of totals{more}.", stacklevel=2)
+    if dropped.any():
+        which = (
+            "this row of totals" if dropped.sum() == 1 else f"{dropped.sum():,} rows of totals, this first"
+        )
+        warnings.warn(f"{cells.where(int(dropped.argmax()))}: left out {which}.", stacklevel=2)
     return cells.without(dropped)
 
 

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
 from workbench.data.matrices import check_whole_numbers
-from workbench.data.tables.cells import MISSING, Values
+from workbench.data.tables.cells import MANY, MISSING, Values
 
 OR_DECLARE = "If the column holds categories, text or identifiers, list it in nominal=, text= or ids=."
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
@@ -24,14 +25,20 @@ _NUMERALS = {
     )
     for mark, group in (".,", ",.")
 }
-_UNIT = re.compile(r"^[-+]?([$€£¥]) ?\d|\d ?([%$€£¥]|°[CF]?)$|\d(?: |[.,]\d+)([^\W\d][^\d\s]{0,7})$")
+_CURRENCY = "[$£¥\u20a0-\u20bf]"
+_UNIT = re.compile(rf"^[-+]?({_CURRENCY}) ?\d|\d ?({_CURRENCY}|%|°[CF]?|/5|/100?|[^\W\d][^\d\s]{{0,7}})$")
+_CLOCK = re.compile(r"\d{1,4}(:[0-5]\d){1,2}")
+_CLOCK_UNITS = {1: "h:mm", 2: "h:mm:ss"}  # by the number of colons
+_MAY_BE_CODE = re.compile(r"\d+[^\W\d]\S*|.*[:/]\d+")  # 12B and 3:16, unless all cells are written alike
 _SIGNED_OTHERWISE = re.compile(r"\([\d.,]+\)|[\d.,]+-")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY, _TIME = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:(?:T|,? +)\d\d?[:\d][\d:.]*(?: ?[AP]M)?(?: ?[-+\w:]{1,9})?)?"
 _YEAR_LAST = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d),?(.*)")
+_MONTH_OF_YEAR = re.compile(rf"(?:19|20)\d\d-(?:0[1-9]|1[0-2])|{_MONTH},? \d{{4}}", re.IGNORECASE)
 _DATE = re.compile(
     r"(?:\d{4}([./-])\d\d?\1\d\d?|\d\d?([./-])\d\d?\2\d{4}|\d\d?([/-])\d\d?\3\d\d|\d\d\.\d\d\.\d\d"
+    rf"|\d{{4}}-{_MONTH}-\d\d?|\d\d{_MONTH}\d{{4}}"
     rf"|(?:[a-z]{{3,9}},? )?(?:{_DAY}[ /-]{_MONTH},?[ /-](?:\d\d){{1,2}}|{_MONTH} {_DAY},? \d{{4}})){_TIME}"
     rf"|[a-z]{{3}} {_MONTH} +\d\d? [\d:]{{8}} (?:\S+ )?\d{{4}}",
     re.IGNORECASE,
@@ -49,21 +56,45 @@ def is_number(word: str) -> bool:
 
 def is_quantity(word: str) -> bool:
     """Whether a word is meant as a number, even if it cannot be read as one."""
-    return is_number(word) or bool(_SIGNED_OTHERWISE.fullmatch(word)) or is_number(bare(word, unit_of(word)))
+    if is_number(word) or _SIGNED_OTHERWISE.fullmatch(word):
+        return True
+    return not _MAY_BE_CODE.fullmatch(word) and is_number(bare(word, unit_of(word)))
+
+
+def share_a_unit(words: Sequence[str]) -> bool:
+    """Whether all are numbers with one unit, as 12kg and 7kg are, or at least most, and many of them."""
+    unit = commonest_unit(words)
+    fitting = [word for word in words if unit and unit_of(word) == unit and is_number(bare(word, unit))]
+    are_most = 2 * len(fitting) > len(words) and len(set(fitting)) > MANY
+    return are_most or 0 < len(fitting) == len(words)
+
+
+def commonest_unit(words: Sequence[str]) -> str:
+    return Counter(map(unit_of, words[:100])).most_common(1)[0][0] if words else ""
 
 
 def is_date(word: str) -> bool:
     return bool(_DATE.fullmatch(word))
 
 
+def are_months(words: Collection[str]) -> bool:
+    """Whether all are like 2024-03 or March 2024. It takes all, since 2011-12 may also be a season."""
+    return all(_MONTH_OF_YEAR.fullmatch(word) or is_placeholder(word) for word in words)
+
+
 def unit_of(word: str) -> str:
+    if _CLOCK.fullmatch(word):
+        return _CLOCK_UNITS[word.count(":")]
     match = _UNIT.search(word) if len(word) < 40 else None
     return match[match.lastindex or 0] if match else ""
 
 
 def bare(word: str, unit: str = "") -> str:
-    """Return a numeral in ASCII, and without its unit."""
+    """Return a numeral in ASCII, and without its unit. A time is counted in its last part: 1:30 is 90."""
     if unit and unit_of(word) == unit:
+        if unit in _CLOCK_UNITS.values():
+            parts = reversed(word.split(":"))
+            return str(sum(int(part) * 60**place for place, part in enumerate(parts)))
         word = word.replace(unit + " ", "").replace(unit, "").strip()
     if word.isascii() or any(unicodedata.category(letter) == "No" for letter in word):  # 10² is not 102
         return word
@@ -104,12 +135,13 @@ def dates(column: Values, words: list[str], order: str) -> np.ndarray:
     moments = milliseconds(pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce"))
     for at in np.flatnonzero(np.isnan(moments)):
         # Only names of months and AM or PM are left to the lenient parser, which would swap day and month.
-        if is_date(words[at]) and re.search("[a-z]{2}", words[at], re.IGNORECASE):
-            moments[at] = milliseconds(pd.to_datetime([iso[at]], format="mixed", utc=True, errors="coerce"))[
-                0
-            ]
+        word = words[at]
+        if (is_date(word) or are_months([word])) and re.search("[a-z]{2}", word, re.IGNORECASE):
+            (moments[at],) = milliseconds(
+                pd.to_datetime([iso[at]], format="mixed", utc=True, errors="coerce")
+            )
         if np.isnan(moments[at]):
-            raise column.fault(words[at], f"is not a date such as 2024-12-31. {OR_DECLARE}")
+            raise column.fault(word, f"is not a date such as 2024-12-31. {OR_DECLARE}")
     if len(words) == len(column.words) - 1:  # no word is a placeholder
         return np.append(moments, np.nan)[column.codes]
     return column.expand(dict(zip(words, moments, strict=True)))

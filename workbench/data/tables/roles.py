@@ -7,20 +7,20 @@ import numpy as np
 
 from workbench.data.labels import MEANINGS
 from workbench.data.matrices import LARGEST_EXACT
-from workbench.data.tables.cells import Cells, Values
+from workbench.data.tables.cells import MANY, Cells, Values
 from workbench.data.tables.notation import is_date, is_number
 
-MANY = 20  # rows that show whether values repeat, and values that are too many for a handful of classes
 _NEARLY_ALL = 0.8
 _SENTENCE = 3.5  # words
 
 # The last word of a name says more or less surely that the column identifies something.
-_SURE = {"id", "ids", "uid", "uuid", "guid", "identifier"}
-_LIKELY = {"no", "nr", "num", "number", "numero", "nummer", "#", "key", "ref", "serial"}
+_SURE = {"id", "ids", "uid", "uuid", "guid", "identifier", "isbn"}
+_LIKELY = {"no", "nr", "num", "number", "numero", "nummer", "#", "key", "ref", "serial", "accession", "mrn"}
 _POSSIBLE = {"code", "name", "idx", "row", "record", "sample", "case", "obs", "patient", "subject"}
 # Words that end like `userid` but mean something else.
 _ENDS_IN_ID = re.compile(r"(ac|pa|val|lip|hum|flu|liqu|sol|gr|hybr|rap|rig|cov|rb|[^te]o|^[abdklm]|^ar)id$")
-_STEPS_BY_ONE = re.compile(r"year|month|week|day|date|hour|min|sec|time|age|period|step|^(.|x\d+)$")
+_STEPS_BY_ONE = re.compile(r"(year|month|week|day|date|hour|min|sec|time|age|period|step)")
+_MOST_GAPS = 0.5  # per row, in a numbering from which rows were deleted
 _FILE_OR_LINK = re.compile(r"\w\.[A-Za-z]\w{1,3}$|://")
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[\u0e00-\u0e7f]{1,4}|[^\W\d_][^\s,;|\u3040-\u9fff]*")
 
@@ -70,11 +70,25 @@ def _is_measured(word: str) -> bool:
     return is_date(word) or (is_number(word) and not re.fullmatch(r"[-+]?\d+(\.0*)?", word))
 
 
-def counts_the_rows(name: str, numbers: np.ndarray) -> bool:
-    """Whether whole numbers rise by one from row to row, and are not years or the like."""
-    if len(numbers) < MANY or _STEPS_BY_ONE.search(name.lower()) or not abs(numbers[0]) < LARGEST_EXACT / 2:
+def counts_the_rows(name: str, numbers: np.ndarray, is_file: bool) -> bool:
+    """Whether whole numbers rise from row to row with few gaps, and are not years or the like."""
+    is_variable = re.fullmatch("[a-zA-WYZ]", name) or (not is_file and re.fullmatch(r"x\d+", name))
+    if is_variable or any(map(_STEPS_BY_ONE.match, name_words(name))):  # R calls a saved index X
         return False
-    return bool(numbers[0] % 1 == 0 and (np.diff(numbers) == 1).all())
+    if len(numbers) < (3 if name_evidence(name) else MANY):
+        return False
+    first, last = float(numbers[0]), float(numbers[-1])
+    if not (0 < last - first < (1 + _MOST_GAPS) * len(numbers) and abs(first) < LARGEST_EXACT / 2):
+        return False
+    return bool((numbers % 1 == 0).all() and (numbers[1:] > numbers[:-1]).all())
+
+
+def is_padded_code(column: Values) -> bool:
+    """Whether numerals such as 004711 hardly repeat. No measurement is written so."""
+    if not any(re.match(r"0\d{4}", word) for word in column.sample):
+        return False
+    is_varied = len(column.present) >= _NEARLY_ALL * column.n_filled
+    return is_varied and column.n_filled >= MANY and all(map(str.isdigit, column.present))
 
 
 def identifier_by_values(column: Values) -> str | None:

@@ -8,9 +8,8 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 
-from workbench.data.tables.cells import MISSING, Values
+from workbench.data.tables.cells import MANY, MISSING, Values
 from workbench.data.tables.notation import is_number, is_placeholder
-from workbench.data.tables.roles import MANY
 
 _SURE_MARKS = "|;\n\t,"  # the later ones may also stand within a tag
 _POSSIBLE_MARKS = "/+ "
@@ -53,7 +52,9 @@ def _unwrapped(column: Values, word: str, unwrap_round: bool) -> list[str] | str
             with suppress(*_PARSER_ERRORS):
                 return _entries(parse(text))
         if re.search(r"""['"]\s*:""", text):
-            raise column.fault(word, "is a structure in which no tags can be found. Write them as a list.")
+            raise column.fault(
+                word, "does not say which tags are relevant. Give each 0 or 1, or list the relevant ones."
+            )
     found = _ENCLOSED.findall(text)
     if len(found) > text.startswith("[") and not _ENCLOSED.sub("", text).strip(" ,;"):
         return ["".join(groups) for groups in found]
@@ -99,11 +100,8 @@ def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
     if known in marks or (known is not None and not marks):
         return known or ""
     if marks:
-        tags = set(_pieces(texts.values(), marks[0]))
-        for other in marks[1:]:
-            parts = set(_pieces((tag for tag in tags if other in tag), other))
-            if parts & tags or len(parts) < sum(other in tag for tag in tags):
-                raise _unclear(column, texts, other)
+        if any(_also_separates(other, marks[0], texts.values()) for other in marks[1:]):
+            raise _unclear(column, texts, marks[0])
         return marks[0]
     cells = {text for text in texts.values() if not is_placeholder(text)}
     marks = [mark for mark in _POSSIBLE_MARKS if any(mark in text for text in cells)]
@@ -124,6 +122,17 @@ def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
         if max(times[mark].values(), default=0) > 1:
             raise _unclear(column, texts, mark)
     return ""
+
+
+def _also_separates(other: str, mark: str, texts: Collection[str]) -> bool:
+    """Whether a second mark stands between tags, as in "a,b" beside "a;b", and not within one."""
+    tags = set(_pieces(texts, mark))
+    listed = set(_pieces((text for text in texts if mark in text), mark))
+    parts = {tag: set(_pieces([tag], other)) for tag in tags if other in tag}
+    # "Lung, Small" may be a tag although "Lung" is one too, if it stands in a list.
+    if any(own <= tags if tag in listed else own & tags for tag, own in parts.items()):
+        return True
+    return len(set().union(*parts.values())) < len(parts)
 
 
 def _pieces(texts: Iterable[str], mark: str) -> list[str]:
