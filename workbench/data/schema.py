@@ -105,6 +105,13 @@ class Schema:
         """Return number, date (in milliseconds since 1970), category, ordered (as `categories`) or word."""
         return "word" if self.word(feature) else self.inputs[self.feature_names[feature]].type
 
+    @cached_property
+    def is_ordered(self) -> np.ndarray:
+        """A flag per feature: whether its categories have an order."""
+        ordered = {column.name for column in self.decisions if column.type == "ordered"}
+        pairs = zip(self.feature_names, self.categories, strict=True)
+        return np.array([values is not None and name in ordered for name, values in pairs])
+
     def word(self, feature: int) -> tuple[str, str] | None:
         """Return the text column and the word that a feature stands for, if it does."""
         return word_of(self.feature_names[feature], self.categories[feature])

@@ -32,7 +32,7 @@ class _Shortener:
     def __init__(self, model: RuleLearner, train: Dataset) -> None:
         self._model, self.train = model, model._encoded(train)
         self._order = order_of_need(model.rules_, self.train)
-        self.conditions = np.diff(model.rules_.body_starts)[self._order].cumsum()  # of 1, 2, ... rules
+        self.conditions = model.rules_.body_lengths()[self._order].cumsum()  # of 1, 2, ... rules
 
     def fitting_in(self, n_conditions: Any) -> Any:
         return np.searchsorted(self.conditions, n_conditions, "right")

@@ -108,6 +108,7 @@ class RuleLearner(MultiLabelClassifier):
         """
         check_is_fitted(self)
         model = self._with(*editing.edited(self.rules_, rules))
+        self._check_constraints(model.rules_)
         return model if data is None else model.renewed(data)
 
     def renewed(self, data: Dataset) -> Self:
@@ -128,6 +129,7 @@ class RuleLearner(MultiLabelClassifier):
         check_is_fitted(self)
         self._check_parameters()
         fixed, supervisor = editing.edited(self.rules_, rules)[0], self._supervisor()
+        self._check_constraints(fixed)
         model, data = (
             self._with(self.rules_, np.arange(len(self.rules_))),
             self._encoded(data, all_features=True),
@@ -218,6 +220,9 @@ class RuleLearner(MultiLabelClassifier):
         if not np.array_equal(origins, np.arange(len(self.rules_))):
             model._follow_edit(origins)
         return model
+
+    def _check_constraints(self, rules: RuleSet) -> None:
+        """Raise a ValueError if rules that this learner has not just learned break its constraints."""
 
     def _follow_edit(self, origins: np.ndarray) -> None:
         """Replace, and do not change in place, whatever describes the rules that the model had before."""

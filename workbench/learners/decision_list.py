@@ -40,7 +40,7 @@ class DecisionListLearner(RuleLearner):
         check_is_fitted(self)
         rules = self.rules_[:-1]
         on_labels = np.append(0, (rules.conditions["feature"] >= self.n_features_in_).cumsum())
-        n_on_labels, lengths = np.diff(on_labels[rules.body_starts]), np.diff(rules.body_starts)
+        n_on_labels, lengths = np.diff(on_labels[rules.body_starts]), rules.body_lengths()
         sizes = np.diff(rules.head_starts)
         figures = {
             "rules": len(rules),

@@ -31,7 +31,7 @@ def summed_scores(rules: RuleArrays, X: Matrix, n_threads: int = 1) -> np.ndarra
     is_broad = 2 * rules.coverage > rules.coverage.max(initial=0)
     n_threads = n_threads if X.shape[0] * len(rules) >= PARALLEL_WORK else 1
     n_labels = len(rules.schema.label_names)
-    matcher = _matcher(rules, X, np.ones(rules.n_conditions, dtype=bool))
+    matcher = _matcher(rules, X, np.ones(len(rules.conditions), dtype=bool))
     return matcher.scores(X, rules.head_starts, rules.labels, rules.scores, n_labels, is_broad, n_threads)
 
 
@@ -85,7 +85,8 @@ def _matcher(rules: RuleArrays, X: Matrix, wanted: np.ndarray) -> Matcher:
             f"X has {X.shape[1]} features, but the rules have {len(rules.schema.feature_names)}."
         )
     conditions, starts = rules.conditions[wanted], np.append(0, wanted.cumsum())[rules.body_starts]
-    return Matcher(X.shape[1], starts, conditions["feature"], conditions["comparison"], conditions["value"])
+    features, comparisons, values = (conditions[name] for name in ("feature", "comparison", "value"))
+    return Matcher(X.shape[1], starts, features, comparisons, values, rules.schema.is_ordered[features])
 
 
 def _flags(words: np.ndarray, n_examples: int) -> np.ndarray:

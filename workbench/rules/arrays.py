@@ -7,6 +7,8 @@ from typing import Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench._core.features.category_sets import split_conditions
+from workbench._core.features.coded import Operator
 from workbench.data.matrices import Matrix
 from workbench.data.schema import Schema
 from workbench.rules.conditions import named_condition
@@ -24,7 +26,7 @@ class RuleArrays(Sequence[Rule]):
     ----------
     conditions : structured array
         Those of rule i are `conditions[body_starts[i]:body_starts[i + 1]]`. A feature index past the last
-        feature names a label.
+        feature names a label. A set of categories takes a row for each.
     labels, scores : arrays
         The heads, divided likewise by `head_starts`.
     coverage, true_positives, false_positives : arrays
@@ -51,7 +53,13 @@ class RuleArrays(Sequence[Rule]):
     @property
     def n_conditions(self) -> int:
         """The number of conditions in all bodies."""
-        return len(self.conditions)
+        return int((self.conditions["comparison"] != Operator.ALSO).sum())
+
+    def body_lengths(self) -> np.ndarray:
+        """Return the number of conditions in each body."""
+        return np.diff(
+            np.append(0, (self.conditions["comparison"] != Operator.ALSO).cumsum())[self.body_starts]
+        )
 
     def heads(self) -> np.ndarray:
         """Return a row per rule and a column per label, with NaN where the rule abstains."""
@@ -99,7 +107,7 @@ class RuleArrays(Sequence[Rule]):
             for count in (self.true_positives, self.false_positives)
         )
         return Rule(
-            tuple(named_condition(stored, self.schema) for stored in body),
+            tuple(named_condition(rows, self.schema) for rows in split_conditions(body)),
             {self.schema.label_names[k]: v for k, v in zip(self.labels[head], values.tolist(), strict=True)},
             None if self.coverage[at] == UNCOUNTED else int(self.coverage[at]),
             right,

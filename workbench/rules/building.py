@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from workbench._core.features.category_sets import SETS
 from workbench._core.features.coded import CONDITION, Operator
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
@@ -124,11 +125,24 @@ def _check_conditions(rules: RuleSet) -> None:
     value, comparison = conditions["value"], conditions["comparison"]
     is_threshold = np.isin(comparison, (Operator.AT_MOST, Operator.ABOVE))
     is_threshold &= (conditions["below"] <= value) & (value <= conditions["above"])
-    is_category = comparison == Operator.EQUAL
-    is_category |= (comparison == Operator.UNEQUAL) & (conditions["feature"] < n_features)
-    is_category &= (value % 1 == 0) & (value >= 0) & (value < n_values)
-    if not (is_valid := np.where(np.isinf(n_values), is_threshold, is_category)).all():
+    on_feature = conditions["feature"] < n_features
+    is_ordered = np.append(schema.is_ordered, False)[np.minimum(conditions["feature"], n_features)]
+    is_threshold &= np.isinf(n_values) | (is_ordered & (value > -1) & (value < n_values))
+    is_category = np.isin(comparison, (Operator.UNEQUAL, *SETS)) | _continues_set(rules)
+    is_category = (comparison == Operator.EQUAL) | (is_category & on_feature)
+    is_category &= (value % 1 == 0) & (value >= 0) & (value < n_values) & np.isfinite(n_values)
+    is_presence = np.isin(comparison, (Operator.KNOWN, Operator.MISSING)) & on_feature
+    if not (is_valid := is_threshold | is_category | is_presence).all():
         raise ValueError(f"condition {np.argmin(is_valid)} does not suit its feature")
+
+
+def _continues_set(rules: RuleSet) -> np.ndarray:
+    """Flag the rows that add a later category to the set in the row before."""
+    feature, comparison, value = (rules.conditions[name] for name in ("feature", "comparison", "value"))
+    continues = (comparison == Operator.ALSO) & np.isin(np.roll(comparison, 1), (*SETS, Operator.ALSO))
+    continues &= (feature == np.roll(feature, 1)) & (value > np.roll(value, 1))
+    continues[rules.body_starts[rules.body_starts < len(continues)]] = False
+    return continues
 
 
 def _check_heads(rules: RuleSet) -> None:

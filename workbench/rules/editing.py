@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from workbench._core.features.category_sets import split_conditions
 from workbench._core.features.coded import CONDITION
 from workbench.common.listing import shortened
 from workbench.common.symbols import in_ascii
@@ -92,7 +93,7 @@ class _Editor:
             for at, rule in enumerate(self._rules)
         }
         conditions = (condition for rule in self._rules for condition in rule.body)
-        self._conditions = {condition: old.conditions[at : at + 1] for at, condition in enumerate(conditions)}
+        self._conditions = dict(zip(conditions, split_conditions(old.conditions), strict=True))
         self._printed: dict[str, list[Rule]] = {}
 
     def stored(self, item: str | Rule) -> _Stored:

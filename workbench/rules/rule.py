@@ -1,13 +1,13 @@
 """One rule, in the user's own names."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.common.listing import listing
-from workbench.rules.notation import quoted, written
+from workbench.rules.notation import KINDS, quoted, written
 
-OPERATORS = ("≤", ">", "=", "≠")  # in the order of the core's `Operator`
+OPERATORS = ("≤", ">", "=", "≠", "is known", "is missing", "∈", "∉")  # in the order of the core's `Operator`
 SHOWN_SCORES = 8
 STOP_MARK = " [stop]"
 _FROM_BELOW = {">": "<", "≥": "≤"}  # a lower bound, and how it reads with its value first
@@ -15,15 +15,17 @@ _FROM_BELOW = {">": "<", "≥": "≤"}  # a lower bound, and how it reads with i
 
 @dataclass(frozen=True)
 class Condition:
-    """A test of one feature, or of a label that an earlier rule has predicted. A missing value fails it.
+    """A test of one feature, or of a label that an earlier rule has predicted.
+
+    A missing value fails all but `is missing`. A category that is new passes only ≠, ∉ and `is known`.
 
     Attributes
     ----------
     feature : str
         The name of the feature or label.
-    operator : {"≤", "<", ">", "≥", "=", "≠"}
-    value : float or str
-        The threshold or category; 0 or 1 for a label.
+    operator : {"≤", "<", ">", "≥", "=", "≠", "∈", "∉", "is missing", "is known"}
+    value : float, str, tuple of str or None
+        The threshold, category or categories; 0 or 1 for a label. A date is in milliseconds since 1970.
     shown : str
         The value as it is printed. A threshold has just enough digits to split the training data alike.
     word : (str, str) or None
@@ -47,7 +49,9 @@ class Condition:
             return _label_text(self.feature, self.value)
         if self.word:
             return f"{written(self.word[0])} {self.kind} {quoted(self.word[1])}"
-        return f"{written(self.feature)} {self.operator} {self.shown or self.value}"
+        test = f"{written(self.feature)} {self.operator}"
+        takes_nothing = self.operator in KINDS and KINDS[self.operator].operand == "nothing"
+        return test if takes_nothing else f"{test} {self.shown or self.value}"
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ class Rule:
         lower = {c.feature: c for c in self.body if c.operator in _FROM_BELOW}
         n_tests = Counter(c.feature for c in self.body)
         intervals = {
-            name: f"{bound.shown or bound.value} {_FROM_BELOW[bound.operator]} {upper[name]}"
+            name: _interval(bound, upper[name])
             for name, bound in lower.items()
             if name in upper and n_tests[name] == 2
         }
@@ -106,6 +110,16 @@ class Rule:
 
     def __repr__(self) -> str:
         return f"<Rule {self}>"
+
+
+def _interval(lower: Condition, upper: Condition) -> str:
+    if isinstance(lower.value, str) and (lower.operator, upper.operator, upper.value) == (
+        "≥",
+        "≤",
+        lower.value,
+    ):
+        return str(replace(lower, operator="="))  # one of some ordered categories
+    return f"{lower.shown or lower.value} {_FROM_BELOW[lower.operator]} {upper}"
 
 
 def _label_text(name: str, value: float) -> str:

@@ -11,7 +11,7 @@ from workbench.rules.arrays import UNCOUNTED
 from workbench.rules.building import build_rules
 from workbench.rules.rule_set import RuleSet
 
-OPERATOR_NAMES = ("<=", ">", "==", "!=")
+OPERATOR_NAMES = ("<=", ">", "==", "!=", "known", "missing", "in", "not in", "also")
 
 
 def rules_to_json(rules: RuleSet) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def rule_table(rules: RuleArrays, data: Any = None) -> pd.DataFrame:
     columns = {
         "head": [rule.head_text for rule in listed],
         "body": [rule.body_text for rule in listed],
-        "conditions": np.diff(rules.body_starts),
+        "conditions": rules.body_lengths(),
         "coverage": np.where(coverage == UNCOUNTED, np.nan, coverage) if UNCOUNTED in coverage else coverage,
         "precision": precision,
         "labels": [tuple(rule.head) for rule in listed],
@@ -84,7 +84,7 @@ def body_shares(rules: RuleArrays) -> sparse.csr_array:
     """Return a row per rule that is divided equally among the features, then labels, which its body tests."""
     shape = len(rules), len(rules.schema.feature_names) + len(rules.schema.label_names)
     cells = _owners(rules.body_starts), rules.conditions["feature"]
-    shares = sparse.csr_array((np.ones(rules.n_conditions), cells), shape=shape)
+    shares = sparse.csr_array((np.ones(len(rules.conditions)), cells), shape=shape)
     counts = np.diff(shares.indptr)  # two bounds on one feature have become one cell
     shares.data = 1 / np.repeat(counts, counts)
     return shares

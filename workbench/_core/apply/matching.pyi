@@ -9,6 +9,7 @@ class Matcher:
         features: np.ndarray,
         comparisons: np.ndarray,
         values: np.ndarray,
+        is_ranked: np.ndarray | bool = False,
     ) -> None: ...
     def coverage(self, X: np.ndarray | sparse.csr_array) -> np.ndarray: ...
     def scores(

@@ -15,7 +15,7 @@ import numpy as np
 
 from workbench.common.threads import map_in_threads
 
-from workbench._core.features.coded cimport AT_MOST, EQUAL
+from workbench._core.features.coded cimport ALSO, AT_MOST, EQUAL, IN, KNOWN, MISSING, NOT_IN, UNEQUAL
 
 cdef extern from "scores.h" nogil:
     int lowest_bit(uint64_t word)
@@ -28,7 +28,10 @@ cdef enum:
 
 
 cdef class Matcher:
-    """The bodies of some rules, arranged for matching; `starts` says where each begins among the conditions."""
+    """The bodies of some rules, arranged for matching; `starts` says where each begins among the conditions.
+
+    `is_ranked` flags the thresholds on ordered categories. An unseen category is -1, but has no rank, and fails them.
+    """
 
     cdef int n_rules, n_used
     cdef Py_ssize_t n_words
@@ -41,18 +44,28 @@ cdef class Matcher:
     # A condition holds for the examples in its first word but not its second, or in its third. Word 0 is empty.
     cdef int64_t[:, ::1] tests
 
-    def __init__(self, int n_features, starts, features, comparisons, values):
+    def __init__(self, int n_features, starts, features, comparisons, values, is_ranked=False):
         self.n_rules, self.starts = len(starts) - 1, starts
+        is_further = comparisons == ALSO
+        firsts, runs = np.flatnonzero(~is_further), (~is_further).cumsum() - 1
+        kinds = comparisons[firsts[runs]]
         # "x = v" is "v' < x <= v" for the number v' just below v, so it needs a second threshold.
-        is_nominal = comparisons >= EQUAL
-        owners = np.concatenate([features, features[is_nominal]]).astype(np.int64)
-        limits = np.concatenate([values, np.nextafter(values[is_nominal], -np.inf)])
-        word = self.arrange_thresholds(n_features, owners, limits)[: len(features)]
+        is_nominal, has_floor = kinds >= EQUAL, (kinds == AT_MOST) & is_ranked
+        owners = np.concatenate([features, features[has_floor], features[is_nominal]]).astype(np.int64)
+        limits = np.concatenate([values, np.full(has_floor.sum(), -1.0), np.nextafter(values[is_nominal], -np.inf)])
+        words = self.arrange_thresholds(n_features, owners, limits)
+        word = words[: len(features)]
         present = np.asarray(self.first_word)[np.asarray(self.position)[features] + 1] - 2
         tests = np.zeros((len(features), 3), dtype=np.int64)
-        tests[:, 0] = np.where((comparisons == AT_MOST) | (comparisons == EQUAL), word, present)
-        tests[:, 1] = np.select([comparisons == AT_MOST, comparisons == EQUAL], [0, word - 1], word)
-        tests[:, 2] = np.where(comparisons > EQUAL, word - 1, 0)
+        is_wanted = (kinds == EQUAL) | (kinds == IN)
+        tests[:, 0] = np.where((kinds == AT_MOST) | is_wanted, word, present + (kinds == MISSING))
+        tests[:, 1] = np.where((kinds == AT_MOST) | (kinds == KNOWN) | (kinds == MISSING), 0, word - is_wanted)
+        tests[:, 2] = np.where((kinds == UNEQUAL) | (kinds == NOT_IN), word - 1, 0)
+        tests[has_floor, 1] = words[len(features) : len(features) + has_floor.sum()]
+        # "In a set" is a conjunction too. Each member rules out the values just below it and those above the last.
+        members = np.flatnonzero(kinds == IN)
+        tests[members, 0] = word[np.append(firsts, len(features))[runs[members] + 1] - 1]
+        tests[members, 2] = np.where(is_further[members], word[members - 1], 0)
         self.tests = tests
 
     cdef arrange_thresholds(self, int n_features, features, limits):
@@ -130,6 +143,7 @@ cdef class Matcher:
                 words[self.zero_word[u]] |= everyone & ~seen
             for w in range(self.first_word[u] + 1, missing):
                 words[w] |= words[w - 1]
+            words[missing] = everyone & ~words[missing - 1]
         for rule in range(self.n_rules):
             seen = everyone
             for c in range(self.starts[rule], self.starts[rule + 1]):

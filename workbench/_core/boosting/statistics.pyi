@@ -1,5 +1,6 @@
 import numpy as np
 
+from workbench._core.boosting.constraints import Constraints
 from workbench._core.boosting.gradients import Gradients
 from workbench._core.features.coded import Cover
 from workbench._core.induction.statistics import ModelStatistics
@@ -22,5 +23,7 @@ class BoostingStatistics(ModelStatistics):
         damping: bool = True,
         reweighs: bool = False,
         noise: float = 0,
+        weight_unit: float = 1,
+        constraints: Constraints | None = None,
     ) -> None: ...
     def default_head(self, training: Cover) -> np.ndarray: ...

@@ -1,11 +1,12 @@
 """BOOMER's label-space statistics: gradients and Hessians (chapter 6)."""
 
-from libc.math cimport NAN, fabs, isnan, rint
-from libc.stdint cimport int32_t
+from libc.math cimport INFINITY, NAN, fabs, isnan, rint
+from libc.stdint cimport int32_t, uint8_t
 
 import numpy as np
 
-from workbench._core.features.coded cimport Cover
+from workbench._core.features.coded cimport Condition, Cover
+from workbench._core.boosting.constraints cimport ANY_SCORE, Constraints, is_barred
 from workbench._core.boosting.gradients cimport Gradients
 from workbench._core.boosting.newton cimport NewtonSolver
 from workbench._core.boosting.objective cimport (
@@ -13,9 +14,12 @@ from workbench._core.boosting.objective cimport (
     takes_all_labels, triangle_size, whole_vectors,
 )
 from workbench._core.induction.statistics cimport ModelStatistics, Scope
-from workbench._core.induction.sums cimport LANES, Sum, SumLayout, add_scaled
+from workbench._core.induction.sums cimport LANES, Sum, SumLayout, add_scaled, copy_sum, nth, subtract_sum
 
 from workbench._core.buffers import aligned_zeros
+
+cdef enum:
+    MASKED_BATCH = 16  # candidates that are rated together under constraints
 
 cdef float DAMPED_SCORE = 4  # the quadratic model of the loss says little about longer steps
 cdef float LARGEST_SCORE = 1e4  # keeps undamped, unregularised scores finite
@@ -32,6 +36,8 @@ cdef class BoostingStatistics(ModelStatistics):
     sampling labels, or examples with replacement, needs. `weights` also count for held-out examples.
     `noise` is the part of a label's gain that is put down to chance, and its score shrinks by that share.
     If the gradients keep a sketch, conditions are rated on that, and every head is complete.
+    `weight_unit` is what the weights have been divided by. Under `constraints`, which a sketch cannot take, a label
+    gains nothing where its best score is barred.
 
     A row of the table holds the gradients and then the Hessian's diagonal, each padded to whole vectors, and
     the last float of the padding counts the example. For `exact`, a sum also holds the rest of the Hessian.
@@ -43,7 +49,9 @@ cdef class BoostingStatistics(ModelStatistics):
     cdef Objective objective  # for the labels that the search looks at now
     cdef bint exact, damping
     cdef bint shows_plain_gradients  # whether the search sees all of `gradients`, as they are
-    cdef float shrinkage, noise
+    cdef float shrinkage, noise, weight_unit
+    cdef Constraints constraints  # or None
+    cdef float[:, ::1] masked  # per thread: a batch of sums without their barred gradients
     cdef const float* hessian_factors
     cdef int32_t[::1] labels  # the label in each column of the table
     cdef float[::1] own_table, own_factors  # for some of the labels, or for reweighted examples
@@ -54,7 +62,7 @@ cdef class BoostingStatistics(ModelStatistics):
 
     def __init__(self, Gradients gradients, Y, weights, *, float l1=0, float l2=1, float shrinkage=1,
                  head_size=None, float head_threshold=0, label_bins=(0, 0), bint exact=False, bint damping=True,
-                 bint reweighs=False, float noise=0):
+                 bint reweighs=False, float noise=0, float weight_unit=1, Constraints constraints=None):
         super().__init__(gradients.n_labels, gradients.n_threads)
         self.gradients, self.Y, self.weights = gradients, Y, weights
         self.full = Objective(self.n_labels, gradients.training.padded, l1, l2, head_size or self.n_labels,
@@ -65,6 +73,11 @@ cdef class BoostingStatistics(ModelStatistics):
         self.max_sum_width = gradients.width + (triangle_size(self.n_labels) if self.exact else 0)
         if gradients.sketch:
             self.max_sum_width = 2 * (gradients.n_buckets + LANES)
+        self.weight_unit, self.constraints, self.is_constrained = weight_unit, constraints, constraints is not None
+        if self.is_constrained:
+            if gradients.sketch:
+                raise ValueError("A sketch mixes the labels, so it cannot take constraints.")
+            self.masked = aligned_zeros(self.n_threads, MASKED_BATCH * self.max_sum_width)
         self.labels = np.empty(self.n_labels, dtype=np.int32)
         n_own_rows = gradients.n_rows if reweighs or not takes_all_labels(&self.full) else 1
         self.own_table, self.own_factors = aligned_zeros(n_own_rows * gradients.width), aligned_zeros(n_own_rows)
@@ -149,6 +162,48 @@ cdef class BoostingStatistics(ModelStatistics):
             rate_by_diagonal(&self.objective, sums.floats, self.width, n, total.floats, inside, outside,
                              &self.groups[thread, 0], &self.scratch[thread, 0])
 
+    cdef float evidence(self, Sum category, Sum total, float gain) noexcept nogil:
+        """Under a logistic loss, a gain is a chi-squared value already."""
+        return gain * self.weight_unit
+
+    cdef void constrain(self, const Condition* body, int length) noexcept nogil:
+        self.constraints.follow(body, length)
+
+    cdef void rate_constrained(self, int feature, int comparison, Sum sums, int n, Sum total, float* inside,
+                               float* outside, int thread) noexcept nogil:
+        if feature < 0:
+            self.rate_side(&self.constraints.barred[0], sums, n, total, False, inside, thread)
+            return
+        self.rate_side(self.constraints.barred_with(feature, comparison, thread), sums, n, total, False, inside, thread)
+        self.rate_side(self.constraints.barred_with(feature, comparison ^ 1, thread), sums, n, total, True, outside,
+                       thread)
+        cdef int i
+        for i in range(n):  # a rule that may say nothing is none
+            inside[i], outside[i] = inside[i] if inside[i] else -INFINITY, outside[i] if outside[i] else -INFINITY
+
+    cdef void rate_side(self, const uint8_t* barred, Sum sums, int n, Sum total, bint is_outside, float* qualities,
+                        int thread) noexcept nogil:
+        cdef Sum masked = Sum(&self.masked[thread, 0], sums.layout)
+        cdef float[MASKED_BATCH] unused
+        cdef int i, size, first = 0
+        while first < n:
+            size = min(n - first, <int>MASKED_BATCH)
+            for i in range(size):
+                if is_outside:
+                    subtract_sum(nth(masked, i), total, nth(sums, first + i))
+                else:
+                    copy_sum(nth(masked, i), nth(sums, first + i))
+                self.mask(barred, nth(masked, i).floats)
+            self.rate(masked, size, total, qualities + first, unused, thread)
+            first += size
+
+    cdef void mask(self, const uint8_t* barred, float* gradients) noexcept nogil:
+        cdef const int32_t* labels = &self.labels[0]
+        cdef int k
+        for k in range(self.objective.n_labels):
+            if barred[labels[k]] and is_barred(barred[labels[k]], -gradients[k]):
+                gradients[k] = 0
+
     cdef bint find_head(self, Sum sum, float* head) noexcept nogil:
         """Choose the labels only, with scores of 0; `finish_head` works those out."""
         cdef int k, n_chosen = 0
@@ -156,7 +211,12 @@ cdef class BoostingStatistics(ModelStatistics):
             for k in range(self.n_labels):
                 head[k] = 0
             return False
-        choose_labels(&self.objective, sum.floats, &self.groups[0, 0], &self.scratch[0, 0])
+        cdef float* floats = sum.floats
+        if self.is_constrained:
+            floats = &self.masked[0, 0]
+            copy_sum(Sum(floats, sum.layout), sum)
+            self.mask(&self.constraints.barred[0], floats)
+        choose_labels(&self.objective, floats, &self.groups[0, 0], &self.scratch[0, 0])
         for k in range(self.n_labels):
             head[k] = NAN
         for k in range(self.objective.n_labels):
@@ -193,7 +253,13 @@ cdef class BoostingStatistics(ModelStatistics):
         """Take the Newton step (6.13) for the head's labels, cut it to the limit, and shrink it."""
         cdef float limit = DAMPED_SCORE if self.damping else LARGEST_SCORE, longest = 0
         cdef int k
+        for k in range(self.n_labels if self.is_constrained else 0):
+            if self.constraints.barred[k] == ANY_SCORE:
+                head[k] = NAN
         self.solver.solve(head, cover.rows(), cover.size, counts)
+        for k in range(self.n_labels if self.is_constrained else 0):
+            if not isnan(head[k]) and is_barred(self.constraints.barred[k], head[k]):
+                head[k] = 0
         if self.noise:
             self.discount_noise(head)
         for k in range(self.n_labels):

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -8,7 +8,13 @@ class BodyEditor:
     everything: bytes
     cost: float
     def __init__(
-        self, features: CodedFeatures, weights: np.ndarray, *, max_conditions: int, beam_width: int = 1
+        self,
+        features: CodedFeatures,
+        weights: np.ndarray,
+        *,
+        max_conditions: int,
+        beam_width: int = 1,
+        excluded: Sequence[int] = (),
     ) -> None: ...
     def start(
         self,

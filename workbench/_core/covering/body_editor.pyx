@@ -18,7 +18,10 @@ from workbench._core.induction.growing cimport Given, Grower, nothing_given
 from workbench._core.induction.sampling cimport Sampler
 from workbench._core.induction.search cimport Search
 
+from workbench._core.features.category_sets import stored_body
 from workbench._core.features.coded import CONDITION
+
+cdef double MEMBER_LENGTH = 0.5  # what each further category of a set adds to the length of a body
 
 
 cdef inline const uint64_t* words(bytes examples):
@@ -26,7 +29,7 @@ cdef inline const uint64_t* words(bytes examples):
 
 
 cdef class BodyEditor:
-    """Works on the label that it was last turned to. One object serves one thread."""
+    """Works on the label that it was last turned to, without the `excluded` features. One object serves one thread."""
 
     cdef LabelStatistics statistics
     cdef ConditionBits bitsets
@@ -46,11 +49,11 @@ cdef class BodyEditor:
     cdef int32_t[::1] n_covers  # how many of those cover each example
     cdef uint64_t[::1] left  # the examples that none of them covers
 
-    def __init__(self, CodedFeatures features, weights, *, int max_conditions, int beam_width=1):
+    def __init__(self, CodedFeatures features, weights, *, int max_conditions, int beam_width=1, excluded=()):
         self.statistics, self.bitsets = LabelStatistics(weights), ConditionBits(features)
-        self.from_scratch = self.climber = LabelGrower(self.bitsets, self.statistics, max_conditions)
+        self.from_scratch = self.climber = LabelGrower(self.bitsets, self.statistics, max_conditions, excluded)
         if beam_width > 1:  # a beam wants the best condition of each feature, which indicators do not give
-            self.from_scratch = Grower(Search(features, self.statistics), Sampler(features, 1),
+            self.from_scratch = Grower(Search(features, self.statistics), Sampler(features, 1, excluded=excluded),
                                        max_conditions=max_conditions, beam_width=beam_width)
             self.from_scratch.sampler.sample = self.climber.sampler.sample
         self.n_words = self.climber.cover.n_words
@@ -78,8 +81,9 @@ cdef class BodyEditor:
         self.climber.search.interrupted = self.from_scratch.search.interrupted = True
 
     def spell_out(self, tuple body):
-        """Return a body as an array of `CONDITION`."""
-        return np.frombuffer(bytearray().join([self.conditions[number] for number in body]), dtype=CONDITION)
+        """Return a body as it is stored."""
+        conditions = bytearray().join([self.conditions[number] for number in body])
+        return stored_body(np.frombuffer(conditions, dtype=CONDITION), self.bitsets.features)
 
     def uncovered(self, bodies):
         """Return the examples that none of these bodies covers."""
@@ -99,7 +103,7 @@ cdef class BodyEditor:
     def value(self, tuple body, bytes examples):
         """Return what a body is worth on these examples."""
         cdef const uint64_t* cover = self.cover(body, examples)
-        return self.worth(cover, cover, len(body))
+        return self.worth(cover, cover, self.length(body))
 
     def grow(self, tuple body, bytes examples, double m):
         """Add conditions to a body for as long as that improves its m-estimate on these examples."""
@@ -139,20 +143,34 @@ cdef class BodyEditor:
         """
         cdef int i, weakest = 0, n = len(body)
         cdef uint64_t* prefix = &self.scratch[0]
-        cdef double value, best_value = -INFINITY
+        cdef double value, best_value = -INFINITY, length = self.length(body)
         memcpy(&self.suffixes[n, 0], examples, self.n_bytes)
         for i in range(n - 1, 0, -1):
             intersect(&self.suffixes[i, 0], &self.suffixes[i + 1, 0], self.satisfying(body[i]), self.n_words)
         memcpy(prefix, examples, self.n_bytes)
         for i in range(n):
-            value = self.worth(prefix, &self.suffixes[i + 1, 0], n - 1)
+            value = self.worth(prefix, &self.suffixes[i + 1, 0], length - self.length_of(body[i]))
             if value >= best_value:
                 best_value, weakest = value, i
             intersect(prefix, prefix, self.satisfying(body[i]), self.n_words)
         del body[weakest]
         return best_value
 
-    cdef double worth(self, const uint64_t* a, const uint64_t* b, int length):
+    cdef double length(self, body):
+        cdef double length = 0
+        if not self.bitsets.features.sets:
+            return len(body)
+        for number in body:
+            length += self.length_of(number)
+        return length
+
+    cdef double length_of(self, number):
+        cdef const int32_t* sets = self.bitsets.features.sets
+        if sets == NULL or number >= 0:
+            return 1
+        return 1 + MEMBER_LENGTH * (sets[self.condition(number).code] - 1)
+
+    cdef double worth(self, const uint64_t* a, const uint64_t* b, double length):
         cdef Tally covered = self.statistics.tally(a, b)
         return self.gain * covered.positive - covered.negative - self.cost * length
 

@@ -1,5 +1,6 @@
 """The statistics of the default separate-and-conquer learner, and its short cuts through the shared grower."""
 
+from libc.math cimport log
 from libc.string cimport memcpy
 
 from hashlib import sha256
@@ -73,20 +74,31 @@ cdef class LabelStatistics(Statistics):
         rate_by_m_estimate(<ClassSum*>sums.floats, n, (<ClassSum*>total.floats)[0], self.m, self.m * self.prior,
                            inside, outside)
 
+    cdef float evidence(self, Sum category, Sum total, float gain) noexcept nogil:
+        """The likelihood ratio test of the category's share of positives against that of all."""
+        cdef ClassSum own = (<ClassSum*>category.floats)[0], whole = (<ClassSum*>total.floats)[0]
+        cdef double share = (own.positive + own.negative) / (whole.positive + whole.negative)
+        return 2 * (surprise(own.positive, share * whole.positive) + surprise(own.negative, share * whole.negative))
+
     cdef bint find_head(self, Sum sum, float* head) noexcept nogil:
         head[0] = 1
         return False
 
 
+cdef inline double surprise(double found, double expected) noexcept nogil:
+    return found * log(found / expected) if found > 0 and expected > 0 else 0
+
+
 cdef class LabelGrower(Grower):
     """A grower on bitsets and indicators. It remembers its choices, and makes them on a part of a large cover."""
 
-    def __init__(self, ConditionBits conditions, LabelStatistics label, int max_conditions):
+    def __init__(self, ConditionBits conditions, LabelStatistics label, int max_conditions, excluded):
         features = conditions.features
-        indicators = find_indicators(features)
+        indicators = find_indicators(features, excluded)
         sums = IndicatorSums(features, label, indicators) if len(indicators.features) else None
         super().__init__(
-            Search(features, label, indicators=sums), Sampler(features, 1, excluded=indicators.features),
+            Search(features, label, indicators=sums),
+            Sampler(features, 1, excluded=np.append(indicators.features, excluded)),
             max_conditions=max_conditions, max_head_refinements=None, allow_empty_body=True)
         self.label, self.cover, self.sampler.sample = label, BitCover(conditions), BitCover(conditions)
         n_halvings = int(features.n_rows // ENOUGH_EXAMPLES).bit_length()

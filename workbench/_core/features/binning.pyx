@@ -202,7 +202,8 @@ cdef class Coder:
         cdef double share = self.code_count[commonest] / <double>self.n_rows if feature.n_codes else 0
         feature.is_column = self.allow_columns and feature.n_codes <= 255 and share < SPARSE_COLUMN
         feature.default_code = commonest if not feature.is_column and share >= SPARSE_ENTRIES else -1
-        feature.can_split = feature.n_codes > 1 or (feature.nominal and 0 < self.n_missing < self.n_rows)
+        feature.tests_missing = 0 < self.n_missing < self.n_rows
+        feature.can_split = feature.n_codes > 1 or (feature.nominal and feature.tests_missing)
 
     cdef void write_column(self, uint8_t* cells, const int32_t* rows, int n) noexcept nogil:
         cdef int i

@@ -9,8 +9,10 @@ cdef class ConditionBits:
     cdef int32_t[::1] slot_of  # by a condition's number: its row in `slots`, or -1
     cdef uint64_t[:, ::1] slots
     cdef int n_used
+    cdef uint64_t[::1] joined  # the last set's examples
 
     # A number that two conditions share if they test the same code of the same feature in the same way.
+    # It is negative for a set.
     cdef int64_t number(self, const Condition* condition) noexcept nogil
     # The examples that satisfy a condition; valid until the next call.
     cdef const uint64_t* satisfying(self, const Condition* condition) noexcept nogil

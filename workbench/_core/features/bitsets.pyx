@@ -6,7 +6,7 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from workbench._core.features.bits cimport count_members, intersect, list_members
-from workbench._core.features.coded cimport ABOVE, UNEQUAL
+from workbench._core.features.coded cimport EQUAL, IN, UNEQUAL, is_set
 
 MOST_BYTES = 2**27
 
@@ -17,14 +17,22 @@ cdef class ConditionBits:
     def __init__(self, CodedFeatures features):
         self.features, self.everything, self.scratch = features, Cover(features), Cover(features)
         n_conditions, n_words = 2 * len(features.low) + 1, self.scratch.n_words
+        n_conditions += 2 * features.n_features * features.descriptions["tests_missing"].any()
+        self.joined = np.empty(n_words, dtype=np.uint64)
         self.slot_of = np.full(n_conditions, -1, dtype=np.int32)
         self.slots = np.empty((min(n_conditions, MOST_BYTES // (8 * n_words)), n_words), dtype=np.uint64)
 
     cdef int64_t number(self, const Condition* condition) noexcept nogil:
-        cdef bint is_negated = condition.comparison == ABOVE or condition.comparison == UNEQUAL
-        return 2 * (self.features.features[condition.feature].first_code + condition.code) + is_negated
+        cdef bint is_negated = condition.comparison & 1
+        if condition.comparison <= UNEQUAL:
+            return 2 * (self.features.features[condition.feature].first_code + condition.code) + is_negated
+        if is_set(condition.comparison):
+            return -1 - (2 * <int64_t>condition.code + is_negated)
+        return 2 * (self.features.low.shape[0] + condition.feature) + is_negated
 
     cdef const uint64_t* satisfying(self, const Condition* condition) noexcept nogil:
+        if is_set(condition.comparison):
+            return join_members(self, condition)
         cdef int32_t* slot = &self.slot_of[self.number(condition)]
         if slot[0] < 0:
             if self.n_used == self.slots.shape[0]:
@@ -39,6 +47,24 @@ cdef class ConditionBits:
     cdef void forget(self) noexcept nogil:
         self.slot_of[:] = -1
         self.n_used = 0
+
+
+cdef const uint64_t* join_members(ConditionBits bitsets, const Condition* condition) noexcept nogil:
+    """Sets are too many to keep, but their members are few."""
+    cdef const int32_t* members = bitsets.features.sets + condition.code + 1
+    cdef const uint64_t* examples
+    cdef uint64_t* joined = &bitsets.joined[0]
+    cdef int i, word, n_words = bitsets.joined.shape[0]
+    cdef bint is_in = condition.comparison == IN
+    cdef Condition member = condition[0]
+    member.comparison = EQUAL if is_in else UNEQUAL
+    memset(joined, 0 if is_in else 255, n_words * sizeof(uint64_t))
+    for i in range(members[-1]):
+        member.code = bitsets.features.code_of(member.feature, EQUAL, members[i])
+        examples = bitsets.satisfying(&member)
+        for word in range(n_words):
+            joined[word] = joined[word] | examples[word] if is_in else joined[word] & examples[word]
+    return joined
 
 
 cdef class BitCover(Cover):

@@ -1,10 +1,16 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
+# In pairs of opposites, but for the last. Only MISSING holds for a missing value.
 cpdef enum Operator:
     AT_MOST
     ABOVE
     EQUAL
     UNEQUAL
+    KNOWN
+    MISSING
+    IN
+    NOT_IN
+    ALSO  # a further member of a stored set; see category_sets.py
 
 cdef struct Condition:
     double value  # the threshold, or the category's index
@@ -13,6 +19,7 @@ cdef struct Condition:
     int32_t feature
     int32_t comparison  # an Operator
     int32_t code  # the last code at or below the threshold, or the category's code; -1 if there is none
+    # For a set, `code` is the number that `CodedFeatures.number_set` has given it.
 
 # A feature's codes run from 0 to n_codes - 1, and n_codes stands for a missing value. They are stored as
 # a column with one cell per example, or as (row, code) entries sorted by code that omit the default code.
@@ -26,6 +33,8 @@ cdef struct Feature:
     uint8_t nominal
     uint8_t is_column
     uint8_t can_split  # whether any condition on it leaves out some examples and keeps others
+    uint8_t tests_missing  # whether the search tries KNOWN and MISSING
+    uint8_t tests_sets
 
 
 cdef class CodedFeatures:
@@ -37,11 +46,18 @@ cdef class CodedFeatures:
     cdef const double[::1] low, high  # the extreme values of each code
     cdef uint8_t[::1] cells
     cdef readonly const int32_t[::1] entry_rows, entry_codes
+    cdef const int32_t* sets  # at each set's number: its size, and then its categories in ascending order
+    cdef dict set_numbers
+    cdef list set_memory  # the outgrown arrays too, which another thread may still be reading
+    cdef int n_set_items
 
     # The condition that separates two codes of a numeric feature, or tests `lower` of a nominal one.
+    # For a set, `lower` is its number.
     cdef Condition condition(self, int feature, int comparison, int lower, int upper) noexcept nogil
     # The `code` of a condition of which only the value is known.
-    cdef int code_of(self, int feature, double value) noexcept nogil
+    cdef int code_of(self, int feature, int comparison, double value) noexcept nogil
+    # The same members of the same feature always get the same number.
+    cpdef int number_set(self, int feature, members) except -1
 
 
 # A set of examples that conditions narrow down. It is kept as a mask, and other views are made on demand.
@@ -65,7 +81,12 @@ cdef class Cover:
     cdef const uint64_t* bits(self) noexcept nogil
 
 
+cdef inline bint is_set(int comparison) noexcept nogil:
+    return comparison == IN or comparison == NOT_IN
+
+
 cdef inline bint satisfies(int code, int missing, int comparison, int limit) noexcept nogil:
+    """For the four operators that compare with one code."""
     if comparison == AT_MOST:
         return code <= limit
     if comparison == ABOVE:

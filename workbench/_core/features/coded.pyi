@@ -10,6 +10,11 @@ class Operator(IntEnum):
     ABOVE = 1
     EQUAL = 2
     UNEQUAL = 3
+    KNOWN = 4
+    MISSING = 5
+    IN = 6
+    NOT_IN = 7
+    ALSO = 8
 
 class CodedFeatures:
     n_rows: int
@@ -18,6 +23,7 @@ class CodedFeatures:
     descriptions: np.ndarray
     entry_rows: memoryview
     entry_codes: memoryview
+    has_sets: bool
     def __init__(
         self,
         n_rows: int,
@@ -29,6 +35,8 @@ class CodedFeatures:
         entry_rows: np.ndarray,
         entry_codes: np.ndarray,
     ) -> None: ...
+    def members_of(self, number: int) -> list[int]: ...
+    def number_set(self, feature: int, members: list[int]) -> int: ...
 
 class Cover:
     size: int

@@ -9,7 +9,8 @@ from workbench._core.features.filters cimport list_flagged, masked_rows, partiti
 
 FEATURE = np.dtype(
     [("first_code", "i8"), ("first_item", "i8"), ("n_items", "i4"), ("n_codes", "i4"), ("default_code", "i4"),
-     ("only_code", "i4"), ("nominal", "u1"), ("is_column", "u1"), ("can_split", "u1")],
+     ("only_code", "i4"), ("nominal", "u1"), ("is_column", "u1"), ("can_split", "u1"), ("tests_missing", "u1"),
+     ("tests_sets", "u1")],
     align=True,
 )
 CONDITION = np.dtype(
@@ -36,6 +37,33 @@ cdef class CodedFeatures:
         self.max_column_codes = features["n_codes"][is_column].max(initial=0)
         self.max_entries = features["n_items"][~is_column].max(initial=0)
         self.splittable = np.flatnonzero(features["can_split"]).astype(np.int32)
+        self.set_numbers, self.set_memory = {}, [np.empty(0, dtype=np.int32)]
+
+    @property
+    def has_sets(self):
+        """Whether any set has a number yet."""
+        return bool(self.set_numbers)
+
+    def members_of(self, int number):
+        """Return the categories in a set."""
+        return [self.sets[number + 1 + i] for i in range(self.sets[number])]
+
+    cpdef int number_set(self, int feature, members) except -1:
+        cdef int32_t[::1] items
+        key = (feature, *sorted(members))
+        while self.n_set_items + len(key) > len(self.set_memory[0]):
+            items = larger = np.empty(2 * (self.n_set_items + len(key)), dtype=np.int32)
+            # Other threads may have run while that was allocated, but none does from here on.
+            if self.n_set_items + len(key) <= len(larger):
+                memcpy(&items[0], self.sets, self.n_set_items * sizeof(int32_t))
+                self.set_memory.insert(0, larger)
+                self.sets = &items[0]
+        cdef int i, number = self.set_numbers.setdefault(key, self.n_set_items)
+        if number == self.n_set_items:
+            for i in range(len(key)):
+                (<int32_t*>self.sets)[number + i] = key[i] if i else len(key) - 1
+            self.n_set_items += len(key)
+        return number
 
     cdef Condition condition(self, int feature, int comparison, int lower, int upper) noexcept nogil:
         cdef Condition made
@@ -43,6 +71,9 @@ cdef class CodedFeatures:
         cdef const double* low = &self.low[info.first_code]
         cdef const double* high = &self.high[info.first_code]
         made.feature, made.comparison, made.code = feature, comparison, lower
+        if comparison > UNEQUAL:
+            made.value = made.below = made.above = 0
+            return made
         if info.nominal:
             if comparison == UNEQUAL and info.n_codes == 2:  # "is the other" reads better than "is not this"
                 made.comparison, made.code = EQUAL, 1 - lower
@@ -50,13 +81,13 @@ cdef class CodedFeatures:
             return made
         made.value = midpoint(high[lower], low[upper])
         if upper > lower + 1:  # examples outside the cover lie in between, and fall where their values say
-            made.code = min(self.code_of(feature, made.value), upper - 1)
+            made.code = min(self.code_of(feature, comparison, made.value), upper - 1)
         made.below, made.above = high[made.code], low[made.code + 1]
         if self.binned:  # section 7.2: the thresholds are those between the bins, whatever is covered
             made.value = midpoint(made.below, made.above)
         return made
 
-    cdef int code_of(self, int feature, double value) noexcept nogil:
+    cdef int code_of(self, int feature, int comparison, double value) noexcept nogil:
         cdef const Feature* info = &self.features[feature]
         cdef int middle, last_below = -1, first_above = info.n_codes
         while first_above - last_below > 1:
@@ -65,7 +96,7 @@ cdef class CodedFeatures:
                 last_below = middle
             else:
                 first_above = middle
-        if info.nominal and last_below >= 0 and self.low[info.first_code + last_below] != value:
+        if comparison >= EQUAL and last_below >= 0 and self.low[info.first_code + last_below] != value:
             return -1
         return last_below
 
@@ -116,10 +147,21 @@ cdef class Cover:
         cdef const Feature* info = &self.features.features[condition.feature]
         if not info.is_column:
             restrict_by_entries(self, info, condition)
-        elif self.size < self.features.n_rows:
+        elif self.size < self.features.n_rows or condition.comparison > UNEQUAL:
             restrict_by_column(self, info, condition)
         else:
             restrict_all_by_column(self, info, condition)
+
+
+cdef bint admits(CodedFeatures features, const Condition* condition, int code) noexcept nogil:
+    """`satisfies` for the other operators."""
+    cdef const Feature* info = &features.features[condition.feature]
+    if code == info.n_codes or not is_set(condition.comparison):
+        return (code == info.n_codes) == (condition.comparison == MISSING)
+    cdef const int32_t* members = features.sets + condition.code + 1
+    cdef int category = <int>features.low[info.first_code + code]
+    cdef int n_up_to = end_of_code(members, 0, members[-1], category)
+    return (n_up_to > 0 and members[n_up_to - 1] == category) == (condition.comparison == IN)
 
 
 cdef void restrict_all_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
@@ -145,8 +187,12 @@ cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* 
     cdef uint8_t[256] passes
     cdef int i, size = cover.size
     cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
-    for i in range(missing + 1):
-        passes[i] = satisfies(i, missing, comparison, limit)
+    if comparison > UNEQUAL:
+        for i in range(missing + 1):
+            passes[i] = admits(cover.features, condition, i)
+    else:
+        for i in range(missing + 1):
+            passes[i] = satisfies(i, missing, comparison, limit)
     cdef int kept = partition_rows(rows, size, cells, passes, removed)
     for i in range(size - kept):
         mask[removed[i]] = 0
@@ -165,21 +211,33 @@ cdef inline int end_of_code(const int32_t* codes, int first, int end, int code) 
     return first
 
 
+cdef inline bint holds(Cover cover, const Condition* condition, int code, int missing) noexcept nogil:
+    if condition.comparison > UNEQUAL:
+        return admits(cover.features, condition, code)
+    return satisfies(code, missing, condition.comparison, condition.code)
+
+
+cdef inline int last_alike(const Condition* condition, int code, int missing) noexcept nogil:
+    """A code up to which the condition says the same of all from `code` on."""
+    if code == missing or is_set(condition.comparison):
+        return code
+    if condition.comparison > UNEQUAL or code > condition.code:
+        return missing - 1
+    return max(code, condition.code - 1)
+
+
 cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
     """Touch only the feature's entries, however many examples are covered."""
     cdef const int32_t* rows = &cover.features.entry_rows[info.first_item]
     cdef const int32_t* codes = &cover.features.entry_codes[info.first_item]
     cdef int32_t* found = &cover.removed[0]
     cdef uint8_t* mask = &cover.mask[0]
-    cdef int i, first, end, n = 0, missing = info.n_codes, comparison = condition.comparison, limit = condition.code
+    cdef int i, first, end = 0, n = 0, missing = info.n_codes
     # If the examples without an entry stay, find the entries that go; and otherwise those that stay.
-    cdef bint drop_found = info.default_code < 0 or satisfies(info.default_code, missing, comparison, limit)
-    # The entries are sorted, so the condition says the same of all that lie between two of these codes.
-    cdef int[4] ends = [limit - 1, limit, missing - 1, missing]
-    end = 0
-    for i in range(4):
-        first, end = end, end_of_code(codes, end, info.n_items, ends[i])
-        if first < end and satisfies(codes[first], missing, comparison, limit) != drop_found:
+    cdef bint drop_found = info.default_code < 0 or holds(cover, condition, info.default_code, missing)
+    while end < info.n_items:  # the entries are sorted, and go in runs of which the condition says the same
+        first, end = end, end_of_code(codes, end, info.n_items, last_alike(condition, codes[end], missing))
+        if holds(cover, condition, codes[first], missing) != drop_found:
             n += masked_rows(found + n, rows + first, end - first, mask, cover.size, cover.features.n_rows)
     if not drop_found:
         memset(mask, 0, cover.features.n_rows)

@@ -17,6 +17,8 @@ BINNINGS = {
 }
 MAX_EXAMPLES = 2**24  # float32 counts examples exactly up to here
 CHUNK_VALUES = 2**21  # that a thread holds as float64 at once
+# With fewer categories, any set is one of them or all but one. More would take too much memory.
+FEWEST_FOR_SETS, MOST_FOR_SETS = 4, 4096
 
 
 class Chunk(NamedTuple):
@@ -33,6 +35,8 @@ def code_features(
     nominal: np.ndarray,
     weights: np.ndarray,
     *,
+    ordered: np.ndarray | None = None,
+    expressive: bool = False,
     bins: float | None = None,
     binning: str = "quantile",
     allow_columns: bool = True,
@@ -46,6 +50,10 @@ def code_features(
     ----------
     X, nominal, weights
         The matrix, a flag per feature, and a positive weight per example.
+    ordered : array, optional
+        Flags the nominal features that are to be split at thresholds. They are never binned.
+    expressive : bool
+        Whether conditions may test for a missing value, and for a set of categories.
     bins : int, float or None
         A count, a share of the distinct values, or None to keep all of them apart.
     allow_columns : bool
@@ -76,7 +84,16 @@ def code_features(
 
     parts = list(map_in_threads(code, _spans(X), n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))
-    return CodedFeatures(n_rows, bins is not None, *_joined(parts))
+    features, *arrays = _joined(parts)
+    if ordered is not None:
+        features["nominal"][np.flatnonzero(ordered)] = 0
+    if expressive:
+        suits_sets = (features["n_codes"] >= FEWEST_FOR_SETS) & (features["n_codes"] <= MOST_FOR_SETS)
+        features["tests_sets"] = features["nominal"] & suits_sets
+        features["can_split"] |= features["tests_missing"]
+    else:
+        features["tests_missing"] = 0
+    return CodedFeatures(n_rows, bins is not None, features, *arrays)
 
 
 def _spans(X: np.ndarray | sparse.csc_array) -> Iterator[slice]:

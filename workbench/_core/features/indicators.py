@@ -1,5 +1,6 @@
 """Features stored by example, as the conditions that few examples satisfy, such as "has this word"."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ class Indicators(NamedTuple):
     entries: np.ndarray
 
 
-def find_indicators(coded: CodedFeatures) -> Indicators:
+def find_indicators(coded: CodedFeatures, excluded: Sequence[int] = ()) -> Indicators:
     """Turn the features that suit it into an indicator for each boundary between two of their codes.
 
     Such a feature is stored as entries and never missing. It has two values, or it is like a word count:
@@ -36,6 +37,7 @@ def find_indicators(coded: CodedFeatures) -> Indicators:
     is_count = (info["default_code"] == 0) & (info["nominal"] == 0) & is_seldom_high
     suits = (n_entries > 0) & (is_binary | is_count)
     suits[entry_features[entry_codes == info["n_codes"][entry_features]]] = False  # a missing value
+    suits[list(excluded)] = False
 
     n_indicators = np.where(suits, info["n_codes"] - 1, 0)
     first_indicator = (n_indicators.cumsum() - n_indicators).astype(np.int32)

@@ -80,8 +80,9 @@ cdef class Grower:
         return not self.search.interrupted
 
     cdef bint choose(self, Condition* chosen) except -1 nogil:
-        cdef const Refinement* best = best_of(self, find_refinements(self, True))
+        cdef Refinement* best = best_of(self, find_refinements(self, True))
         if best:
+            self.search.number_set(best)
             chosen[0] = spell_out(self, best)
         return best != NULL
 
@@ -97,6 +98,7 @@ cdef void start_from(Grower grower, const Condition* body, int n_conditions) noe
     grower.n_conditions, grower.head_is_retained = 0, grower.given.head != NULL
     if grower.head_is_retained:
         memcpy(&grower.head[0], grower.given.head, grower.statistics.n_labels * sizeof(float))
+    constrain(grower)
     focus(grower, grower.given.head)
     rate_rule(grower)
     for i in range(n_conditions):
@@ -108,6 +110,7 @@ cdef void extend(Grower grower, const Condition* condition) noexcept nogil:
     grower.body[grower.n_conditions] = condition[0]
     grower.n_conditions += 1
     grower.cover.restrict_to(condition)
+    constrain(grower)
     # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
     if not grower.is_glimpse and grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
         grower.search.add_up(removed, &grower.cover.removed[0], grower.cover.n_removed)
@@ -119,6 +122,11 @@ cdef void extend(Grower grower, const Condition* condition) noexcept nogil:
         if grower.statistics.find_head(grower.total, &grower.head[0]):
             focus(grower, &grower.head[0])
     rate_rule(grower)
+
+
+cdef inline void constrain(Grower grower) noexcept nogil:
+    if grower.statistics.is_constrained:
+        grower.statistics.constrain(&grower.body[0], grower.n_conditions)
 
 
 cdef void focus(Grower grower, const float* head) noexcept nogil:
@@ -159,10 +167,10 @@ cdef inline Condition spell_out(Grower grower, const Refinement* found) noexcept
     return grower.features.condition(found.feature, found.comparison, found.lower, found.upper)
 
 
-cdef const Refinement* best_of(Grower grower, int n) noexcept nogil:
+cdef Refinement* best_of(Grower grower, int n) noexcept nogil:
     """The best of the first n refinements that improve the rule, or NULL."""
-    cdef const Refinement* best = NULL
-    cdef const Refinement* found
+    cdef Refinement* best = NULL
+    cdef Refinement* found
     cdef int i
     for i in range(n):
         found = &grower.refinements[i]
@@ -193,7 +201,7 @@ cdef int find_refinements(Grower grower, bint resample) noexcept nogil:
     return n
 
 
-cdef void search_beams(Grower grower) noexcept nogil:
+cdef int search_beams(Grower grower) except -1 nogil:
     """Keep the best few bodies of each length, and end on the best one seen."""
     cdef int beam, i, n_finalists, n_beams = 1, length = 0, best_length = 0
     cdef float best_quality = grower.quality
@@ -205,6 +213,7 @@ cdef void search_beams(Grower grower) noexcept nogil:
                 start_from(grower, &grower.beams[length % 2, beam, 0], length)
             for i in range(find_refinements(grower, beam == 0 or grower.resample_in_beam)):
                 if is_worthwhile(grower, &grower.refinements[i]):
+                    grower.search.number_set(&grower.refinements[i])
                     n_finalists = admit(grower, &grower.refinements[i], beam, n_finalists)
         if n_finalists == 0:
             break
@@ -217,6 +226,7 @@ cdef void search_beams(Grower grower) noexcept nogil:
             best_quality, best_length = grower.finalists[0].quality, length
             memcpy(&grower.best_body[0], &grower.beams[length % 2, 0, 0], length * sizeof(Condition))
     start_from(grower, &grower.best_body[0], best_length)
+    return 0
 
 
 cdef int admit(Grower grower, const Refinement* candidate, int parent, int n) noexcept nogil:

@@ -5,9 +5,10 @@ from libc.string cimport memcpy
 
 import numpy as np
 
-from workbench._core.features.coded cimport EQUAL, UNEQUAL
+from workbench._core.features.coded cimport EQUAL, IN, KNOWN, NOT_IN, UNEQUAL, is_set
 from workbench._core.induction.growing cimport Given, nothing_given
 
+from workbench._core.features.category_sets import searched_body, stored_bodies
 from workbench._core.features.coded import CONDITION
 
 cdef enum:
@@ -52,12 +53,16 @@ cdef class Inducer:
         return found
 
     def add(self, body, head, bint is_new=False):
-        """Add a given rule: an array of `CONDITION`, whose codes are worked out here, and a head."""
+        """Add a given rule: a stored body, whose codes are worked out here, and a head."""
+        if (body["comparison"] >= IN).any():
+            body = searched_body(body, self.grower.features)
         cdef Condition[::1] conditions = np.append(body, np.zeros(1, dtype=CONDITION))
         cdef float[::1] values = np.array(head, dtype=np.float32)
         cdef int i, length = len(body)
         for i in range(length):
-            conditions[i].code = self.grower.features.code_of(conditions[i].feature, conditions[i].value)
+            if not is_set(conditions[i].comparison):
+                conditions[i].code = self.grower.features.code_of(
+                    conditions[i].feature, conditions[i].comparison, conditions[i].value)
         with nogil:
             cover_with(self, &conditions[0], length)
             keep(self, self.n_rules, &conditions[0], length, &values[0], is_new)
@@ -99,7 +104,7 @@ cdef class Inducer:
                     self.statistics.withdraw(&self.heads[self.n_rules, 0], self.covered)
 
     def body(self, int position):
-        """Return one rule's conditions."""
+        """Return one rule's conditions, as the search holds them."""
         if not 0 <= position < self.n_rules:
             raise IndexError(position)
         first = self.spans[position, FIRST]
@@ -110,7 +115,8 @@ cdef class Inducer:
         first, length, coverage = np.asarray(self.spans[: self.n_rules]).T
         starts = np.append(0, length.cumsum())
         positions = np.arange(starts[len(length)]) + np.repeat(first - starts[: len(length)], length)
-        return self.conditions.base.take(positions), starts, np.array(self.heads[: self.n_rules]), coverage.copy()
+        conditions, starts = stored_bodies(self.conditions.base.take(positions), starts, self.grower.features)
+        return conditions, starts, np.array(self.heads[: self.n_rules]), coverage.copy()
 
 
 cdef bint propose(Inducer inducer, uint64_t key, Given given) except -1 nogil:
@@ -185,9 +191,9 @@ cdef bint is_implied(const Condition* body, int at, int length) noexcept nogil:
     """Whether a later condition, which always narrows the cover, makes this one redundant."""
     cdef int i, comparison = body[at].comparison
     for i in range(at + 1, length):
-        if body[i].feature == body[at].feature and (
-            body[i].comparison == EQUAL if comparison == UNEQUAL else body[i].comparison == comparison
-        ):
+        if body[i].feature != body[at].feature:
+            continue
+        if comparison == KNOWN or body[i].comparison == (EQUAL if comparison in (UNEQUAL, NOT_IN) else comparison):
             return True
     return False
 

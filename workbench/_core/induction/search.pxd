@@ -12,7 +12,7 @@ cdef struct Refinement:
     int32_t coverage  # or the statistics' `support`, if they have one
     int32_t feature
     int32_t comparison
-    int32_t lower  # the covered codes on either side of the threshold, or the category's code
+    int32_t lower  # the covered codes on either side of the threshold, or the category's code; a set's size
     int32_t upper
 
 # One thread's memory.
@@ -28,6 +28,8 @@ cdef struct Workspace:
     int32_t* rows  # a feature's covered entries, in groups
     int32_t* bounds
     int32_t* codes  # of the groups, or of the bins that are not empty
+    float* categories  # a sum for each, while sets are made of them
+    int32_t* candidates
 
 
 cdef class Search:
@@ -42,10 +44,13 @@ cdef class Search:
     cdef float* block_sums
     cdef size_t histogram_size  # in floats
     cdef list memory
+    cdef int32_t[:, ::1] members  # per feature: the codes in the set that its last refinement tests
 
     # best[i] = the best condition on features[i] for the examples in `cover`, whose sum is `total`.
     # If there are indicators, the best of them follows. Returns the number of refinements.
     cdef int refine(self, Cover cover, Sum total, const int32_t* features, int n, Refinement* best) noexcept nogil
+    # Replaces a set's size by its number, which `CodedFeatures.condition` takes. It must precede the next `refine`.
+    cdef int number_set(self, Refinement* found) except -1 nogil
     # The sum over any number of rows.
     cdef void add_up(self, Sum sum, const int32_t* rows, int n) noexcept nogil
     # The quality of the best head for one sum.

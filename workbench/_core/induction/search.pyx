@@ -2,6 +2,7 @@
 
 Each layout of features has a scan, which adds up the covered examples on one side of every split: columns by
 histograms, entries in their sorted order, and indicators all at once. All of them end in `keep_best`.
+Where the features ask for it, sets of categories and the missing values are then tried from the same sums.
 """
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
@@ -12,8 +13,10 @@ from libc.string cimport memcpy, memmove
 
 import numpy as np
 
-from workbench._core.features.coded cimport ABOVE, AT_MOST, EQUAL, UNEQUAL, Feature
+from workbench._core.features.coded cimport ABOVE, AT_MOST, EQUAL, IN, KNOWN, UNEQUAL, Feature, is_set
 from workbench._core.features.filters cimport find_runs, masked_positions, masked_rows, prefetch_list
+from workbench._core.induction.category_sets cimport MOST_MEMBERS, Categories, grow_set
+from workbench._core.induction.statistics cimport rate_splits
 from workbench._core.induction.sums cimport (
     add_sums, clear_sums, copy_sum, count_examples, cumulate, largest, next_reaching, nth, pack_bins, subtract_sum,
 )
@@ -47,7 +50,7 @@ cdef enum:
 cdef struct Scan:
     const Feature* feature
     int n_covered
-    Sum present  # over the covered examples, less those whose value is missing: they satisfy no condition
+    Sum present  # over the covered examples, less those whose value is missing: they are on neither side
     Sum sums  # room for a batch of candidates
     Workspace* space
     Refinement* best
@@ -82,6 +85,8 @@ cdef class Search:
             raise MemoryError
         self.histogram_size = (features.max_column_codes + 1) * <size_t>statistics.max_sum_width
         self.memory = []
+        if features.descriptions["tests_sets"].any():
+            self.members = np.empty((features.n_features, MOST_MEMBERS), dtype=np.int32)
         for thread in range(self.n_threads):
             allocate(self, thread)
         if self.n_threads > 1:
@@ -110,6 +115,11 @@ cdef class Search:
         scan_indicators(self, cover, total, best + n)
         return n + 1
 
+    cdef int number_set(self, Refinement* found) except -1 nogil:
+        if is_set(found.comparison):
+            found.lower = number_members(self, found.feature, found.lower)
+        return 0
+
     cdef void add_up(self, Sum sum, const int32_t* rows, int n) noexcept nogil:
         cdef int i, n_blocks = (n + SUM_BLOCK - 1) // SUM_BLOCK
         cdef Sum blocks = Sum(self.block_sums, sum.layout)
@@ -125,8 +135,13 @@ cdef class Search:
 
     cdef float quality(self, Sum sum) noexcept nogil:
         cdef float inside, outside
-        self.statistics.rate(sum, 1, sum, &inside, &outside, 0)
+        rate_splits(self.statistics, -1, 0, sum, 1, sum, &inside, &outside, 0)
         return inside
+
+
+cdef int number_members(Search search, int feature, int size) except -1 with gil:
+    cdef const double* categories = &search.features.low[search.features.features[feature].first_code]
+    return search.features.number_set(feature, [<int>categories[search.members[feature, i]] for i in range(size)])
 
 
 cdef float* new_floats(Search search, size_t n) except NULL:
@@ -155,6 +170,11 @@ cdef allocate(Search search, int thread):
     space.carry, space.scratch = new_floats(search, width), new_floats(search, width)
     space.rows, space.bounds = new_indices(search, n_entries + 1), new_indices(search, n_entries + 3)
     space.codes = new_indices(search, max(n_entries + 2, n_rated))
+    info = search.features.descriptions
+    cdef size_t n_categories = info["n_codes"][info["tests_sets"] == 1].max(initial=0)
+    if n_categories:
+        space.categories = new_floats(search, (n_categories + 1) * width)
+        space.candidates = new_indices(search, n_categories)
 
 
 cdef void add_in_blocks(Search search, Sum sum, const int32_t* rows, int n, Workspace* space) noexcept nogil:
@@ -233,6 +253,8 @@ cdef void refine_group(Search search, Cover cover, Sum total, const int32_t* fea
                 histogram.floats += search.histogram_size
             else:
                 scan_entries(search, &scan, cover)
+            if scan.feature.tests_missing:
+                scan_missing(search, &scan, total)
     memcpy(best, found, n * sizeof(Refinement))
 
 
@@ -273,6 +295,9 @@ cdef void scan_histogram(Search search, Scan* scan, Sum bins) noexcept nogil:
     if count_examples(missing):
         set_aside(scan, missing)
     keep_best_split(search, scan, scan.space.codes, n if nominal else n - 1)
+    if scan.feature.tests_sets:
+        keep_categories(scan, 0, n)
+        scan_sets(search, scan, n)
 
 
 cdef inline void set_aside(Scan* scan, Sum missing) noexcept nogil:
@@ -335,7 +360,7 @@ cdef int insert_empty_group(Workspace* space, int n_groups, int code) noexcept n
 cdef void rate_groups(Search search, Scan* scan, int n_groups, int implicit) noexcept nogil:
     """Rate the splits among the groups, in batches. The group `implicit` is the default code's, and lists no rows."""
     cdef int n, first = 0, width = scan.sums.layout.width
-    cdef int batch = min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
+    cdef int batch = batch_size(width)
     cdef Workspace* space = scan.space
     cdef const int32_t* bounds = space.bounds
     cdef Sum carry = Sum(space.carry, scan.sums.layout)  # over the batches so far
@@ -353,7 +378,15 @@ cdef void rate_groups(Search search, Scan* scan, int n_groups, int implicit) noe
             if not nominal:
                 cumulate(scan.sums.floats, n, width, carry.floats, space.scratch)
         keep_best_split(search, scan, space.codes + first, n if nominal else min(n, n_groups - 1 - first))
+        if scan.feature.tests_sets:
+            keep_categories(scan, first, n)
         first += n
+    if scan.feature.tests_sets and not search.interrupted:
+        scan_sets(search, scan, n_groups)
+
+
+cdef inline int batch_size(int width) noexcept nogil:
+    return min(max(BATCH_FLOATS // width // MIN_BATCH * MIN_BATCH, <int>MIN_BATCH), <int>MAX_BATCH)
 
 
 cdef void sum_batch(Search search, Scan* scan, const int32_t* bounds, int n) noexcept nogil:
@@ -387,7 +420,8 @@ cdef void rate_only_split(Search search, Scan* scan) noexcept nogil:
     cdef float[2] qualities
     cdef int[2] coverages
     sum_batch(search, scan, scan.space.bounds, 1)
-    search.statistics.rate(scan.sums, 1, scan.present, &qualities[listed], &qualities[1 - listed], scan.space.thread)
+    rate_splits(search.statistics, scan.best.feature, inside_test(scan) + listed, scan.sums, 1, scan.present,
+                &qualities[listed], &qualities[1 - listed], scan.space.thread)
     if search.has_runs:
         rule_out(search, scan.feature, codes, 1, &qualities[0], &qualities[1])
     coverages[listed], coverages[1 - listed] = scan.space.bounds[1], scan.n_covered - scan.space.bounds[1]
@@ -397,13 +431,53 @@ cdef void rate_only_split(Search search, Scan* scan) noexcept nogil:
             describe_split(scan, codes, side)
 
 
+# Sets of categories, and missing values. They come last, and so lose a tie against a plainer condition.
+
+cdef inline void keep_categories(Scan* scan, int first, int n) noexcept nogil:
+    cdef size_t width = scan.sums.layout.width
+    memcpy(scan.space.categories + first * width, scan.sums.floats, n * width * sizeof(float))
+
+
+cdef void scan_sets(Search search, Scan* scan, int n) noexcept nogil:
+    """Try a set to keep and a set to leave out, among the n categories that were kept."""
+    cdef Workspace* space = scan.space
+    cdef Categories categories = Categories(
+        scan.best.feature, space.thread, n, Sum(space.categories, scan.sums.layout), scan.present,
+        batch_size(scan.sums.layout.width), scan.sums, space.inside, space.outside, space.candidates)
+    cdef int32_t[MOST_MEMBERS] members
+    cdef int i, size, is_outside
+    cdef Winner winner
+    for is_outside in range(2 if n > 3 else 0):
+        size = grow_set(search.statistics, &categories, is_outside, nth(categories.sums, n), members)
+        if size < 2:
+            continue
+        copy_sum(scan.sums, nth(categories.sums, n))
+        winner = keep_best(search, scan, IN, NULL, 1, False)
+        if winner.position >= 0:
+            scan.best.comparison, scan.best.lower = IN + winner.is_outside, size
+            for i in range(size):
+                search.members[scan.best.feature, i] = space.codes[members[i]]
+
+
+cdef void scan_missing(Search search, Scan* scan, Sum total) noexcept nogil:
+    """The feature's own scan has set the missing values aside, if any are covered."""
+    if not 0 < count_examples(scan.present) < scan.n_covered:
+        return
+    copy_sum(scan.sums, scan.present)
+    scan.present = total
+    cdef Winner winner = keep_best(search, scan, KNOWN, NULL, 1, False)
+    if winner.position >= 0:
+        scan.best.comparison = KNOWN + winner.is_outside
+
+
 # Indicators. Each is a candidate, and they yield one refinement among them.
 
 cdef void scan_indicators(Search search, Cover cover, Sum total, Refinement* best) noexcept nogil:
     cdef Workspace* space = &search.workspaces[0]
     cdef Scan scan = Scan(NULL, cover.size, total, Sum(space.sums, total.layout), space, best)
     best[0] = Refinement(-INFINITY, 0, 0, 0, 0, 0, 0)
-    cdef Winner winner = keep_best(search, &scan, NULL, search.indicators.list_splits(cover, scan.sums, space.codes), True)
+    cdef int n = search.indicators.list_splits(cover, scan.sums, space.codes)
+    cdef Winner winner = keep_best(search, &scan, ABOVE, NULL, n, True)
     if winner.position < 0:
         return
     cdef int indicator = space.codes[winner.position], lower = search.indicators.lowers[indicator]
@@ -416,10 +490,12 @@ cdef void scan_indicators(Search search, Cover cover, Sum total, Refinement* bes
 
 # Choosing among candidates.
 
-cdef Winner keep_best(Search search, Scan* scan, const int32_t* codes, int n, bint all_split) noexcept nogil:
+cdef Winner keep_best(Search search, Scan* scan, int comparison, const int32_t* codes, int n,
+                      bint all_split) noexcept nogil:
     """Rate the scan's first n sums and their complements, and return the last that beat the best so far.
 
-    `codes` are as in `keep_best_split`, or NULL for indicators. `all_split` says that each of the sums has examples on both sides.
+    `comparison` is what selects the sums' examples. `codes` are as in `keep_best_split`, and otherwise NULL.
+    `all_split` says that each of the sums has examples on both sides.
     """
     cdef Winner winner = Winner(-1, False)
     cdef float* inside = scan.space.inside
@@ -428,7 +504,8 @@ cdef Winner keep_best(Search search, Scan* scan, const int32_t* codes, int n, bi
     cdef float least = -INFINITY  # that a contender needs
     if n <= 0:
         return winner
-    search.statistics.rate(scan.sums, n, scan.present, inside, outside, scan.space.thread)
+    rate_splits(search.statistics, scan.best.feature, comparison, scan.sums, n, scan.present, inside, outside,
+                scan.space.thread)
     if codes and (search.has_runs or not search.negations):
         rule_out(search, scan.feature, codes, n, inside, outside)
     if all_split and search.min_coverage == 1:  # all are valid, so vector passes can skip all but the best
@@ -448,9 +525,13 @@ cdef Winner keep_best(Search search, Scan* scan, const int32_t* codes, int n, bi
     return winner
 
 
+cdef inline int inside_test(const Scan* scan) noexcept nogil:
+    return EQUAL if scan.feature.nominal else AT_MOST
+
+
 cdef inline void keep_best_split(Search search, Scan* scan, const int32_t* codes, int n) noexcept nogil:
     """`keep_best` for one feature, whose sum i is that of the category codes[i], or of all codes up to it."""
-    cdef Winner winner = keep_best(search, scan, codes, n, not scan.feature.nominal)
+    cdef Winner winner = keep_best(search, scan, inside_test(scan), codes, n, not scan.feature.nominal)
     if winner.position >= 0:
         describe_split(scan, codes + winner.position, winner.is_outside)
 

@@ -5,7 +5,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from workbench._core.features.coded cimport Cover
+from workbench._core.features.coded cimport Condition, Cover
 from workbench._core.induction.sums cimport Sum, SumLayout
 
 
@@ -20,6 +20,7 @@ cdef struct Scope:
 cdef class Statistics:
     cdef readonly int n_labels, n_threads
     cdef int max_sum_width
+    cdef bint is_constrained  # whether the heads that a rule may have depend on what its body tests
     cdef bint has_support  # whether `support`, and not the coverage, decides between equally good refinements
 
     # Private to statistics: a row of `width` floats per example, 4 or a multiple of 8, of which the last is 1.
@@ -34,11 +35,19 @@ cdef class Statistics:
     cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil
     # Writes the best head for a sum. Returns whether focusing on that head would narrow the search.
     cdef bint find_head(self, Sum sum, float* head) noexcept nogil
+    # If constrained: all heads from now on are for this body, or for one that it implies.
+    cdef void constrain(self, const Condition* body, int length) noexcept nogil
 
     # The rest runs on several threads at once, and writes only to its output and its thread's scratch.
 
     # The quality of the best head for each of n sums (inside), and for `total` minus that sum (outside).
     cdef void rate(self, Sum sums, int n, Sum total, float* inside, float* outside, int thread) noexcept nogil
+    # If constrained, it replaces `rate`. The body gains `comparison` on `feature` for the inside, and its opposite
+    # for the outside. With a feature of -1 it stays as it is, and only the inside is rated.
+    cdef void rate_constrained(self, int feature, int comparison, Sum sums, int n, Sum total, float* inside,
+                               float* outside, int thread) noexcept nogil
+    # How surely a category belongs in a set whose quality it raises by `gain`, as a chi-squared value.
+    cdef float evidence(self, Sum category, Sum total, float gain) noexcept nogil
     # What speaks for a body besides its quality; positive if it has a head. The body covers the examples of `sum`
     # or, if `complement_of` is not NULL, the others in that.
     cdef int support(self, Sum sum, const float* complement_of, int thread) noexcept nogil
@@ -53,6 +62,14 @@ cdef class Statistics:
     # Adds `sign` times each row to sums[i], in float64, for each i in indicators[starts[row]:starts[row + 1]].
     cdef void add_to_indicators(self, double* sums, double sign, const int64_t* starts, const int32_t* indicators,
                                 const int32_t* rows, int n) noexcept nogil
+
+
+cdef inline void rate_splits(Statistics statistics, int feature, int comparison, Sum sums, int n, Sum total,
+                             float* inside, float* outside, int thread) noexcept nogil:
+    if statistics.is_constrained:
+        statistics.rate_constrained(feature, comparison, sums, n, total, inside, outside, thread)
+    else:
+        statistics.rate(sums, n, total, inside, outside, thread)
 
 
 # Statistics that follow a model as it gains and loses rules, which an inducer needs.

@@ -32,6 +32,17 @@ cdef class Statistics:
     cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil:
         return False
 
+    cdef void constrain(self, const Condition* body, int length) noexcept nogil:
+        pass
+
+    cdef void rate_constrained(self, int feature, int comparison, Sum sums, int n, Sum total, float* inside,
+                               float* outside, int thread) noexcept nogil:
+        self.rate(sums, n, total, inside, outside, thread)
+
+    cdef float evidence(self, Sum category, Sum total, float gain) noexcept nogil:
+        """By default there is none, and so no sets."""
+        return 0
+
     cdef int support(self, Sum sum, const float* complement_of, int thread) noexcept nogil:
         return 0
 

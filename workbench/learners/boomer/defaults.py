@@ -65,6 +65,10 @@ def reweighs(settings: BoostingSettings) -> bool:
     return settings.instance_sampling == "with-replacement" or settings.max_labels is not None
 
 
+def is_constrained(settings: BoostingSettings) -> bool:
+    return bool(settings.forbidden_features or settings.monotonic)
+
+
 def _for_text(data: Dataset) -> Plan:
     """A rule on words covers few examples, so it is cheap, but many are needed, and longer steps.
 
@@ -104,7 +108,7 @@ def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset)
         plan = replace(plan, noise=0, min_contrast=0)
     if settings.head != "complete":
         plan = replace(plan, noise=0)
-    elif data.n_labels >= SKETCHED_LABELS and not reweighs(settings):
+    elif data.n_labels >= SKETCHED_LABELS and not (reweighs(settings) or is_constrained(settings)):
         plan = replace(plan, n_buckets=BUCKETS)
     if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
         plan = replace(plan, glimpse_size=0)

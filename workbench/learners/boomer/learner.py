@@ -15,9 +15,11 @@ from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset, has_names
 from workbench.data.tables.words import with_training_words
 from workbench.learners.additive import AdditiveLearner
+from workbench.learners.boomer.defaults import is_constrained
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.boomer.training import boost, calibrated, fit_predictor
+from workbench.learners.constraints import check_kept
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
 from workbench.rules.storage import numbers, whole_numbers
@@ -44,8 +46,9 @@ class Boomer(AdditiveLearner, BoostingSettings):
     l2 : float or None, default=None
         Pulls the scores of rules that cover few examples towards zero. None is 1 to 10; noise needs more.
     search : {"fast", "exact"}, default="fast"
-        "fast" tries the thresholds between bins, and rates them by the Hessian's diagonal. "exact" is the
-        thesis's algorithm: every midpoint, and (6.13) solved for each.
+        "fast" tries the thresholds between bins, and rates them by the Hessian's diagonal. It also tests
+        for missing values, and for sets and ranges of categories. "exact" is the thesis's algorithm: every
+        midpoint, and (6.13) solved for each.
     label_bins : int, float or None, default=None
         Chapter 8: labels share their scores in this many bins, half of them negative; or in this share of
         the number of labels for each sign. It speeds up the exact search under an example-wise loss.
@@ -75,6 +78,11 @@ class Boomer(AdditiveLearner, BoostingSettings):
         "auto" draws more on large data, and on text draws among the words that tell most at the time.
     retained_features : list of str or int, or None, default=None
         Features that every refinement tries besides the drawn ones.
+    forbidden_features : dict or None, default=None
+        By label, the features that may have no bearing on it: `{"urgent": ["plan", "note"]}`.
+    monotonic : dict or None, default=None
+        By label, the features that its score only rises or falls with: `{"urgent": {"wait": "rising"}}`.
+        It needs a label-wise loss.
     max_labels : int, float or None, default=None
         Labels drawn for each rule; None is all.
     label_sampling : {"random", "round-robin"}, default="random"
@@ -219,6 +227,11 @@ class Boomer(AdditiveLearner, BoostingSettings):
     def _check_parameters(self) -> None:
         super()._check_parameters()
         conflicts = {
+            "monotonic needs a label-wise loss": bool(self.monotonic)
+            and not SurrogateLoss(self.loss).is_decomposable,
+            "through labelsets, other labels' features would bear on a constrained label. "
+            'Set predictor="label-wise" and probabilities="label-wise"': is_constrained(self)
+            and self._couples_labels(),
             "label_bins needs an example-wise loss: a label-wise one has no linear system to shrink": (
                 self.label_bins is not None and SurrogateLoss(self.loss).is_decomposable
             ),
@@ -235,8 +248,16 @@ class Boomer(AdditiveLearner, BoostingSettings):
             if applies:
                 raise ValueError(f"Boomer: {message}.")
 
+    def _couples_labels(self) -> bool:
+        own = ("label-wise", "auto") if SurrogateLoss(self.loss).is_decomposable else ("label-wise",)
+        return self.predictor not in (*own, "marginals") or self.probabilities not in own
+
+    def _check_constraints(self, rules: RuleSet) -> None:
+        check_kept(rules, self.forbidden_features, self.monotonic)
+
     def _check_warm_start(self, schema: Schema) -> None:
-        if schema != self.schema_:
+        self._check_constraints(self.rules_)
+        if schema != self.schema_ or (self.schema_.is_ordered & ~schema.is_ordered).any():
             raise ValueError("A warm start needs the features, categories and labels of the earlier fit.")
         if self.loss != self.predictor_.loss_name:
             raise ValueError(

@@ -15,6 +15,7 @@ from workbench.common.parameters import (
     Share,
 )
 from workbench.learners.assembly import EarlyStopping, PostOptimization, Settings
+from workbench.learners.constraints import Forbidden, Monotonic
 
 BinCount = Annotated[int, Range(2, 10**9)]
 
@@ -42,6 +43,8 @@ class BoostingSettings(Settings):
     sample_size: Count | Share | None = None
     max_features: Literal["auto", "log2", "sqrt"] | Count | Share | None = "auto"
     retained_features: list[str | int] | None = None
+    forbidden_features: Forbidden | None = None
+    monotonic: Monotonic | None = None
     max_labels: Count | Share | None = None
     label_sampling: Literal["random", "round-robin"] = "random"
     max_conditions: Count | None = None

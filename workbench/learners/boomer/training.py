@@ -3,10 +3,12 @@
 from numbers import Integral
 
 import numpy as np
+from scipy import sparse
 
+from workbench._core.boosting.constraints import Constraints, Direction
 from workbench._core.boosting.gradients import Gradients, SurrogateLoss
 from workbench._core.boosting.statistics import BoostingStatistics
-from workbench._core.features.coded import CONDITION, CodedFeatures, Cover
+from workbench._core.features.coded import CONDITION, CodedFeatures, Cover, Operator
 from workbench._core.features.coding import code_features
 from workbench._core.induction.growing import Grower
 from workbench._core.induction.inducer import Inducer
@@ -23,6 +25,7 @@ from workbench.learners.boomer.labelsets import completed, known_labelsets
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.boomer.shortlist import GuidedInducer
+from workbench.learners.constraints import directions
 from workbench.learners.sampling import make_sampler
 from workbench.rules import RuleSet
 from workbench.rules.application import summed_scores
@@ -47,9 +50,11 @@ def boost(
     If those `are_fixed`, they are never relearned, and get a default rule before them if they have none.
     """
     is_held_out = _held_out(settings, data, seed)
-    features = _code(settings, data, earlier, n_threads)
+    trends = directions(schema, settings.forbidden_features, settings.monotonic)
+    features = _code(settings, data, _ordered(settings, schema, trends), earlier, n_threads)
     plan = choose_plan(settings, data, features)
-    statistics = _statistics(settings, plan, data, seed, ~is_held_out, n_threads)
+    constraints = Constraints(trends, n_threads) if trends.nnz else None
+    statistics = _statistics(settings, plan, data, seed, ~is_held_out, constraints, n_threads)
     inducer = _inducer(settings, plan, data, features, statistics, seed, ~is_held_out)
     holdout = Cover(features, is_held_out) if settings.early_stopping else None
 
@@ -96,28 +101,45 @@ def _held_out(settings: BoostingSettings, data: Dataset, seed: int) -> np.ndarra
     return np.zeros(data.n_examples, dtype=bool)
 
 
+def _ordered(settings: BoostingSettings, schema: Schema, trends: sparse.csr_array) -> np.ndarray:
+    """The thesis knows no order of categories, so the exact search follows one only where it is told to."""
+    if settings.search == "fast":
+        return schema.is_ordered
+    has_trend = ((trends == Direction.RISING) + (trends == Direction.FALLING)).sum(axis=1) > 0
+    return schema.is_ordered & has_trend
+
+
 def _code(
-    settings: BoostingSettings, data: Dataset, earlier: RuleSet | None, n_threads: int
+    settings: BoostingSettings, data: Dataset, ordered: np.ndarray, earlier: RuleSet | None, n_threads: int
 ) -> CodedFeatures:
     is_exact, bins = settings.search == "exact", choose_bins(settings, data)
     if bins is not None:
         bins = int(bins) if isinstance(bins, Integral) else float(bins)
+    cuts = earlier.conditions[earlier.conditions["comparison"] <= Operator.ABOVE] if earlier else None
     return code_features(
         data.X,
         nominal_flags(data),
         data.weights,
+        ordered=ordered,
+        expressive=not is_exact,
         bins=bins,
         binning=settings.feature_binning,
         allow_columns=not is_exact
         or settings.head == "single"
         or SurrogateLoss(settings.loss).is_decomposable,
-        cuts=(earlier.conditions["feature"], earlier.conditions["value"]) if earlier else None,
+        cuts=None if cuts is None else (cuts["feature"], cuts["value"]),
         n_threads=n_threads,
     )
 
 
 def _statistics(
-    settings: BoostingSettings, plan: Plan, data: Dataset, seed: int, is_training: np.ndarray, n_threads: int
+    settings: BoostingSettings,
+    plan: Plan,
+    data: Dataset,
+    seed: int,
+    is_training: np.ndarray,
+    constraints: Constraints | None,
+    n_threads: int,
 ) -> BoostingStatistics:
     n_labels = data.Y.shape[1]
     # Dividing the weights and the penalties by one number leaves the rules as they are.
@@ -140,8 +162,11 @@ def _statistics(
         label_bins=_label_bins(settings.label_bins, n_labels),
         exact=settings.search == "exact",
         damping=settings.damping,
-        reweighs=reweighs(settings),
+        # A rule is relearned for its own labels, and one that is constrained or edited may lack some.
+        reweighs=reweighs(settings) or settings.post_optimization is not None,
         noise=plan.noise / unit,
+        weight_unit=unit,
+        constraints=constraints,
     )
 
 

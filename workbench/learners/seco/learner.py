@@ -11,12 +11,14 @@ import numpy as np
 from workbench.common.parameters import Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
+from workbench.learners.constraints import check_kept
 from workbench.learners.decision_list import DecisionListLearner, majority_values
 from workbench.learners.seco.covering import learn_by_covering
 from workbench.learners.seco.heads import Heads, KlnLift, check_heads
 from workbench.learners.seco.heuristics import Heuristic, as_heuristic, refuse
 from workbench.learners.seco.recipe import Recipe, learn_by_recipe
 from workbench.learners.seco.settings import Covering, SeCoSettings
+from workbench.rules import RuleSet
 
 LARGEST_M = 100_000  # beyond it, the search's float32 qualities cannot tell one example's difference
 
@@ -83,6 +85,9 @@ class SeCo(DecisionListLearner, SeCoSettings):
     empty_body : {"competes", "never", "last-resort"}, default="competes"
         Whether a rule may have no condition. "last-resort" also adds one for the first label when no rule has
         a true positive, which repeats a fault of the slides' single-label learner. Needs a `heuristic`.
+    forbidden_features : dict or None, default=None
+        By label, the features that its rules may not test: `{"urgent": ["plan", "note"]}`.
+        Only the default learner takes it.
     min_coverage : int or float, default=1
         The fewest examples that a rule must cover.
     feature_bins : "auto", int or None, default="auto"
@@ -161,6 +166,9 @@ class SeCo(DecisionListLearner, SeCoSettings):
             check_heads(self.heads, heuristic)
         conflicts = {
             "recipe sets the constants of the default learner, which takes no heuristic": bool(self.recipe),
+            "only the default learner honours forbidden_features, and it takes no heuristic": bool(
+                self.forbidden_features
+            ),
             "post_optimization relearns a rule beside all others, so their order must not matter, as it does "
             'with label_conditions or predicts="either"': bool(self.post_optimization)
             and (self.label_conditions or self.predicts == "either"),
@@ -183,6 +191,9 @@ class SeCo(DecisionListLearner, SeCoSettings):
         }
         refuse("SeCo", conflicts)
 
+    def _check_constraints(self, rules: RuleSet) -> None:
+        check_kept(rules, self.forbidden_features)
+
     def _learns_from_missing_labels(self) -> bool:
         return True
 
@@ -195,7 +206,9 @@ class SeCo(DecisionListLearner, SeCoSettings):
         settings, n_threads = SeCoSettings.of(self), self._n_threads()
         if self.heuristic is None:
             recipe = self.recipe or Recipe()
-            bodies, heads = learn_by_recipe(recipe, settings, data, defaults, n_threads, supervisor)
+            bodies, heads = learn_by_recipe(
+                recipe, settings, data, self.schema_, defaults, n_threads, supervisor
+            )
             self._set_rules(bodies, heads, defaults, data)
         else:
             seed = self._draw_seed()

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple, Self
 
@@ -17,7 +17,9 @@ from workbench.common.parameters import NonNegative, Options, Positive, Range, c
 from workbench.common.supervisor import Supervisor
 from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
+from workbench.data.schema import Schema
 from workbench.learners.base import nominal_flags
+from workbench.learners.constraints import directions
 from workbench.learners.seco.settings import SeCoSettings
 
 FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the number of examples
@@ -187,6 +189,7 @@ def learn_by_recipe(
     recipe: Recipe,
     settings: SeCoSettings,
     data: Dataset,
+    schema: Schema,
     defaults: np.ndarray,
     n_threads: int,
     supervisor: Supervisor,
@@ -195,33 +198,48 @@ def learn_by_recipe(
     n_labels, gains = len(defaults), recipe.gains(data.label_names)
     bins = settings.bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_workers = min(n_threads, n_labels) if data.X.size >= PARALLEL_WORK else 1
+    forbidden = directions(schema, settings.forbidden_features, None).tocsc()
     labels = iter(range(n_labels))
-    editors: list[BodyEditor] = []
+    editors: list[BodyEditor] = []  # those at work
     found: dict[int, list[Found]] = {}
 
     def work_through_labels(features: CodedFeatures) -> None:
-        editors.append(editor := _editor(settings, data, features))
+        general = _editor(settings, data, features)
         while not is_cancelled() and (label := next(labels, None)) is not None:
+            excluded = forbidden.indices[forbidden.indptr[label] : forbidden.indptr[label + 1]].tolist()
+            editors.append(editor := _editor(settings, data, features, excluded) if excluded else general)
             found[label] = _learn_label(editor, recipe, settings, data, label, defaults[label], gains[label])
+            editors.remove(editor)
 
     def work() -> None:
         list(map_in_threads(work_through_labels, [features] * n_workers, n_threads=n_workers))
 
     def interrupt() -> None:
-        for editor in editors:
+        for editor in editors.copy():
             editor.interrupt()
 
-    features = code_features(data.X, nominal_flags(data), data.weights, bins=bins, n_threads=n_threads)
+    features = code_features(
+        data.X,
+        nominal_flags(data),
+        data.weights,
+        ordered=schema.is_ordered,
+        expressive=True,
+        bins=bins,
+        n_threads=n_threads,
+    )
     supervisor.run(work, interrupt, lambda: len(found), n_labels, unit="labels")
     return _merged([rule for label in sorted(found) for rule in found[label]], defaults, settings.n_rules)
 
 
-def _editor(settings: SeCoSettings, data: Dataset, features: CodedFeatures) -> BodyEditor:
+def _editor(
+    settings: SeCoSettings, data: Dataset, features: CodedFeatures, excluded: Sequence[int] = ()
+) -> BodyEditor:
     return BodyEditor(
         features,
         np.ascontiguousarray(data.weights, dtype=np.float64),
         max_conditions=settings.max_conditions or max(12, round(math.log2(data.weights.sum()))),
         beam_width=settings.beam_width,
+        excluded=excluded,
     )
 
 

@@ -13,6 +13,7 @@ from workbench.common.parameters import (
     Share,
 )
 from workbench.learners.assembly import EarlyStopping, PostOptimization, Settings
+from workbench.learners.constraints import Forbidden
 from workbench.learners.seco.heads import Heads, Predicts
 from workbench.learners.seco.heuristics import Heuristic, HeuristicName
 
@@ -63,6 +64,7 @@ class SeCoSettings(Settings):
     covering: Covering | None = None
     published_search: bool = False
     empty_body: Literal["competes", "never", "last-resort"] = "competes"
+    forbidden_features: Forbidden | None = None
     min_coverage: Count | Share = 1
     feature_bins: Literal["auto"] | Annotated[int, Range(2, 10**9)] | None = "auto"
     beam_width: BeamWidth = 1

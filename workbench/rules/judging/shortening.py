@@ -26,7 +26,7 @@ def order_of_need(rules: RuleArrays, train: Dataset) -> np.ndarray:
 
 def _greedily(rules: RuleArrays, train: Dataset) -> list[int]:
     """A rule is rated again when its turn comes, and waits if it has fallen behind the next one."""
-    covered, lengths = covered_examples(rules, train.X), np.maximum(np.diff(rules.body_starts), 1)
+    covered, lengths = covered_examples(rules, train.X), np.maximum(rules.body_lengths(), 1)
     open_weights = np.nan_to_num(2.0 * train.Y - 1) * train.weights[:, None]  # 0 once a rule has decided
 
     def rating(rule: int) -> tuple[float, int]:
