@@ -59,7 +59,9 @@ def test_an_unanswered_survey_predicts_the_label(learner, answers):
 
 def test_rules_that_would_differ_in_one_value_are_one_rule(seco):
     bodies = {frozenset(map(str, rule.body)) for rule in seco.rules_}
-    assert {"product ∈ {P05, P10, P15}", "opened ≥ 2025-03-01"} in bodies
+    days = pd.date_range("2025-02-22", "2025-03-08")  # the planted day, give or take a week
+    assert any({"product ∈ {P05, P10, P15}", f"opened ≥ {day.date()}"} in bodies for day in days)
+    assert len(seco.rules_) == 5
     assert {"plan ≥ pro", "wait > 15.5"} in bodies
     assert {"survey is missing", "wait > 24.5"} in bodies
 

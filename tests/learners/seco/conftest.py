@@ -65,6 +65,13 @@ def satisfying(body, data, predicted=None):
             continue
         feature = data.feature_names.index(condition.feature)
         x, categories = data.X[:, feature], data.categories[feature]
+        if condition.value is None:
+            covered &= np.isnan(x) == (condition.operator == "is missing")
+            continue
+        if isinstance(condition.value, tuple):
+            is_member = np.isin(x, list(map(categories.index, condition.value)))
+            covered &= ~np.isnan(x) & (is_member == (condition.operator == "∈"))
+            continue
         value = categories.index(condition.value) if categories else condition.value
         covered &= (
             ~np.isnan(x)

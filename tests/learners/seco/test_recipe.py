@@ -74,7 +74,8 @@ def test_no_rule_and_no_condition_could_be_deleted_at_a_profit(reference, seed, 
 
         def value(bodies, gains=gains):
             covered = sum((reference.satisfying(body, data) for body in bodies), np.zeros(250)) > 0
-            return gains[covered].sum() - recipe.base_cost * sum(map(len, bodies))
+            sizes = [len(c.value) if isinstance(c.value, tuple) else 1 for body in bodies for c in body]
+            return gains[covered].sum() - recipe.base_cost * sum((1 + size) / 2 for size in sizes)
 
         bodies = [rule.body for rule in rules if name in rule.head]
         for i, body in enumerate(bodies):
