@@ -107,7 +107,7 @@ class DecisionListLearner(RuleLearner):
         check_default_rule(self.rules_)
 
 
-def majority_values(data: Dataset) -> np.ndarray:
-    """Return each label's commoner value by weight; 0 on a tie."""
+def majority_values(data: Dataset, gains: np.ndarray | float = 1) -> np.ndarray:
+    """Return each label's commoner value by weight, a relevant one counting `gains` times; 0 on a tie."""
     relevant, irrelevant = (np.einsum("n,nk->k", data.weights, value == data.Y) for value in (1, 0))
-    return (relevant > irrelevant).astype(np.int32)
+    return (gains * relevant > irrelevant).astype(np.int32)

@@ -161,3 +161,28 @@ def test_yeast_gets_a_short_list_that_beats_the_default_rule():
     assert model.rules_.n_conditions < 100
     assert (model.predict(test) != test.Y).mean() < 0.22 < ((train.Y.mean(axis=0) > 0.5) != test.Y).mean()
     assert wb.measures.get("ranking_loss")(test.Y, model.predict_proba(test)) < 0.2
+
+
+def test_recall_grows_with_a_labels_gain_and_the_others_stay():
+    train, test = wb.load("yeast", split="train"), wb.load("yeast", split="test")
+    recipes = [None, *(wb.Recipe(label_gains={train.label_names[4]: gain}) for gain in (2, 10))]
+    plain, *favoured = (wb.SeCo(recipe=recipe).fit(train).predict(test) for recipe in recipes)
+    recalls = [predictions[test.Y[:, 4] == 1, 4].mean() for predictions in (plain, *favoured)]
+    assert recalls[0] < recalls[1] < 0.9 < recalls[2]
+    assert not any(np.delete(predictions != plain, 4, axis=1).any() for predictions in favoured)
+
+
+@pytest.mark.parametrize(
+    ("gains", "message"), [({"rain": 2}, "names 'rain', but the labels are"), ({"play": 0}, "must be a dict")]
+)
+def test_bad_gains_of_labels_are_named(gains, message):
+    with pytest.raises(ValueError, match=message):
+        wb.SeCo(recipe=wb.Recipe(label_gains=gains)).fit(wb.load("weather"))
+
+
+def test_gains_of_labels_survive_the_model_file(tmp_path):
+    data = wb.load("weather")
+    model = wb.SeCo(recipe=wb.Recipe(label_gains={data.label_names[0]: 9})).fit(data)
+    model.save(tmp_path / "model.json")
+    again = wb.load_model(tmp_path / "model.json")
+    assert again.recipe == model.recipe and (again.predict(data) == model.predict(data)).all()

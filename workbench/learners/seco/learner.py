@@ -202,7 +202,7 @@ class SeCo(DecisionListLearner, SeCoSettings):
         if self.predicts == "relevant" or (self.predicts == "either" and is_published):
             defaults = np.zeros(data.n_labels, dtype=int)
         else:
-            defaults = majority_values(data)
+            defaults = majority_values(data, self.recipe.gains(data.label_names, 1) if self.recipe else 1)
         settings, n_threads = SeCoSettings.of(self), self._n_threads()
         if self.heuristic is None:
             recipe = self.recipe or Recipe()

@@ -55,7 +55,8 @@ class Recipe(Options):
         How often each rule is grown anew in the context of the others.
     label_gains : dict, optional
         Takes the place of `gain` for the labels that it names: `{"urgent": 5}` accepts five false alarms to
-        find one more urgent example. The other labels keep their rules.
+        find one more urgent example. Where that makes "relevant" the better guess, the default rule says so,
+        and the rules give the exceptions, unless `predicts="relevant"`. The other labels keep their rules.
     """
 
     gain: Gain = 1.25
@@ -65,15 +66,15 @@ class Recipe(Options):
     rounds: Annotated[int, Range(0, 100)] = 2
     label_gains: dict[str, Gain] | None = None
 
-    def gains(self, label_names: list[str]) -> np.ndarray:
-        """Return the gain of each label."""
+    def gains(self, label_names: list[str], otherwise: float) -> np.ndarray:
+        """Return the gain of each label that `label_gains` names, and `otherwise` for the rest."""
         named = self.label_gains or {}
         if unknown := sorted(named.keys() - set(label_names)):
             raise ValueError(
                 f"Recipe: label_gains names {listing(map(repr, unknown))}, "
                 f"but the labels are {listing(map(repr, label_names))}."
             )
-        return np.array([named.get(name, self.gain) for name in label_names], dtype=np.float64)
+        return np.array([named.get(name, otherwise) for name in label_names], dtype=np.float64)
 
     def starts(self, n_examples: float) -> tuple[float, float, float]:
         """Return the values of m to try. The search is greedy, and each of them gets stuck elsewhere."""
@@ -195,7 +196,7 @@ def learn_by_recipe(
     supervisor: Supervisor,
 ) -> tuple[list[np.ndarray], np.ndarray]:
     """Return the bodies and heads of rules that predict the opposite of each label's default."""
-    n_labels, gains = len(defaults), recipe.gains(data.label_names)
+    n_labels, gains = len(defaults), recipe.gains(data.label_names, recipe.gain)
     bins = settings.bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_workers = min(n_threads, n_labels) if data.X.size >= PARALLEL_WORK else 1
     forbidden = directions(schema, settings.forbidden_features, None).tocsc()
