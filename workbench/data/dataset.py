@@ -95,10 +95,8 @@ class Dataset:
 
     def with_features(self, positions: Sequence[int] | np.ndarray) -> "Dataset":
         """Return the same examples with the features at these positions only."""
-        names, categories = (
-            [self.feature_names[at] for at in positions],
-            [self.categories[at] for at in positions],
-        )
+        names = [self.feature_names[at] for at in positions]
+        categories = [self.categories[at] for at in positions]
         return replace(self, X=take_columns(self.X, positions), feature_names=names, categories=categories)
 
     def source_column(self, name: str) -> ArrayLike:
@@ -136,17 +134,16 @@ class Dataset:
 
     def to_frame(self) -> pd.DataFrame:
         """Return identifiers, features and labels as one dense table, with categories, dates and texts."""
-        sources, types = (
-            feature_sources(self.feature_names, self.categories),
-            {c.name: c.type for c in self.decisions},
-        )
+        sources = feature_sources(self.feature_names, self.categories)
+        types = {column.name: column.type for column in self.decisions}
         plain = [at for at, source in enumerate(sources) if source not in self.texts]
         values = dict(zip(plain, dense(self.X[:, plain]).T, strict=True))
         features: dict[str, ArrayLike] = {}
         for at, (name, source) in enumerate(zip(self.feature_names, sources, strict=True)):
-            features |= (
-                {name: self._decoded(at, values[at], types)} if at in values else {source: self.texts[source]}
-            )
+            if at in values:
+                features[name] = self._decoded(at, values[at], types)
+            else:
+                features[source] = self.texts[source]
         frame = pd.DataFrame(dict(enumerate([*self.ids.values(), *features.values(), *self.Y.T])))
         return frame.set_axis([*self.ids, *features, *self.label_names], axis="columns")
 

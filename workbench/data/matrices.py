@@ -61,8 +61,8 @@ def check_whole_numbers(name: str, values: Iterable[Any]) -> None:
         values = values.dropna().tolist()
     seen: dict[float, int] = {}
     whole = (int(v) for v in values if isinstance(v, Integral) or (isinstance(v, Decimal) and v.is_finite()))
-    for number in (number for number in whole if abs(number) >= LARGEST_EXACT):
-        if seen.setdefault(float(number), number) != number:
+    for number in whole:
+        if abs(number) >= LARGEST_EXACT and seen.setdefault(float(number), number) != number:
             raise ValueError(
                 f"Feature {name!r} holds {seen[float(number)]} and {number}, which are beyond 2^53 and "
                 "would become the same float64. Subtract an offset or, if they are codes, list the column in "

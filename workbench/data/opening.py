@@ -65,28 +65,27 @@ class TextFile:
     size: int
     n_lines: int
     encoding: str
+    is_padded: bool  # whether a cell may begin with a space
     progress: bool
 
     @classmethod
     def survey(cls, path: Path, progress: bool = True) -> "TextFile":
         """Look a file over before any memory is spent on its content."""
-        size, n_lines, sample, is_open = 0, 0, b"", False
+        size, n_lines, is_padded, sample, last = 0, 0, False, b"", b"\n"
         with path.open("rb") as file, unpacking(file, path) as stream:
             try:
                 while block := stream.read(MEGABYTE // 8):
                     if not sample and not block.isascii():
-                        # Whole lines end in whole characters, and those of UTF-16 after an even count.
-                        block += stream.readline(MAX_LINE)
-                        sample = block = block + stream.read(len(block) % 2 * block.startswith(BOM_UTF16_LE))
+                        sample = block = _with_whole_characters(block, stream)
                     size += len(block)
-                    n_lines += int(np.count_nonzero(np.frombuffer(block, np.uint8) == 10)) or block.count(
-                        b"\r"
-                    )
-                    is_open = not block.endswith(b"\n")
+                    line_feeds = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+                    n_lines += int(line_feeds) or block.count(b"\r")
+                    is_padded = is_padded or _has_padding(last + block[:1]) or _has_padding(block)
+                    last = block[-1:]
                     check_unpacked_size(path, size, packed=file.tell())
             except UNPACKING_ERRORS as error:
                 raise DataError(f"cannot unpack the file ({error}).", path) from error
-        return cls(path, size, n_lines + is_open, _encoding(sample, path), progress)
+        return cls(path, size, n_lines + (last != b"\n"), _encoding(sample, path), is_padded, progress)
 
     @contextmanager
     def stream(self, skip: int = 0) -> Iterator[IO[str]]:
@@ -109,6 +108,19 @@ class TextFile:
     def lines(self) -> Iterator[Iterator[str]]:
         with self.stream() as text:
             yield _lines(text, self.path)
+
+
+def _with_whole_characters(block: bytes, stream: IO[bytes]) -> bytes:
+    """Read on to the end of the line, which in UTF-16 comes after an even count of bytes."""
+    block += stream.readline(MAX_LINE)
+    return block + stream.read(len(block) % 2) if block.startswith(BOM_UTF16_LE) else block
+
+
+def _has_padding(block: bytes) -> bool:
+    """Whether a space follows anything but a letter."""
+    codes = np.frombuffer(block, np.uint8)
+    before = codes[:-1][codes[1:] == ord(" ")].tobytes()
+    return bool(before) and not before.isalpha()
 
 
 class _Watched(io.BufferedIOBase):

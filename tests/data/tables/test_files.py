@@ -242,6 +242,21 @@ def test_a_fault_far_below_the_header_has_its_line(write, last, message):
         wb.load(write("a.csv", "h;soil;y\n\n" + '7;"a\nb";1\n' * 150 + f"\n{last}\n"), labels="y")
 
 
+@pytest.mark.parametrize("width", [3, 300])
+def test_a_short_row_is_found_among_rows_that_end_in_a_gap(write, width):
+    header, row = ",".join(f"c{at}" for at in range(width)), "1," * (width - 1)
+    content = f"{header}\n{row}a\n" + f"{row}\n" * 120
+    assert wb.load(write("a.csv", content), labels=-1).n_examples == 121
+    with pytest.raises(ValueError, match="line 123: the row has"):
+        wb.load(write("a.csv", content + row[2 if width == 3 else 512 :] + "\n"), labels=-1)
+
+
+def test_spaces_before_a_quote_far_below_the_header(write):
+    path = write("a.csv", "h,soil,y\n" + "1,red loam,1\n" * 120 + '2, "wet, cold",0\n , , \n')
+    data = wb.load(path, labels="y")
+    assert (data.n_examples, data.categories[1]) == (121, ("red loam", "wet, cold"))
+
+
 def test_one_column_of_texts(write):
     train = wb.load(write("a.csv", "note,y\ndry,1\nwet,0\n"), labels="y", text="note")
     assert wb.load(write("b.csv", "note\ndry; wet\nwet\nhot; dry; wet\n"), like=train).X.toarray()[

@@ -132,7 +132,8 @@ class _LabelDecoder:
     def decode(self, block: Block) -> np.ndarray:
         cells = sparse.coo_array(block.values[:, self._positions])  # those that are not 0
         missing = np.isnan(cells.data)
-        for cell in np.flatnonzero((cells.data != 1) & ~missing)[:1]:
+        if (is_wrong := (cells.data != 1) & ~missing).any():
+            cell = is_wrong.argmax()
             raise DataError(
                 f"label {self.names[cells.col[cell]]!r} has the value {cells.data[cell]:g}; labels "
                 "must be 0 or 1. Either this is multi-target data or the attribute is no label.",

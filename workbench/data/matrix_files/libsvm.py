@@ -52,9 +52,9 @@ def read_libsvm(path: Path, progress: bool = True, like: Schema | None = None) -
     """Read a file. Its numbers become names, `x4` and `label2`, so that a test file need not use them all."""
     X, labelsets, sizes = _parse(path, progress)
     numbers = np.fromiter(chain.from_iterable(labelsets), float)
-    for number in numbers[~np.isfinite(numbers) | (numbers < 0) | (numbers != np.floor(numbers))][:1]:
+    if len(wrong := numbers[~np.isfinite(numbers) | (numbers < 0) | (numbers != np.floor(numbers))]):
         raise DataError(
-            f"{number:g} is no label's number, so this LIBSVM file is for binary classification or "
+            f"{wrong[0]:g} is no label's number, so this LIBSVM file is for binary classification or "
             "regression. In a multi-label one, each row starts with its labels, as in 0,2.",
             path,
         )

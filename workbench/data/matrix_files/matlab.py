@@ -120,7 +120,8 @@ def _variables(path: Path) -> tuple[Shapes, list[str]]:
         if (max(shape) if kind == "sparse" else np.prod(shape, dtype=float)) > MAX_CELLS:
             raise DataError(f"{name!r} is too large: a dense matrix may have {MAX_CELLS:,} cells.", path)
         if kind in ("cell", "char"):
-            texts += [name] * any(word.fullmatch(name.lower()) for word in _NAMES.values())
+            if any(word.fullmatch(name.lower()) for word in _NAMES.values()):
+                texts.append(name)
         elif kind not in ("struct", "object", "function", "opaque") and len(shape) == 2 and max(shape) > 1:
             shapes[name] = shape
     return shapes, texts

@@ -44,12 +44,15 @@ def read_workbook(path: Path, request: Request) -> Cells:
 def _chosen_sheet(sheets: list[Any], request: Request, path: Path) -> Any:
     titles = listing([repr(sheet.title) for sheet in sheets])
     if request.sheet is not None:
-        for sheet in (sheet for sheet in sheets if loosely(sheet.title) == loosely(request.sheet)):
-            return sheet
+        for sheet in sheets:
+            if loosely(sheet.title) == loosely(request.sheet):
+                return sheet
         raise DataError(f"no sheet is named {request.sheet!r}; there are {titles}.", path)
     wanted, filled = set(map(loosely, request.expected)), {}
-    for sheet in (sheet for sheet in sheets if sheet.sheet_state == "visible"):
-        if top := [row for _, row in _filled_rows(sheet, path, TOP_ROWS)]:
+    for sheet in sheets:
+        if sheet.sheet_state == "visible" and (
+            top := [row for _, row in _filled_rows(sheet, path, TOP_ROWS)]
+        ):
             filled[sheet] = any(wanted <= {loosely(as_text(cell)) for cell in row} for row in top)
     fitting = [sheet for sheet, fits in filled.items() if fits] or list(filled) or sheets[:1]
     if len(fitting) > 1:

@@ -6,12 +6,13 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, zip_longest
+from itertools import compress, islice, zip_longest
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from workbench.common.listing import counted
 from workbench.data.matrices import is_huge
 from workbench.data.opening import MAX_LINE, MEGABYTE, DataError, TextFile
 from workbench.data.tables.cells import MISSING, Cells, check_size
@@ -95,7 +96,8 @@ def read_csv(file: TextFile, request: Request) -> Cells:
 
 
 def _empty_rows(frame: pd.DataFrame) -> np.ndarray:
-    rows = np.arange(len(frame))
+    """Only rows whose last cell is empty are looked into."""
+    rows = np.flatnonzero(frame.iloc[:, -1].isna()) if frame.shape[1] > 1 else np.arange(len(frame))
     for at in reversed(frame.columns):
         cells = frame[at].array[rows]
         is_empty = pd.isna(cells)
@@ -151,7 +153,7 @@ class _Dialect:
                     dtype={at: "category" if at in flags or at == width else str for at in as_written},
                     na_values={at: [""] if at in as_written else MISSING for at in range(width + 1)},
                     keep_default_na=False,
-                    skipinitialspace=True,
+                    skipinitialspace=self.file.is_padded,  # which doubles the work of splitting
                     skip_blank_lines=False,
                     **_EXACT,
                 )
@@ -169,29 +171,31 @@ class _Dialect:
 
     def _is_even(self, start: int, width: int) -> bool:
         """Whether each line has all its separators and no quote, which is quick to see."""
-        shape = np.array([*self.separator.encode() * (width - 1), ord("\n")], dtype=np.uint8)
+        if not self.separator.isascii():
+            return False
         with self.file.stream(skip=start - 1) as text:
-            while block := text.read(MEGABYTE) + text.readline():
-                codes = np.frombuffer(block.strip("\n").encode() + b"\n", np.uint8)
-                marks = codes[np.flatnonzero((codes == shape[0]) | (codes == shape[-1]))]
-                if '"' in block or len(marks) % len(shape) or (marks.reshape(-1, len(shape)) != shape).any():
+            while block := (text.read(MEGABYTE // 8) + text.readline()).strip("\n"):
+                codes = np.frombuffer(block.encode(), np.uint8)
+                marks = (codes == ord(self.separator)).view(np.uint8)
+                starts = np.append(0, np.flatnonzero(codes == ord("\n")))
+                # Sums of single bytes are quick but wrap around, so the total is checked as well.
+                is_even = (np.add.reduceat(marks, starts, dtype=np.uint8) == (width - 1) % 256).all()
+                if '"' in block or not is_even or np.count_nonzero(marks) != len(starts) * (width - 1):
                     return False
-        return True
+            return not text.read(1)
 
     def check_widths(self, records: Iterable[Record], width: int) -> None:
         for line, cells in records:
             if self.has_titles and len(cells) == 1:
                 continue
             if len(cells) != width and _is_filled((line, cells if len(cells) < width else cells[width:])):
-                is_open = any("\n" in cell for cell in cells)
-                raise DataError(
-                    "a quote is not closed, or "
-                    * is_open
-                    + f"the row has {len(cells)} cells, but the table has {width} columns "
-                    f"(separated by {self.separator!r}; if that is wrong, pass separator=).",
-                    self.file.path,
-                    line,
+                problem = (
+                    f"the row has {counted(len(cells), 'cell')}, but the table has {width} columns "
+                    f"(separated by {self.separator!r}; if that is wrong, pass separator=)."
                 )
+                if any("\n" in cell for cell in cells):
+                    problem = f"a quote is not closed, or {problem}"
+                raise DataError(problem, self.file.path, line)
 
 
 def _dialect(file: TextFile, separator: str | None) -> _Dialect:
@@ -230,26 +234,23 @@ def _refuse_swallowed_rows(cells: Cells, separator: str) -> None:
     """Two stray quotes make one cell of all that lies between them, and the row still has the right width."""
     width = len(cells.names)
     is_numeric = [dtype.kind in "iuf" for dtype in cells.frame.dtypes]
-    for at in (
-        at for at in range(width) if pd.api.types.is_string_dtype(cells.frame[at].dtype) and width > 1
-    ):
+
+    def holds_rows(cell: str, at: int) -> bool:
+        lines = (separator * at + cell + separator * (width - 1 - at)).split("\n")
+        rows = [line.split(separator) for line in lines]
+        if any(len(row) != width for row in rows):
+            return False
+        figures = [word.strip() for row in rows for word in compress(row, is_numeric)]
+        return separator == "\t" or (any(figures) and all(is_number(w) or is_placeholder(w) for w in figures))
+
+    for at, name in enumerate(cells.names):
         column = cells.frame[at]
-        for cell in column[column.str.contains("\n", regex=False, na=False)]:
-            rows = [
-                line.split(separator)
-                for line in (separator * at + cell + separator * (width - 1 - at)).split("\n")
-            ]
-            if all(len(row) == width for row in rows):
-                figures = [
-                    w.strip() for row in rows for w, numeric in zip(row, is_numeric, strict=True) if numeric
-                ]
-                if separator == "\t" or (
-                    any(figures) and all(is_number(w) or is_placeholder(w) for w in figures)
-                ):
-                    problem = (
-                        f"a quote in column {cells.names[at]!r} is not closed, and swallows the next row."
-                    )
-                    raise DataError(problem, cells.where(int(np.argmax(column == cell))))
+        if width == 1 or not pd.api.types.is_string_dtype(column.dtype):
+            continue
+        for row, cell in column[column.str.contains("\n", regex=False, na=False)].items():
+            if holds_rows(cell, at):
+                problem = f"a quote in column {name!r} is not closed, and swallows the next row."
+                raise DataError(problem, cells.where(row))
 
 
 def _is_filled(record: Record) -> bool:

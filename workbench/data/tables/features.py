@@ -319,7 +319,7 @@ class _Typing:
 
 
 def _mostly(words: list[str], test: Callable[[str], bool]) -> bool:
-    return bool(words) and 2 * sum(map(test, words)) >= len(words)
+    return bool(words) and 2 * sum(n for word, n in Counter(words).items() if test(word)) >= len(words)
 
 
 def _are_no_measurements(column: Values, unit: str) -> bool:

@@ -20,7 +20,7 @@ from workbench.data.tables.tags import is_tag, split_tags
 
 _TICKS = {"x", "×", "*", "+", "•", "✓", "✔", "✔\ufe0f", "✅", "☑", "√"}
 _BIT = re.compile(r"-?1(\.0*)?|0(\.0*)?|true|false|\?|nan", re.IGNORECASE)
-_UNKNOWN = 2
+_UNKNOWN, _BLANK = 2, 3  # codes beside -1, 0 and 1
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,8 @@ def table_labels(cells: Cells, names: Sequence[str], separator: str | None, trai
 
 def meaning(word: str) -> int | None:
     """Return 1, 0 or -1 for a word that says whether a label is relevant."""
-    word = (
-        re.sub(r"^b['\"](.*)['\"]$", r"\1", word).casefold().replace("−", "-")
-    )  # bytes, as pandas saves them
+    word = re.sub(r"^b['\"](.*)['\"]$", r"\1", word)  # bytes, as pandas saves them
+    word = word.casefold().replace("−", "-")
     if number := re.fullmatch(r"([-+]?[01])(?:[.,]0*)?(?:e[-+]?0+)?", word):
         return int(number[1])
     return MEANINGS.get(word)
@@ -67,7 +66,7 @@ def meaning(word: str) -> int | None:
 def label_columns(cells: Cells, names: Sequence[str], is_test: bool = False) -> LabelFields:
     """Read a label from each column. What a blank and -1 mean depends on all of them together."""
     codes = np.empty((len(names), len(cells.rows)), dtype=np.int8)
-    blank, found, ticked = 3, set(), set()
+    found, ticked = set(), set()
     for label, name in enumerate(names):
         column = Values(cells, name)
         meanings = {word: meaning(word) for word in column.present}
@@ -76,9 +75,9 @@ def label_columns(cells: Cells, names: Sequence[str], is_test: bool = False) -> 
             ticked.add(name)
         elif is_test and len(meanings) == 1 and None in meanings.values():
             meanings = {}  # one placeholder throughout
-        for word in (word for word in meanings if meanings[word] is None and not is_placeholder(word)):
+        if wrong := [word for word in meanings if meanings[word] is None and not is_placeholder(word)]:
             raise column.fault(
-                word,
+                wrong[0],
                 "is not 0/1, -1/+1, no/yes, false/true or a mark beside blanks, as a label must be. "
                 "Check labels=, or make a label of each class.",
             )
@@ -89,7 +88,8 @@ def label_columns(cells: Cells, names: Sequence[str], is_test: bool = False) -> 
             raise column.fault(
                 word, "is among labels that hold both 0 and -1. Write 0 for irrelevant, and ? for unknown."
             )
-        table = [meanings.get(w, _UNKNOWN if w else 0 if name in ticked else blank) for w in column.words]
+        blank = 0 if name in ticked else _BLANK
+        table = [meanings.get(word, _UNKNOWN) if word else blank for word in column.words]
         codes[label] = np.array(table, dtype=np.int8)[column.codes]
     if is_test and found == {-1}:
         codes[:] = _UNKNOWN
@@ -166,10 +166,9 @@ def _tag_labels(columns: Sequence[Values], separator: str | None, trained: Train
         )
         warnings.warn(message, stacklevel=2)
     unknown = _unknown_rows(first) | is_placeholder_file
+    count = counted(len(names), "tag")
     decisions = [
-        Column(
-            c.name, "label", "tags", counted(len(names), "tag") + f", split at {mark!r}" * bool(mark), mark
-        )
+        Column(c.name, "label", "tags", f"{count}, split at {mark!r}" if mark else count, mark)
         for c, (_, mark) in zip(columns, split, strict=True)
     ]
     return LabelFields(labels_with_gaps(relevant, unknown[:, None]), names, decisions)
@@ -184,8 +183,10 @@ def _unknown_rows(column: Values) -> np.ndarray:
 
 def _label_names(times: Counter[str]) -> list[str]:
     spellings = {tag.casefold(): tag for tag, _ in reversed(times.most_common())}  # the commonest wins
-    are_numbers = all(key.isascii() and key.isdigit() for key in spellings)
-    return [spellings[key] for key in sorted(spellings, key=lambda key: (len(key) * are_numbers, key))]
+    keys = sorted(spellings)
+    if all(key.isascii() and key.isdigit() for key in keys):
+        keys.sort(key=len)  # 9 before 10
+    return [spellings[key] for key in keys]
 
 
 def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trained) -> LabelFields | None:
@@ -201,11 +202,8 @@ def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trai
     repeats = next((w for w, items in lists.items() if _has_repeated_number(items)), None)
     lengths = Counter(map(len, lists.values()))
     are_shares = any(re.fullmatch(r"0?\.\d+", item) for items in lists.values() for item in items)
-    if (
-        not lists
-        or max(lengths) < 2
-        or not (names or are_bits or ((repeats or are_shares) and len(lengths) == 1))
-    ):
+    are_vectors = names or are_bits or ((repeats or are_shares) and len(lengths) == 1)
+    if not are_vectors or max(lengths, default=0) < 2:
         return None
     width = lengths.most_common(1)[0][0]
     if len(lengths) > 1 and not repeats:
@@ -228,10 +226,9 @@ def _names_in_vectors(lists: Mapping[str, list[str]]) -> list[str]:
     """Return the names, if every cell lists the same ones, each with a digit."""
     if not all(re.fullmatch(r".+[-:=] ?\d", item) for items in lists.values() for item in items):
         return []
-    names, *others = {
-        tuple(item[:-1].rstrip()[:-1].strip() for item in items) for items in lists.values()
-    } or [()]
-    return list(names) if not others and len(set(names)) == len(names) > 1 else []
+    found = {tuple(item[:-1].rstrip()[:-1].strip() for item in items) for items in lists.values()}
+    names = found.pop() if len(found) == 1 else ()
+    return list(names) if len(set(names)) == len(names) > 1 else []
 
 
 def _is_numbered(column: Values, trained: Trained) -> bool:
@@ -239,9 +236,8 @@ def _is_numbered(column: Values, trained: Trained) -> bool:
 
 
 def _has_repeated_number(items: Collection[str]) -> bool:
-    return len(set(items)) < len(items) and all(
-        map(_BIT.fullmatch, (i for i, n in Counter(items).items() if n > 1))
-    )
+    repeated = [item for item, times in Counter(items).items() if times > 1]
+    return bool(repeated) and all(map(_BIT.fullmatch, repeated))
 
 
 def _refuse_non_tags(column: Values, lists: Mapping[str, list[str]], times: Counter[str]) -> None:

@@ -5,6 +5,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -44,10 +45,10 @@ def find_layout(
     if at is None:
         usual = int(np.median(filled))
         at = next(at for at, count in enumerate(filled) if count >= usual)
-        doubt = 0 if header else _likeness_to_values(rows[at], rows[at + 1 :])
-        if doubt == 2 and at == 0:
+        kind = "header" if header else _row_kind(rows[at], rows[at + 1 :])
+        if kind == "example" and at == 0:
             return Layout(column_names(range(max(widths)), "x"), 0)
-        if doubt:
+        if kind != "header":
             raise DataError(
                 "this row seems to hold values. Pass header=False if the table has no header, header=True if "
                 "this is it, or separator= if the cells are not split rightly.",
@@ -71,23 +72,23 @@ def _is_value(word: str) -> bool:
     return is_number(word) or is_date(word) or (len(word) > 1 and meaning(word) is not None)
 
 
-def _likeness_to_values(row: Sequence[str], below: Sequence[Sequence[str]]) -> int:
-    """Return 0 if a row names the columns, 2 if it is an example, and 1 if it may be either."""
+def _row_kind(row: Sequence[str], below: Sequence[Sequence[str]]) -> Literal["header", "example", "unclear"]:
+    """Tell whether a row names the columns, by how much it is like the rows below."""
     if [cell for cell in row if cell] == list(map(str, range(sum(map(bool, row))))):
-        return 0  # the header of a DataFrame without names
+        return "header"  # that of a DataFrame without names
     columns = [(cell, words) for cell, words in _columns_below(row, below) if not is_placeholder(cell)]
     if any(words and not _is_value(cell) and all(map(_is_value, words)) for cell, words in columns):
-        return 0
+        return "header"
     values = [cell for cell, _ in columns if _is_value(cell)]
-    if len(set(values)) < len(values) or any(
-        is_date(cell) for cell in values[:1] if len(values) < len(columns)
-    ):
-        return 2  # names do not repeat
+    has_date_beside_words = 0 < len(values) < len(columns) and is_date(values[0])
+    if len(set(values)) < len(values) or has_date_beside_words:
+        return "example"  # names do not repeat
     recurs = [bool(_items([cell]) & _items(words)) for cell, words in columns]
     is_sentence = any(len(cell.split()) > 3 or re.fullmatch(r"-?\d+[.,]\d+", cell) for cell, _ in columns)
     if any(recurs) and (is_sentence or sum(recurs) > 1):
-        return 2
-    return int(bool(values) or any(recurs) or any(len(cell.split()) > 6 for cell, _ in columns))
+        return "example"
+    is_unclear = values or any(recurs) or any(len(cell.split()) > 6 for cell, _ in columns)
+    return "unclear" if is_unclear else "header"
 
 
 def _items(cells: Collection[str]) -> set[str]:
@@ -134,7 +135,7 @@ def without_totals(cells: Cells) -> Cells:
     dropped[[row for row in suspects if row > 1 and _is_total(cells, row)]] = True
     if dropped.any():
         which = (
-            "this row of totals" if dropped.sum() == 1 else f"{dropped.sum():,} rows of totals, this first"
+            "this row of totals" if dropped.sum() == 1 else f"{dropped.sum():,} rows of totals from here on"
         )
         warnings.warn(f"{cells.where(int(dropped.argmax()))}: left out {which}.", stacklevel=2)
     return cells.without(dropped)

@@ -51,14 +51,14 @@ def is_placeholder(word: str) -> bool:
 
 
 def is_number(word: str) -> bool:
-    return bool(decimal_marks([word]))
+    word = bare(word)
+    return bool(_NUMERALS["."].fullmatch(word) or _NUMERALS[","].fullmatch(word))
 
 
 def is_quantity(word: str) -> bool:
     """Whether a word is meant as a number, even if it cannot be read as one."""
-    if is_number(word) or _SIGNED_OTHERWISE.fullmatch(word):
-        return True
-    return not _MAY_BE_CODE.fullmatch(word) and is_number(bare(word, unit_of(word)))
+    unit = "" if _MAY_BE_CODE.fullmatch(word) else unit_of(word)
+    return is_number(bare(word, unit)) or bool(_SIGNED_OTHERWISE.fullmatch(word))
 
 
 def share_a_unit(words: Sequence[str]) -> bool:

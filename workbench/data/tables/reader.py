@@ -79,12 +79,11 @@ def read_table(
         count = chosen if isinstance(chosen, int) else 0
         wanted = set(map(loosely, asked)) - set(map(loosely, lists["features"]))
         numeric = {loosely(name) for name, c in trained.items() if (c.role, c.type) == ("feature", "number")}
+        first = 0 if names[0] else 1  # an unnamed index does not count
+        counted_labels = range(first, first + count) if count > 0 else range(len(names) + count, len(names))
         for at, name in enumerate(names):
-            is_label = (
-                at <= count if count > 0 and not names[0] else at < count or at >= len(names) + min(count, 0)
-            )
             is_other = loosely(name) not in numeric if trained else not name or roles.name_evidence(name) > 1
-            if is_label or is_other or loosely(name) in wanted:
+            if at in counted_labels or is_other or loosely(name) in wanted:
                 yield at
 
     expected = listed(chosen) or [name for name, column in trained.items() if column.role == "feature"]
@@ -230,11 +229,9 @@ def _key_columns(cells: Cells, other: Cells, ids: list[str]) -> tuple[str, str] 
     if shared := [name for name in ids if name in cells.names]:
         name = max(shared, key=lambda name: (name != _UNNAMED, len(Values(other, name).present)))
         return name, name
-    for own in (
-        name
-        for name in cells.names
-        if ids and (cells.columns[name].dtype.kind == "O" or _identifies(cells, name))
-    ):
+    for own in cells.names if ids else ():
+        if cells.columns[own].dtype.kind != "O" and not _identifies(cells, own):
+            continue
         values = set(Values(cells, own).present)
         for name in ids:
             if len(values & set(Values(other, name).present)) > len(cells.rows) / 2:
