@@ -206,3 +206,8 @@ def test_learning_around_rules_takes_unseen_categories(model, mixed):
     table.loc[::3, "colour"] = "mauve"
     grown = model.learn_around(model.rules_[:2], wb.load(table, labels=-3))
     assert grown.schema_ == model.schema_ and grown.score(mixed) > 0.5
+
+
+def test_a_threshold_between_neighbouring_floats_keeps_its_operator():
+    model = wb.SeCo().fit([[-0.30000000000000004]] * 9 + [[-0.3]] * 5, [0] * 9 + [1] * 5)
+    assert model.rules_[0].body[0].operator == ">"

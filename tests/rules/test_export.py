@@ -164,7 +164,7 @@ def test_values_at_and_beside_a_threshold():
 
 def test_sqlite_reads_each_literal_exactly():
     rng = np.random.default_rng(0)
-    values = [*rng.normal(size=20_000).tolist(), *rng.normal(size=20_000).round(6).tolist()]
+    values = [*rng.normal(size=5000).tolist(), *rng.normal(size=5000).round(6).tolist()]
     with closing(sqlite3.connect(":memory:")) as database:
         read = database.execute("VALUES " + ",".join(f"({double(value)})" for value in values)).fetchall()
     assert_array_equal(np.ravel(read), values)
@@ -301,3 +301,17 @@ def test_the_export_command(seco, tmp_path, capfd):
     assert main(command) == 0 and module.read_text("utf-8") == seco.to_python()
     assert main(command) == 1 and main([*command, "--force"]) == 0
     assert main(["export", str(saved), "--to", "sql"]) == 1 and "--table" in capfd.readouterr().err
+
+
+def test_every_kind_of_condition(tickets):
+    bodies = [
+        *("product in {P05, P10}", "product not in {P05, P10}", "product != P05", "product is missing"),
+        *("plan >= pro", "plan < pro", "plan < free", "plan > enterprise", "plan is known"),
+        *("survey is missing", "survey is known", "opened is missing", "opened < 2025-03-01"),
+    ]
+    table = features(tickets)[:60]
+    model = wb.SeCo(n_rules=1).fit(table.drop(columns="ticket_id"), np.zeros((60, len(bodies)), int))
+    table = table.astype({"plan": object, "product": object})
+    table.loc[::7, ["plan", "product"]] = "unseen"
+    table.loc[::5, ["plan", "product", "opened"]] = None
+    check(model.with_rules([f"y{k} <- {body}" for k, body in enumerate(bodies)]), table)

@@ -215,7 +215,7 @@ class RuleLearner(MultiLabelClassifier):
     def _with(self, rules: RuleSet, origins: np.ndarray) -> Self:
         """Return a copy with whole `rules`. `origins` has each one's position in `rules_`, or `NEW`."""
         model = copy.copy(self)
-        vars(model).update(clone(self).get_params(deep=False))  # groups of options must not be shared
+        model.set_params(**clone(self).get_params(deep=False))  # groups of options must not be shared
         model._rules = rules
         if not np.array_equal(origins, np.arange(len(self.rules_))):
             model._follow_edit(origins)

@@ -1,6 +1,7 @@
 """Between a `Condition`, which has names, and the core's `CONDITION`, which has indices."""
 
 import math
+import sys
 from contextlib import suppress
 from datetime import datetime, timedelta
 from numbers import Real
@@ -19,6 +20,9 @@ from workbench.rules.rule import OPERATORS, Condition, shortest_threshold
 _BOUNDS = ("≤", "<", ">", "≥")
 _STRICT = {"≤": "<", ">": "≥"}  # the same test, with the least value above the threshold as its operand
 _ROUND_TIMES = (86_400_000, 3_600_000, 60_000, 1000, 1)  # a day, an hour and so on, in milliseconds
+_STRICT_MARK = (
+    -sys.float_info.max
+)  # as `below`, tells a written < or ≥ from a threshold learned between floats
 
 
 class Names:
@@ -51,10 +55,12 @@ def named_condition(rows: np.ndarray, schema: Schema) -> Condition:
     if (categories := schema.categories[feature]) is not None:
         return Condition(names[feature], *_on_categories(operator, rows["value"].tolist(), categories))
     below, above = float(stored["below"]), float(stored["above"])
+    if is_strict := below == _STRICT_MARK and above == math.nextafter(value, math.inf):
+        below = value
     if schema.feature_type(feature) == "date":
         with suppress(OverflowError):  # outside the years 1 to 9999
             return Condition(names[feature], *_on_dates(operator, value, below, above))
-    if above == math.nextafter(value, math.inf) and len(repr(above)) < len(repr(value)):  # see `_threshold`
+    if is_strict:
         operator, value = _STRICT[operator], above
     return Condition(names[feature], operator, value, shortest_threshold(value, below, above))
 
@@ -80,11 +86,11 @@ def _on_dates(operator: str, value: float, below: float, above: float) -> tuple[
     for unit in _ROUND_TIMES:
         for moment in ((value // unit + 1) * unit, value // unit * unit):
             if below < moment <= above:
-                return _STRICT[operator], math.nextafter(value, math.inf), _moment_text(moment)
-    return operator, value, _moment_text(value)
+                return _STRICT[operator], math.nextafter(value, math.inf), moment_text(moment)
+    return operator, value, moment_text(value)
 
 
-def _moment_text(milliseconds: float) -> str:
+def moment_text(milliseconds: float) -> str:
     moment = datetime(1970, 1, 1) + timedelta(milliseconds=milliseconds)
     text = moment.isoformat(" ")
     return text.rstrip("0") if moment.microsecond else text.removesuffix(":00").removesuffix(" 00:00")
@@ -127,7 +133,8 @@ def _threshold(feature: int, operator: str, value: float) -> np.ndarray:
     """`x < 5` is stored as `x ≤ v`, for the last float v before 5."""
     last = value if operator in ("≤", ">") else math.nextafter(value, -math.inf)
     stored = _stored(feature, Operator.AT_MOST if operator in ("≤", "<") else Operator.ABOVE, last)
-    stored["above"] = value
+    if last != value:
+        stored[["below", "above"]] = _STRICT_MARK, value
     return stored
 
 

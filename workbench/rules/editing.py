@@ -38,7 +38,8 @@ class _Stored(NamedTuple):
 
 def edited(old: RuleSet, given: Given) -> tuple[RuleSet, np.ndarray]:
     """Return the given rules in the terms of the `old` ones, and the position that each had among those."""
-    editor, stored = _Editor(old), []
+    editor = _Editor(old)
+    stored: list[_Stored] = []
     for number, item in enumerate(_items(given)):
         try:
             if not old.additive and stored and editor.is_default(stored[-1]):

@@ -1,5 +1,6 @@
 """Why a model gave one example its labels."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from workbench.data.dataset import Dataset, dense
 from workbench.data.labels import hint
 from workbench.rules import display
 from workbench.rules.application import covered_examples, deciding_entries
+from workbench.rules.conditions import moment_text
 from workbench.rules.rule import STOP_MARK, Condition
 from workbench.rules.rule_set import RuleSet
 from workbench.rules.summaries import body_shares, signed_heads, true_labels
@@ -56,8 +58,11 @@ class Explanation:
         """Return "feature = value" for this example."""
         value = self.values[feature]
         schema = self.rules.schema
-        if word := schema.word(schema.feature_names.index(feature)):
+        if word := schema.word(position := schema.feature_names.index(feature)):
             return str(Condition(feature, "=", value, value, word=word))
+        if schema.feature_type(position) == "date" and not np.isnan(value):
+            with suppress(OverflowError):  # outside the years 1 to 9999
+                return f"{feature} = {moment_text(value)}"
         shown = value if isinstance(value, str) else "?" if np.isnan(value) else f"{value:.6g}"
         return f"{feature} = {shown}"
 

@@ -41,6 +41,7 @@ class Inputs(dict[str, Input]):
         """Fill in the condition's template, with each column under the name that the code gives it."""
         (kind, operands), column = self._test(condition), self[_column(condition)]
         values = ", ".join(literal(column, operand) for operand in operands)
+        values = values or ("NULL" if language == "sql" else "")  # SQL has no empty set
         return getattr(kind, language).format(x=names[column.name], v=values)
 
     def _test(self, condition: Condition) -> tuple[Kind, tuple[Any, ...]]:
