@@ -12,79 +12,72 @@
 # %% [markdown]
 # # Reading rules
 #
-# A rule is written `head ← body`: if an example meets all conditions of the body, the head applies.
-#
-# ## A decision list
-#
-# SeCo learns a short list. For each label, the first rule that covers the example and speaks of that label
-# decides. The last rule has an empty body, `∅`, and decides whatever is left.
+# These support tickets are **made up**, with planted rules and 2% of the labels flipped. A rule is written
+# `head ← body`. In SeCo's list, the first rule that covers a ticket and speaks of a label decides it.
 
 # %%
+import sqlite3
+
+import pandas as pd
+
 import workbench as wb
 
-weather = wb.load("weather")
-decision_list = wb.SeCo().fit(weather)
-decision_list
+train, test = wb.load("tickets", "train"), wb.load("tickets", "test")
+model = wb.SeCo().fit(train)
+model
 
 # %% [markdown]
-# So each label of a prediction has exactly one reason.
+# ## Can the rules be trusted?
+#
+# A rule that only fits noise is less precise on unseen tickets, and does not come back in other folds.
 
 # %%
-decision_list.explain(weather, row=0)
+model.rule_quality(train, test)
+
+# %%
+wb.compare(wb.SeCo(), train, folds=5, keep_models=True).recurring_rules(train, of=model)
 
 # %% [markdown]
-# With the thesis's variants, a body may also test labels that earlier rules have predicted. Such a rule
-# states a dependency between labels in so many words.
+# ## Would fewer do?
+#
+# Here each rule pays its way. `curve.model(n_conditions=6)` would give a shorter list.
 
 # %%
-wb.SeCo.preset("slides-single").fit(weather)
+curve = wb.size_curve(wb.SeCo(), train)
+curve.plot()
+
+# %% [markdown]
+# ## Putting in what we know
+#
+# The learner can only estimate when three products began to fail. Say we know of a release on 1 March: fix
+# that rule, and learn the others around it. `with_rules` would take a whole list as it is written.
+
+# %%
+edited = model.learn_around(["bug <- product in {P05, P10, P15} & opened >= 2025-03-01"], train)
+edited.rule_quality(train, test)
+
+# %% [markdown]
+# ## Putting them to work
+#
+# The query predicts in a database just as the model does here. `to_python` gives a plain function.
+
+# %%
+database = sqlite3.connect(":memory:")
+wb.data.make_tickets(5, random_state=1).to_sql("tickets", database)
+pd.read_sql(edited.to_sql("tickets", keep="note"), database)
 
 # %% [markdown]
 # ## Boosted rules
 #
-# BOOMER's heads are scores, and those of all covering rules add up. Few rules with two labels each are easier
-# to read than the default of 1,000 rules that score every label, and somewhat less accurate.
+# BOOMER's heads are scores, and those of all covering rules add up. Why does one ticket get its labels? Each
+# rule's score is divided equally among the features that it tests.
 
 # %%
-train, test = wb.load("yeast", split="train"), wb.load("yeast", split="test")
-model = wb.Boomer(head="partial", head_size=2, n_rules=200, max_conditions=3, random_state=0).fit(train)
+boosted = wb.Boomer(head="single", n_rules=100, max_features=None, random_state=0).fit(train)
+boosted.explain(test, row=7).plot()
 
 # %% [markdown]
-# ### By clicking
-#
-# Filter the rules, type a rule's number to see the examples that it covers, and try the other three views.
-# The panel is given the test set, so coverage and precision are those on unseen examples.
+# The panel filters the rules, lists the tickets that one covers, and shows which features matter.
 
 # %%
-wb.widgets.RulesPanel(model, test)
-
-# %% [markdown]
-# ### In code
-#
-# The rules are a table like any other. Which ones are both general and precise?
-
-# %%
-rules = model.rules_.to_frame(test)
-rules.query("coverage >= 50").nlargest(5, "precision")[["head", "body", "coverage", "precision"]]
-
-# %% [markdown]
-# Why does one gene get its labels? Each covering rule's score is divided equally among the features that its
-# body tests. The parts add up to the model's score.
-
-# %%
-explanation = model.explain(test, row=3)
-explanation.plot()
-# %% [markdown]
-# Over all examples, which features matter for a label, and which labels do the heads tie together? Both
-# describe the model, and neither shows a cause.
-
-# %%
-wb.plots.plot_feature_importance(model.rules_, "Class1", max_features=8)
-# %%
-wb.plots.plot_label_dependencies(model.rules_)
-# %% [markdown]
-# A model is saved as JSON. Opening it runs no code, and it explains itself as before.
-
-# %%
-model.save("results/yeast-rules.json")
-wb.load_model("results/yeast-rules.json").explain(test, row=3)
+wb.widgets.RulesPanel(boosted, test)
