@@ -371,6 +371,8 @@ def _table_or_matrix(X: Any) -> Any:
     """Return a Series of texts, a DataFrame for anything else with text in it, or a matrix of numbers."""
     if isinstance(X, pd.DataFrame) or sparse.issparse(X):
         return X
+    if isinstance(X, list) and X and all(isinstance(row, dict) for row in X):
+        return pd.DataFrame(X)
     array = _array(X, "X")
     if array.dtype.kind not in "OUT":
         check_shape(array.shape)
@@ -391,7 +393,8 @@ def _array(values: Any, what: str) -> np.ndarray:
     try:
         array = np.asarray(values)
     except ValueError:
-        raise ValueError(f"The rows of {what} differ in length.") from None
+        advice = " workbench.load(frame, labels=...) reads a column of tags." if what == "Y" else ""
+        raise ValueError(f"The rows of {what} differ in length.{advice}") from None
     # NumPy rounds the whole numbers of a list as soon as one value is a float, or makes text of them.
     is_rounded = isinstance(values, list | tuple) and array.dtype.kind == "f" and is_huge(array)
     return np.asarray(values, dtype=object) if is_rounded or array.dtype.kind == "U" else array

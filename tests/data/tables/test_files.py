@@ -67,6 +67,7 @@ def test_what_pandas_saves_is_read_back_exactly(tmp_path_factory, values, marks)
         ("Beds\n" + CLEAN.partition("\n")[2], "line 2: this row seems to hold values"),
         (CLEAN.replace("soil", "height"), "2 columns are named 'height'"),
         (CLEAN.partition("\n")[0], "no examples"),
+        (CLEAN.replace(",", " "), "a single column.*separator="),
         ("\n\n", "empty"),
     ],
 )
@@ -183,6 +184,7 @@ def test_columns_are_listed_before_labels_are_chosen(write):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (CLEAN.replace("1,0\n", "1,0\nheight,soil,water,prune\n"), "line 3: left out each row that repeats"),
         (CLEAN + "Total,,2,2\n", "line 5: left out this row of totals"),
         (CLEAN + "2001.5,,2,2\n", "line 5: left out this row of totals"),
         (CLEAN + "2001.5,Insgesamt,,2\n", "line 5: left out this row of totals"),

@@ -92,12 +92,18 @@ def test_vectors_that_name_their_labels():
         (["X", "x"], ["?", "x"], [[1, NAN], [1, 1]]),
         ([1, NAN], [NAN, 1], [[1, 0], [0, 1]]),
         (["a", ""], ["", "b"], [[1, 0], [0, 1]]),
+        (["By mail", ""], ["", "By phone"], [[1, 0], [0, 1]]),
         ([1, NAN], [0, 1], [[1, 0], [NAN, 1]]),
         (["feed", "cut"], ["cut", None], [[1, 1], [1, 0]]),
     ],
 )
 def test_labels_in_columns(a, b, expected):
     assert_array_equal(load(a, b).Y, expected)
+
+
+def test_a_third_tag_need_not_also_be_a_first():
+    data = load(["a", "b", "a"], ["b", "c", ""], ["c", "d", ""])
+    assert data.Y.tolist() == [[1, 1, 1, 0], [0, 1, 1, 1], [1, 0, 0, 0]]
 
 
 def test_fit_reads_a_table_of_labels_as_load_does():
@@ -120,6 +126,7 @@ def test_fit_reads_a_table_of_labels_as_load_does():
         ([["a;b", "a,b", "a"]], "tag_separator=';'"),
         ([["a;b,c", "b", "c"]], "tag_separator"),
         ([["{'a': 80, 'b': 0}"]], "does not say which tags are relevant"),
+        ([["on", "off"], ["off", "on"]], "'on' in column 'a' is not 0/1"),
         ([[1, 0], [-1, 1]], "both 0 and -1"),
         ([["good", "bad"], ["good", "good"]], "'good' in column 'a' is not 0/1"),
     ],

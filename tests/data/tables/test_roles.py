@@ -149,6 +149,11 @@ def test_a_numbering_in_a_file_without_a_header_or_after_an_index(write):
     assert list(wb.load(write("c.csv", "index,h,y\n0,5,1\n1,3,0\n2,4,1\n"), labels="y").ids) == ["index"]
 
 
+def test_rows_as_dictionaries():
+    schema = Schema.of(wb.load(BASE.assign(soil=cycled("sand", "clay")), labels=["water", "prune"]))
+    assert schema.encode([{"soil": "Sand", "height": 2}]).tolist() == [[2, 1]]
+
+
 def test_the_order_of_day_and_month_comes_from_the_option_another_column_or_training(write):
     april = datetime.datetime(2024, 4, 3, tzinfo=datetime.UTC).timestamp() * 1000
     unclear = write("a.csv", "sown,cut,y\n03/04/2024,05/06/2024,1\n")

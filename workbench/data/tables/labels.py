@@ -70,7 +70,7 @@ def label_columns(cells: Cells, names: Sequence[str], is_test: bool = False) -> 
     for label, name in enumerate(names):
         column = Values(cells, name)
         meanings = {word: meaning(word) for word in column.present}
-        if _is_ticked(column):
+        if _is_ticked(column) or (len(names) > 1 and _is_one_answer(column)):
             meanings = dict.fromkeys(meanings, 1)
             ticked.add(name)
         elif is_test and len(meanings) == 1 and None in meanings.values():
@@ -110,6 +110,14 @@ def _is_ticked(column: Values) -> bool:
     )
 
 
+def _is_one_answer(column: Values) -> bool:
+    """Whether one text stands beside blanks, as a survey saves each choice of a question."""
+    if len(column.present) != 1 or not column.counts[column.words == ""].any():
+        return False
+    (word,) = column.present
+    return meaning(word) is None and not is_number(word) and not is_placeholder(word)
+
+
 def _holds_tags(column: Values) -> bool:
     """A label with one spoilt cell must not pass for tags."""
     if _is_ticked(column):
@@ -122,11 +130,15 @@ def _holds_tags(column: Values) -> bool:
 
 def _share_tags(columns: Sequence[Values]) -> bool:
     """Whether these are a first, second and third tag, rather than targets with classes of their own."""
-    first, *others = ({word.casefold() for word in column.present} for column in columns)
-    if any(map(is_number, first)) or not all(first & words for words in others if len(words) > 1):
+    tags = [{word.casefold() for word in column.present} for column in columns]
+    if any(map(is_number, tags[0])) or not tags[0] & tags[1]:
         return False
-    texts = [np.where(column.filled, column.words, "")[column.codes] for column in columns[:2]]
-    return bool(first & others[0]) and ((texts[0] == texts[1]) & (texts[0] != "")).mean() < 0.02
+    if any(len(own) > 1 and own.isdisjoint(set().union(*tags[:at])) for at, own in enumerate(tags) if at):
+        return False
+    first, second = (np.where(column.filled, column.words, "")[column.codes] for column in columns[:2])
+    if len(tags[0] | tags[1]) == 2 and (second != "").all():
+        return False  # the same two tags in every row are a yes and a no
+    return bool(((first == second) & (first != "")).mean() < 0.02)
 
 
 def _tag_labels(columns: Sequence[Values], separator: str | None, trained: Trained) -> LabelFields:

@@ -45,7 +45,8 @@ def find_layout(
     if at is None:
         usual = int(np.median(filled))
         at = next(at for at, count in enumerate(filled) if count >= usual)
-        kind = "header" if header else _row_kind(rows[at], rows[at + 1 :])
+        others = [row for row in rows[at + 1 :] if row != rows[at]]  # joined files repeat their header
+        kind = "header" if header else _row_kind(rows[at], others)
         if kind == "example" and at == 0:
             return Layout(column_names(range(max(widths)), "x"), 0)
         if kind != "header":
@@ -118,6 +119,19 @@ def named_columns(cells: Cells) -> Cells:
     if "" in names[1:]:
         raise DataError(f"the column after {names[names.index('', 1) - 1]!r} has no name.", cells.source)
     return cells if names == cells.names else replace(cells, frame=cells.frame.iloc[:, used], names=names)
+
+
+def without_repeated_headers(cells: Cells) -> Cells:
+    """Leave out, with a warning, the headers that remain where files were joined."""
+    columns = cells.columns
+    if len(columns) < 2 or any(column.dtype.kind != "O" for column in columns.values()):
+        return cells
+    last = Values(cells, cells.names[-1])
+    rows = np.flatnonzero((last.words == last.name)[last.codes])
+    headers = [row for row in rows if list(map(as_text, cells.frame.iloc[row])) == cells.names]
+    if headers:
+        warnings.warn(f"{cells.where(headers[0])}: left out each row that repeats the header.", stacklevel=2)
+    return cells.without(np.isin(np.arange(len(cells.rows)), headers))
 
 
 def without_totals(cells: Cells) -> Cells:

@@ -22,7 +22,7 @@ from workbench.data.tables.columns import column_names
 from workbench.data.tables.csv_reader import Request, read_csv
 from workbench.data.tables.features import Choices, read_features
 from workbench.data.tables.labels import LabelFields, Trained, meaning, table_labels
-from workbench.data.tables.layout import named_columns, without_totals
+from workbench.data.tables.layout import named_columns, without_repeated_headers, without_totals
 
 _BINARY_READERS = {
     ".xlsx": read_workbook,
@@ -126,7 +126,7 @@ def binary_columns(path: Path, separator: str | None) -> dict[str, bool]:
 
 
 def _cells(source: Source, request: Request, progress: bool) -> Cells:
-    return without_totals(named_columns(raw_cells(source, request, progress)))
+    return without_totals(without_repeated_headers(named_columns(raw_cells(source, request, progress))))
 
 
 def raw_cells(source: Source, request: Request, progress: bool) -> Cells:
@@ -153,6 +153,11 @@ def _with_named_index(cells: Cells) -> tuple[Cells, list[str]]:
 
 def _label_columns(cells: Cells, labels: Labels | None, like: Schema | None) -> list[str]:
     names = list(filter(None, cells.names))  # the index that pandas or R wrote does not count
+    if len(names) == 1 and cells.separator and labels and like is None:
+        raise DataError(
+            "the table has a single column. If spaces or another mark separate its cells, pass separator=.",
+            cells.source,
+        )
     if labels is None and like is None:
         columns = listing(map(repr, names), 20)
         raise DataError(f"which of the columns ({columns}) are labels? {HOW_TO_NAME}", cells.source)
