@@ -1,6 +1,7 @@
 """Execute notebooks of notebooks/thesis, save them with their outputs, and copy their verdicts into the docs.
 
-In a checkout: `python tools/publish_thesis.py NAME ...`. Without names, only the docs change.
+In a checkout: `python tools/publish_thesis.py NAME ...`. Without names, only the docs change. A study with
+saved results is redrawn from them; with --scale it is run and saved first.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from PIL import Image
 from workbench.common.files import write_text
 from workbench.thesis import SCALES, STUDIES
 from workbench.thesis.picker import VARIABLE
+from workbench.thesis.study import STORE
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks" / "thesis"
 DOCS = NOTEBOOKS.parents[1] / "docs" / "reproduction.md"
@@ -43,18 +45,15 @@ def execute(name: str, folder: Path, scale: str | None = None) -> Any:
 
 
 def with_verdicts(page: str) -> str:
-    """Return the page with each saved notebook's plan and verdicts between its two marks."""
+    """Return the page with each saved notebook's scale and verdicts between its two marks."""
     sections = []
     for name in STUDIES:
         cells = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells
         shown = {tag: cell.outputs[-1].data for cell in cells for tag in cell.metadata.get("tags", [])}
         plan, verdicts = (shown[tag]["text/markdown"] for tag in ("plan", "verdicts"))
-        first, _, details = plan.partition("\n\n")
-        folded = (
-            f"<details><summary>How this run differs from the thesis</summary>\n\n{details}\n\n</details>\n\n"
-        )
+        first = plan.partition("\n\n")[0]
         link = f"[notebooks/thesis/{name}.ipynb](../notebooks/thesis/{name}.ipynb)"
-        sections.append(f"### {name}\n\n{first} {link}\n\n{verdicts}\n\n{folded if details else ''}")
+        sections.append(f"### {name}\n\n{first} {link}\n\n{verdicts}\n\n")
     return _GENERATED.sub(lambda _: "\n" + "".join(sections), page)
 
 
@@ -80,7 +79,9 @@ def _compact(output: Any) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(STUDIES))
-    parser.add_argument("--scale", choices=SCALES, help="by default each notebook's own")
+    parser.add_argument(
+        "--scale", choices=SCALES, help="by default the saved results, or each notebook's own"
+    )
     parser.add_argument("--folder", type=Path, help="run here, to resume from its store; by default afresh")
     args = parser.parse_args()
     if unknown := set(args.names) - STUDIES.keys():
@@ -88,7 +89,11 @@ def main() -> None:
     for name in args.names:
         print(f"Executing {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            notebook = execute(name, args.folder or Path(scratch), args.scale)
+            folder, scale = args.folder or Path(scratch), args.scale
+            if scale and STUDIES[name].saved_tables:
+                STUDIES[name](scale, store=folder / STORE).save()
+                scale = None
+            notebook = execute(name, folder, scale)
         write_text(NOTEBOOKS / f"{name}.ipynb", nbformat.writes(notebook) + "\n")
     write_text(DOCS, with_verdicts(DOCS.read_text(encoding="utf-8")))
 

@@ -16,8 +16,8 @@
 # pruning rewards larger heads with a lift. Does that give more compact models at no cost? A + stands for
 # rules that predict only relevant labels, and ± for rules that predict both values.
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce heads`.
+# As it stands, the notebook redraws saved results. To fit anew, choose a scale and run all cells again.
+# Finished work is kept in `thesis-runs`, so a run resumes. From the shell: `workbench reproduce heads`.
 
 # %%
 import pandas as pd
@@ -60,7 +60,7 @@ study.figure_5_7()
 # %% [markdown]
 # ## Figure 5.8
 #
-# Does relaxing cost time?
+# Does relaxing cost time? Each point is a single pair of fits, and the saved ones shared a busy machine.
 
 # %%
 study.figure_5_8()
@@ -68,11 +68,14 @@ study.figure_5_8()
 # ## Table 5.6
 #
 # The first rules that predict Class2 to Class5 of yeast, red of flags, and the Red-breasted Nuthatch of
-# birds.
+# birds. The second table holds our counts on yeast against the printed ones.
 
 # %%
 with pd.option_context("display.max_colwidth", None):
     display(study.table_5_6())
+
+# %%
+study.table_5_6_counts()
 
 # %% [markdown]
 # ## Published against measured
@@ -81,11 +84,13 @@ with pd.option_context("display.max_colwidth", None):
 # over seven datasets in brackets. There is one split, so there is no variation between folds to hold a gap
 # against.
 #
-# Our lists shrink under relaxed pruning as the published ones do, but are mostly shorter to begin with. The
-# thesis drops mostly covered examples at a share that it does not give, and we found no fault in the search,
-# which the tests hold against an exhaustive one. Whether relaxing costs accuracy depends on the tuning, whose
-# grid is ours: with only stronger lifts and one inner fold, it loses twice as often as it wins. It seldom
-# saves time here, since it rates more heads for each threshold and saves few rules.
+# The strict ± lists have the published numbers of rules and conditions, and the + lists come within a tenth.
+# We find fewer label conditions: where one ties with a condition on a feature, as for Class4 above, we take
+# the feature, and the author's learner drew lots. The relaxed ± list under Hamming accuracy has the printed
+# 23 rules, 29 conditions and 17 labels per multi-label head, so its 12 such heads may be a misprint of 2.
+#
+# The other relaxed lists depend on the lift that tuning chose, which is not published. At laptop scale we try
+# 6 of the 28 lifts on one of five folds, so a close ranking, such as that in F1, may turn at full scale.
 
 # %%
 study.table_5_4()

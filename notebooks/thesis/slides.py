@@ -15,8 +15,8 @@
 # Michael Rapp's talk of 2017 explains decision lists on a small weather table, and compares ways to rate a
 # rule whose head has several labels.
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce slides`.
+# As it stands, the notebook redraws saved results. To fit anew, choose a scale and run all cells again.
+# Finished work is kept in `thesis-runs`, so a run resumes. From the shell: `workbench reproduce slides`.
 
 # %%
 import workbench as wb
@@ -74,11 +74,14 @@ study.table_strategies()
 # The one gap in the lattice is a misprint: the head gets 12 of the 16 labels right, as does the head beside
 # it that has play in place of drinktea.
 #
-# On slide 4.1 the rows of BR and of ± rules lie near ours. Those of + rules do not. There the slides'
-# single-label lists give nearly every example a wrong label, as a rule that covers almost everything would,
-# while ours do about as well as BR. The slides do not describe their learner closely enough to tell why. We
-# found no fault on our side: the tests hold each rule against an exhaustive search. Under example-based and
-# macro averaging, + rules fail in both, and ours fail worse.
+# Slide 4.1 has all its rows. No printed value is given where a column of the slide mostly repeats another.
+# Its failures come out too. Single-label + lists give nearly every example a wrong label, because that
+# learner ends on a rule without a body or a true positive. Under example-based and macro averaging, + rules
+# predict almost every label. Stopping rules keep the later + rules away from the examples that have left.
+#
+# The share of the examples that may remain is unpublished, and the author's learner broke ties by chance,
+# which matters most under precision, where many rules are perfect. We have not traced the larger gaps: the
+# multi-label ± lists under precision, and one single-label + list under Hamming accuracy.
 
 # %%
 study.table_lattices()

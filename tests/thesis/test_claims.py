@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from workbench.thesis import printed
-from workbench.thesis.claims import SideBySide, always, markdown_table, mostly
+from workbench.thesis.claims import Claim, SideBySide, always, markdown_table, mostly, verdict_tables
 from workbench.thesis.studies.benchmarks import smallest_test_set
 
 
@@ -86,3 +86,10 @@ def test_printed_datasets_are_those_of_the_catalogue():
     assert len(printed("table-3.1")) == 29
     for table in ("3.1", "3.2", "5.1", "6.1", "7.1", "7.2", "7.3", "7.4", "7.5", "8.1", "8.2"):
         assert set(printed(f"table-{table}").index) <= set(wb.data.list_datasets().index)
+
+
+def test_our_differences_and_our_own_claims_are_told_apart():
+    claims = [Claim("a", holds, "seen", our_difference="Ours is other") for holds in (True, False, None)]
+    theirs, ours = verdict_tables([*claims, Claim("b", False, "", beyond=True)]).split("Beyond the thesis")
+    assert "Of these 3: holds 1, differs in our implementation 1, not testable at this scale 1." in theirs
+    assert theirs.count("Ours is other") == 1 and ours.endswith("Of these 1: does not hold 1.")

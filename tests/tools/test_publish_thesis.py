@@ -17,6 +17,12 @@ def test_the_docs_give_the_verdicts_of_the_saved_notebooks():
     assert page.count("| Claim | Verdict | Evidence |") == len(STUDIES)
 
 
+@pytest.mark.parametrize("name", [name for name, study in STUDIES.items() if study.saved_tables])
+def test_a_saved_notebook_gives_the_verdicts_of_the_saved_results(name):
+    page = (ROOT / "docs" / "reproduction.md").read_text(encoding="utf-8")
+    assert str(STUDIES[name]("saved").verdicts()) in page, f"Run: python tools/publish_thesis.py {name}"
+
+
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_saved_notebook_is_executed_small_and_shows_every_exhibit(name):
     path = publish.NOTEBOOKS / f"{name}.ipynb"

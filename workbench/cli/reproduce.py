@@ -17,7 +17,7 @@ VERDICTS = "verdicts.md"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="experiments, or all; without any, they are listed")
-    add("--scale", choices=["smoke", "laptop", "full"], default="laptop", help="(default: laptop)")
+    add("--scale", choices=["saved", "smoke", "laptop", "full"], default="laptop", help="(default: laptop)")
     add("--plan", action="store_true", help="only say what would be run, and for how long")
     add(
         "--store",

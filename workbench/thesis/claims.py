@@ -1,5 +1,6 @@
 """What a study concludes: verdicts on the thesis's claims, and printed values beside measured ones."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib import resources
@@ -44,18 +45,42 @@ def markdown_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str
 class Claim:
     """A statement of the thesis in our words, whether the run bears it out, and the numbers that decide it.
 
-    `holds` is None if the run cannot decide it.
+    `holds` is None if the run cannot decide it. `our_difference` names what our implementation does
+    otherwise, if that can explain a failure. A claim that is `beyond` the thesis is our own.
     """
 
     statement: str
     holds: bool | None
     evidence: str
+    our_difference: str = ""
+    beyond: bool = False
 
     @property
     def verdict(self) -> str:
         if self.holds is None:
             return "not testable at this scale"
-        return "holds" if self.holds else "does not hold"
+        if self.holds:
+            return "holds"
+        return "differs in our implementation" if self.our_difference else "does not hold"
+
+
+def verdict_tables(claims: Sequence[Claim]) -> str:
+    """Return the thesis's claims and our own, each with its own count of verdicts."""
+    parts = []
+    for heading, beyond in (("Claim", False), ("Beyond the thesis", True)):
+        if own := [claim for claim in claims if claim.beyond == beyond]:
+            rows = [(claim.statement, f"**{claim.verdict}**", _reasons(claim)) for claim in own]
+            counts = ", ".join(f"{verdict} {n}" for verdict, n in Counter(c.verdict for c in own).items())
+            parts += [
+                markdown_table([heading, "Verdict", "Evidence"], rows),
+                f"Of these {len(own)}: {counts}.",
+            ]
+    return "\n\n".join(parts)
+
+
+def _reasons(claim: Claim) -> str:
+    is_explained = claim.our_difference and claim.holds is not None and not claim.holds
+    return f"{claim.evidence}. {claim.our_difference}" if is_explained else claim.evidence
 
 
 def mostly(statement: str, cases: pd.Series, unit: str = "datasets") -> Claim:
@@ -127,6 +152,8 @@ class SideBySide:
         within = f"{len(both)} values were measured"
         if self.deviation is not None:
             within = f"{len(both) - _is_off(both).sum()} of {len(both)} values lie within {self.yardstick}"
+        if not both.gap.any():
+            return f"{self.title}: all {len(both)} values are as printed."
         return (
             f"{self.title}: {within}. The median gap is {both.gap.abs().median():.2f}; the largest is at "
             f"{_named(worst.name)} ({self._number(worst.measured)} against {self._number(worst.published)})."

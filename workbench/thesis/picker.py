@@ -3,24 +3,34 @@
 import os
 from typing import TYPE_CHECKING
 
-from workbench.thesis.study import SCALES, Reproduction, Scale
+from workbench.thesis.study import SAVED, Reproduction, Scale
 
 if TYPE_CHECKING:
     from ipywidgets import RadioButtons
 
 VARIABLE = "WORKBENCH_SCALE"
+_chosen: dict[str, str] = {}  # by study. Run All makes the buttons anew, in the same kernel
 
 
 def scale_picker(study: type[Reproduction], default: Scale = "laptop") -> "RadioButtons":
-    """Return buttons whose `value` is a scale. The variable WORKBENCH_SCALE overrides the default."""
+    """Return buttons whose `value` is a scale, or "saved".
+
+    They start at the reader's last choice, or else at the variable WORKBENCH_SCALE, the study's saved
+    results, or `default`.
+    """
     from ipywidgets import RadioButtons
 
-    chosen = os.environ.get(VARIABLE) or default
-    if chosen not in SCALES:
-        raise ValueError(f"{VARIABLE} must be one of {', '.join(SCALES)}, not {chosen!r}.")
-    options = {
+    options = {"saved: redraws the saved results in seconds": SAVED} if study.saved_tables else {}
+    options |= {
         "smoke: seconds, on embedded and generated data": "smoke",
         "laptop: minutes, on real datasets": "laptop",
         f"full: the published protocol. {study('full').estimate()}": "full",
     }
-    return RadioButtons(options=options, value=chosen, description="Scale", layout={"width": "max-content"})
+    chosen = _chosen.get(study.name) or os.environ.get(VARIABLE) or (SAVED if study.saved_tables else default)
+    if chosen not in options.values():
+        raise ValueError(f"{VARIABLE} must be one of {', '.join(options.values())}, not {chosen!r}.")
+    buttons = RadioButtons(
+        options=options, value=chosen, description="Scale", layout={"width": "max-content"}
+    )
+    buttons.observe(lambda change: _chosen.update({study.name: change.new}), "value")
+    return buttons

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import add
 from pathlib import Path
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Final, Literal, get_args
 
 import joblib
 import numpy as np
@@ -19,11 +19,13 @@ from workbench.experiments.results import Results
 from workbench.experiments.store import Store
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
-from workbench.thesis.claims import Claim, SideBySide, Text, markdown_table
+from workbench.thesis.claims import Claim, SideBySide, Text, markdown_table, verdict_tables
+from workbench.thesis.saving import Saved, read_saved, write_saved
 from workbench.thesis.tabulation import Tabulation, tabulate
 
 Scale = Literal["smoke", "laptop", "full"]
 SCALES: tuple[Scale, ...] = get_args(Scale)
+SAVED: Final = "saved"
 STORE = "thesis-runs"
 # 665 MB between them, so they are used if they are at hand, and fetched only on request.
 ON_REQUEST = (
@@ -39,9 +41,10 @@ class Reproduction:
 
     Parameters
     ----------
-    scale : {"smoke", "laptop", "full"}, default="laptop"
+    scale : {"saved", "smoke", "laptop", "full"}, default="laptop"
         "smoke" takes seconds on embedded and generated data, and only shows that the code runs. "laptop"
         takes minutes on real datasets. "full" is the published protocol; see `plan` before you start it.
+        "saved" fits nothing: it takes the scale, set-up and results that ship with the package.
     store : path or None, default="thesis-runs"
         The folder that keeps finished work, so that a run resumes. None keeps nothing.
     n_jobs : int, optional
@@ -60,10 +63,12 @@ class Reproduction:
     setups: ClassVar[Mapping[Scale, Mapping[str, Any]]]  # "full" has every setting; the others, what differs
     departures: ClassVar[Sequence[str]] = ()  # from the thesis, at every scale
     full_core_hours: ClassVar[float]  # extrapolated from short runs
+    # The cached properties that hold all results. A study that names them can be saved and redrawn.
+    saved_tables: ClassVar[Sequence[str]] = ()
 
     def __init__(
         self,
-        scale: Scale = "laptop",
+        scale: Scale | Literal["saved"] = "laptop",
         *,
         store: StrPath | None = STORE,
         n_jobs: int | None = None,
@@ -72,6 +77,15 @@ class Reproduction:
         progress: bool = True,
         **changes: Any,
     ) -> None:
+        self.is_saved = scale == SAVED
+        if scale == SAVED:
+            if not self.saved_tables:
+                raise ValueError(f"{self.name} has no saved results. Choose one of {', '.join(SCALES)}.")
+            if changes:
+                raise ValueError(f"Saved results cannot be changed. Choose a scale to set {min(changes)}.")
+            saved = read_saved(self.name)
+            scale, changes = saved.scale, dict(saved.setup)
+            vars(self).update(saved.tables)
         if scale not in SCALES:
             raise ValueError(f"scale must be one of {', '.join(SCALES)}, not {scale!r}.")
         known = self.setups["full"]
@@ -80,6 +94,11 @@ class Reproduction:
         self.scale, self.setup = scale, {**known, **self.setups[scale], **changes}
         self.store = None if store is None else Path(store).expanduser()
         self.n_jobs, self.client, self.download, self.progress = n_jobs, client, download, progress
+
+    def save(self) -> None:
+        """Run the study, and make its results those that the scale "saved" redraws."""
+        tables = {name: getattr(self, name) for name in self.saved_tables}
+        write_saved(self.name, Saved(self.scale, self.setup, tables))
 
     def reductions(self) -> list[tuple[str, str, str]]:
         """Return each setting that differs from the published protocol: its name, theirs and ours."""
@@ -115,7 +134,8 @@ class Reproduction:
 
     def plan(self) -> Text:
         """Say what will be run, and how that differs from the thesis."""
-        parts = [f"**{self.title}**, at {self.scale} scale. {self.estimate()}"]
+        source = ", redrawn from saved results" * self.is_saved
+        parts = [f"**{self.title}**, at {self.scale} scale{source}. {self.estimate()}"]
         if reductions := self.reductions():
             parts.append(markdown_table(["Reduced setting", "Full scale", "This run"], reductions))
         for heading, lines in (("Not run:", self.not_run()), ("At every scale:", self.departures)):
@@ -135,9 +155,8 @@ class Reproduction:
 
     def verdicts(self) -> Text:
         """Return the claims with their verdicts, and how close the printed tables are to ours."""
-        rows = [(claim.statement, f"**{claim.verdict}**", claim.evidence) for claim in self.claims()]
         gaps = "\n".join(f"- {table.summary()}" for table in self.against_published())
-        return Text(f"{markdown_table(['Claim', 'Verdict', 'Evidence'], rows)}\n\n{gaps}".strip())
+        return Text(f"{verdict_tables(self.claims())}\n\n{gaps}".strip())
 
     def exhibits(self) -> dict[str, Callable[[], Any]]:
         """Return the methods that make a table or a figure, by name."""
@@ -201,6 +220,13 @@ class Reproduction:
 
     def _claims(self) -> Iterator[Claim]:
         raise NotImplementedError
+
+    def _if_broad(self, claim: Claim, setting: str = "datasets") -> Claim:
+        """Withhold the verdict on a claim about all datasets unless more than half as many were run."""
+        run, published = len(self.setup[setting]), len(self.setups["full"][setting])
+        if 2 * run > published:
+            return claim
+        return replace(claim, holds=None, evidence=f"{claim.evidence}, on only {run} of {published} datasets")
 
     def _can_load(self, name: str) -> bool:
         return self.download or name not in ON_REQUEST or catalogue.is_at_hand(name)

@@ -1,5 +1,6 @@
-"""The job that section 5.4 and the slides share: fit a decision list, and describe it."""
+"""What section 5.4 and the slides share: their data, and the job that fits a list and describes it."""
 
+from collections.abc import Callable
 from time import process_time
 from typing import Any
 
@@ -8,10 +9,26 @@ from sklearn.base import clone
 
 from workbench.data import Dataset
 from workbench.measures import evaluate
+from workbench.thesis.procedures.discretising import DISCRETISED, discretised
 
 # The thesis counts 0/0 as 1, so a label that is neither relevant nor predicted has a perfect F1.
-MEASURES = ("micro_f1", "macro_f1_empty_1", "example_f1", "hamming_loss", "subset_01_loss")
+MEASURES = (
+    *("hamming_loss", "subset_01_loss", "example_precision", "example_recall", "example_f1"),
+    *("micro_precision_empty_0", "micro_recall", "micro_f1", "macro_f1_empty_1"),
+)
 PREDICTS = {"+": "relevant", "±": "either"}
+YEAST_TRAINING_SHARE = 1500 / 2417
+
+
+def published_split(name: str, load: Callable[..., Dataset]) -> tuple[Dataset, Dataset]:
+    """Return the author's training and test set. Of yeast he took the full file's first rows for training."""
+    if name == "yeast":
+        data = load(name)
+        size = round(YEAST_TRAINING_SHARE * data.n_examples)
+        train, test = data.subset(range(size)), data.subset(range(size, data.n_examples))
+    else:
+        train, test = load(name, "train"), load(name, "test")
+    return discretised(train, test) if name in DISCRETISED else (train, test)
 
 
 def describe_fit(learner: Any, train: Dataset, test: Dataset) -> pd.DataFrame:
@@ -19,12 +36,15 @@ def describe_fit(learner: Any, train: Dataset, test: Dataset) -> pd.DataFrame:
     start = process_time()
     model = clone(learner).fit(train)
     row: dict[str, Any] = {"seconds": process_time() - start}
-    row |= evaluate(test.Y, model.predict(test), measures=MEASURES)
-    row["macro_f1"] = row.pop("macro_f1_empty_1")  # its name in the printed tables
+    measured = evaluate(test.Y, model.predict(test), measures=MEASURES)
+    row |= {
+        name.partition("_empty")[0]: value for name, value in measured.items()
+    }  # as in the printed tables
     if hasattr(model, "characteristics"):
         rules = model.rules_[:-1]
         row |= model.characteristics().to_dict()
         row["head_labels"] = [list(rule.head) for rule in rules]
         row["texts"] = [f"{rule}  ({rule.true_positives:g}, {rule.false_positives:g})" for rule in rules]
+        row["counts"] = [[rule.true_positives, rule.false_positives] for rule in rules]
         row["labels_per_head"] = len(rules.labels) / max(len(rules), 1)
     return pd.DataFrame([row])

@@ -1,6 +1,8 @@
 """Section 5.4: relaxed pruning against pruning by decomposability."""
 
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -11,10 +13,9 @@ import pandas as pd
 import workbench as wb
 from workbench.data import Dataset
 from workbench.data.splits import split
-from workbench.experiments.tuning import best
 from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
 from workbench.thesis.drawing import draw_curves, draw_points, panels
-from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit
+from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, published_split
 from workbench.thesis.procedures.lattices import draw_lattice
 from workbench.thesis.study import Reproduction
 
@@ -35,7 +36,21 @@ EXAMPLES = {
     "flags": ("micro F", "±", ["red"]),
     "birds": ("label-wise F", "±", ["Red-breasted Nuthatch"]),
 }
+KLN = 0  # in place of a peak
 _RULES_SHOWN = 6
+# Table 5.6 on yeast: the true and false positives of each rule, by its head and what it tests. Class5 is
+# predicted for just the examples of that bin of Att61, so the two tie. "Class2 ← Class2" is a misprint.
+_YEAST_RULES = {
+    ("strict", "Class5 ← Att61"): (112, 50),
+    ("strict", "Class4 ← (Class5|Att61)"): (118, 44),
+    ("strict", "Class3 ← Att50"): (84, 50),
+    ("strict", "Class2 ← Class3"): (146, 141),
+    ("relaxed", "Class4, Class5 ← Att61"): (230, 94),
+    ("relaxed", "Class2, Class3 ← Att50"): (174, 111),
+}
+_COUNTS = ["true positives", "false positives"]
+_LOSSES = ["hamming_loss", "subset_01_loss"]
+_SECONDS_TO_JUDGE = 1
 
 
 class MultiLabelHeads(Reproduction):
@@ -43,83 +58,116 @@ class MultiLabelHeads(Reproduction):
 
     name = "heads"
     title = "Section 5.4: multi-label heads"
-    full_core_hours = 60
+    full_core_hours = 2
+    saved_tables = ("tuned", "models", "by_lift", "examples", "yeast_counts")
     setups: ClassVar = {
         "full": {
             "datasets": ("birds", "cal500", "emotions", "flags", "medical-mulan", "scene", "yeast"),
             "characterised": "birds",
             "varied": "flags",
             "examples": "all",
-            "feature_bins": None,
             "inner_folds": 5,
             "inner_folds_run": 5,
-            "kln_k": (0.5, 0.3, 0.2, 0.1, 0.05, 0.01),
-            "peak": (4, 3, 2),
-            "peak_lift": (1.3, 1.15, 1.05),
+            "lifts": (1.02, 1.04, 1.08, 1.12, 1.16, 1.2, 1.24),
+            "peaks": (2, 3, 5),
         },
         "laptop": {
-            "datasets": ("birds", "emotions", "flags", "medical-mulan", "yeast"),
-            "feature_bins": 16,
+            "datasets": ("birds", "emotions", "flags", "medical-mulan", "scene", "yeast"),
+            "inner_folds_run": 1,
+            "lifts": (1.02, 1.08, 1.16),
+            "peaks": (3,),
         },
         "smoke": {
             "datasets": ("yeast",),
             "characterised": "yeast",
             "varied": "yeast",
-            "examples": 12,
-            "feature_bins": 2,
+            "examples": 20,
             "inner_folds": 2,
             "inner_folds_run": 1,
-            "kln_k": (0.1,),
-            "peak": (2,),
-            "peak_lift": (1.15,),
+            "lifts": (1.08,),
+            "peaks": (2,),
         },
     }
     departures = (
-        "The thesis gives neither its grid of lifts nor the measure that chose among them. We tune for the "
-        "measure that the heuristic stands for.",
-        "The thesis drops an example once enough of its labels are covered, but gives no share. We keep all.",
+        "The loop, counting, search, lifts and data are those of the author's code. The strict learner "
+        "retains heads and has the constraints, as the text says: only then do Table 5.6's rules come out.",
+        "His learner breaks the last ties by chance, and ours takes the first. Our folds are stratified.",
         "Macro F1 counts 1 for a label that is neither relevant nor predicted, as in Table 6.1's code.",
         "Figure 5.5's labels are chosen to give the qualities of the thesis's worked example.",
-        "Figure 5.8 is in processor time, without the tuning.",
+        "Figure 5.8 is in processor time of single fits, without the tuning.",
     )
 
     def learner(self, heuristic: str, predicts: str, lift: Any = None) -> Any:
         """Return the learner with relaxed pruning, or without a lift its rival."""
         name, averaging, _ = HEURISTICS[heuristic]
-        shared = {"heuristic": wb.Heuristic(name, averaging=averaging), "predicts": PREDICTS[predicts]}
-        shared |= {"feature_bins": self.setup["feature_bins"], "random_state": 0, "progress": False}
+        shared = {"heuristic__name": name, "heuristic__averaging": averaging, "predicts": PREDICTS[predicts]}
+        shared |= {"random_state": 0, "progress": False}
         if lift is None:
             return wb.SeCo.preset("decomposability", **shared)
         return wb.SeCo.preset("relaxed-pruning", **shared, heads__lift=lift)
 
+    def grid(self) -> list[tuple[float, int]]:
+        """Return the arguments of `lift_function` that tuning tries, the larger lifts first."""
+        return list(product(sorted(self.setup["lifts"], reverse=True), (*self.setup["peaks"], KLN)))
+
     @cached_property
-    def lifts(self) -> dict[tuple[str, str, str], Any]:
-        """The lift that cross-validation chooses, by dataset, heuristic and kind of prediction."""
-        peaks = product(self.setup["peak"], self.setup["peak_lift"])
-        lifts = [*map(wb.KlnLift, self.setup["kln_k"]), *(wb.PeakLift(*peak) for peak in peaks)]
-        lifts.sort(key=lambda lift: -lift(4).mean())  # the first of equals wins, and is to be the greatest
+    def tuned(self) -> pd.DataFrame:
+        """The `lift` and `peak` that tuning chooses, by dataset, heuristic and kind of prediction."""
         jobs = {}
         for name, (train, _) in self._splits.items():
             for fold in split(train, self.setup["inner_folds"])[: self.setup["inner_folds_run"]]:
                 parts = train.subset(fold.train), train.subset(fold.test)
-                for heuristic, predicts, (place, lift) in product(HEURISTICS, PREDICTS, enumerate(lifts)):
-                    job = partial(describe_fit, self.learner(heuristic, predicts, lift), *parts)
-                    jobs[name, heuristic, predicts, place, fold.fold] = job
-        chosen = {}
-        for key, rows in self.tabulate(jobs, [*KEYS, "lift", "fold"]).groupby(KEYS):
-            measure = wb.measures.get(HEURISTICS[key[1]][2])
-            chosen[key] = lifts[best(rows.groupby("lift")[measure.name].mean().to_numpy(), measure)]
-        return chosen
+                for heuristic, predicts, setting in product(HEURISTICS, PREDICTS, self.grid()):
+                    learner = self.learner(heuristic, predicts, lift_function(*setting))
+                    jobs[name, heuristic, predicts, *setting, fold.fold] = partial(
+                        describe_fit, learner, *parts
+                    )
+        inner = self.tabulate(jobs, [*KEYS, "lift", "peak", "fold"])
+        rows = [(*key, *best_setting(own, HEURISTICS[key[1]][2])) for key, own in inner.groupby(KEYS)]
+        return pd.DataFrame(rows, columns=[*KEYS, "lift", "peak"]).set_index(KEYS)
 
     @cached_property
     def models(self) -> pd.DataFrame:
         """A row per pruning ("strict" or "relaxed"), dataset, heuristic and kind of prediction."""
+        return self._fits.drop(columns=["texts", "head_labels", "counts"])
+
+    @cached_property
+    def by_lift(self) -> pd.DataFrame:
+        """The ± models of Figure 5.7, by the KLN lift of three labels and the heuristic."""
+        parts = published_split(self.setup["varied"], self.load)
         jobs = {
-            (pruning, *key): partial(describe_fit, self.learner(key[1], key[2], lift), *self._splits[key[0]])
-            for key, tuned in self.lifts.items()
-            for pruning, lift in (("strict", None), ("relaxed", tuned))
+            (lift, heuristic): partial(
+                describe_fit, self.learner(heuristic, "±", lift_function(lift)), *parts
+            )
+            for lift, heuristic in product(
+                (np.arange(101, 130, 2) / 100).tolist(), ["micro F", "label-wise F"]
+            )
         }
-        return self.tabulate(jobs, ["pruning", *KEYS]).set_index(["pruning", *KEYS]).sort_index()
+        keys = ["lift", "heuristic"]
+        return self.tabulate(jobs, keys).set_index(keys)[["rules", "labels_per_head"]]
+
+    @cached_property
+    def examples(self) -> pd.DataFrame:
+        """The first rules for the labels of Table 5.6, with their true and false positives."""
+        rows = []
+        for (name, (*key, labels)), pruning in product(EXAMPLES.items(), ("strict", "relaxed")):
+            if name in self._splits:
+                model = self._fits.loc[pruning, name, *key]
+                pairs = zip(model.texts, model.head_labels, strict=True)
+                rules = [text for text, head in pairs if set(head) & set(labels)][:_RULES_SHOWN]
+                rows += [(name, pruning, place, text) for place, text in enumerate(rules, 1)]
+        keys = ["dataset", "pruning", "place"]
+        return pd.DataFrame(rows, columns=[*keys, "rule (TP, FP)"]).set_index(keys)
+
+    @cached_property
+    def yeast_counts(self) -> pd.DataFrame:
+        """The true and false positives in our lists of the rules that Table 5.6 prints for yeast."""
+        rows = []
+        for pruning, rule in _YEAST_RULES if "yeast" in self._splits else ():
+            model = self._fits.loc[pruning, "yeast", *EXAMPLES["yeast"][:2]]
+            found = (n for text, n in zip(model.texts, model.counts, strict=True) if re.match(rule, text))
+            rows.append((pruning, rule, *next(found, (np.nan, np.nan))))
+        return pd.DataFrame(rows, columns=["pruning", "rule", *_COUNTS]).set_index(["pruning", "rule"])
 
     def figure_5_5(self) -> "Figure":
         figure, axes = panels(2, 1, 9, 3.3)
@@ -143,17 +191,14 @@ class MultiLabelHeads(Reproduction):
         for (column, title), ax in zip(
             {"rules": "Rules", "labels_per_head": "Labels per head"}.items(), axes, strict=True
         ):
-            labels = {"xlabel": "k of the KLN lift", "ylabel": title, "title": self.setup["varied"]}
-            draw_curves(ax, self._by_lift[column].unstack("predicts"), **labels)
+            labels = {"xlabel": "KLN lift of three labels", "ylabel": title, "title": self.setup["varied"]}
+            draw_curves(ax, self.by_lift[column].unstack("heuristic"), **labels)
         return figure
 
     def table_5_4(self) -> SideBySide:
         published = printed("table-5.4", "heuristic", "characteristic")
-        name = (
-            self.setup["characterised"]
-            if self.setup["characterised"] in self._splits
-            else next(iter(self._splits))
-        )
+        names = self.dataset_names()
+        name = self.setup["characterised"] if self.setup["characterised"] in names else names[0]
         models = self.models.xs(name, level="dataset")
         measured = pd.DataFrame(
             {
@@ -191,38 +236,31 @@ class MultiLabelHeads(Reproduction):
 
     def table_5_6(self) -> pd.DataFrame:
         """Return the first rules for some labels, with their true and false positives."""
-        rows: dict[tuple[str, str, int], str] = {}
-        for (name, (*key, labels)), pruning in product(EXAMPLES.items(), ("strict", "relaxed")):
-            if name in self._splits:
-                model = self.models.loc[pruning, name, *key]
-                rules = [
-                    text
-                    for text, head in zip(model.texts, model.head_labels, strict=True)
-                    if set(head) & set(labels)
-                ]
-                rows |= {(name, pruning, place): text for place, text in enumerate(rules[:_RULES_SHOWN], 1)}
-        index = pd.MultiIndex.from_tuples(list(rows), names=["dataset", "pruning", ""])
-        return pd.DataFrame({"rule (TP, FP)": list(rows.values())}, index)
+        return self.examples
+
+    def table_5_6_counts(self) -> SideBySide:
+        published = pd.DataFrame(_YEAST_RULES.values(), pd.MultiIndex.from_tuples(_YEAST_RULES), _COUNTS)
+        measured = self.yeast_counts.astype(float)
+        return SideBySide("Table 5.6, on yeast", published, measured, 0 * measured, "rounding", digits=0)
 
     def against_published(self) -> list[SideBySide]:
         net = WINS.map(lambda cell: np.dot(list(map(int, cell.split("/"))), [1, -1, 0]))
         ours = self._signs().groupby(KEYS[1:]).mean().reindex(WINS.index)
-        return [self.table_5_4(), SideBySide("Table 5.5, wins less losses per dataset", net / 7, ours)]
+        balance = SideBySide("Table 5.5, wins less losses per dataset", net / 7, ours)
+        return [self.table_5_4(), balance, self.table_5_6_counts()]
 
     @cached_property
     def _splits(self) -> dict[str, tuple[Dataset, Dataset]]:
-        return {name: (self.load(name, "train"), self.load(name, "test")) for name in self.dataset_names()}
+        return {name: published_split(name, self.load) for name in self.dataset_names()}
 
     @cached_property
-    def _by_lift(self) -> pd.DataFrame:
-        parts = [self.load(self.setup["varied"], part) for part in ("train", "test")]
+    def _fits(self) -> pd.DataFrame:
         jobs = {
-            (k, predicts): partial(
-                describe_fit, self.learner("label-wise F", predicts, wb.KlnLift(k)), *parts
-            )
-            for k, predicts in product((np.arange(11) / 20).tolist(), PREDICTS)
+            (pruning, *key): partial(describe_fit, self.learner(key[1], key[2], lift), *self._splits[key[0]])
+            for key, *setting in self.tuned.itertuples()
+            for pruning, lift in (("strict", None), ("relaxed", lift_function(*setting)))
         }
-        return self.tabulate(jobs, ["k", "predicts"]).set_index(["k", "predicts"])
+        return self.tabulate(jobs, ["pruning", *KEYS]).set_index(["pruning", *KEYS]).sort_index()
 
     def _both(self, column: str) -> tuple[pd.Series, pd.Series]:
         return self.models[column]["strict"], self.models[column]["relaxed"]
@@ -240,35 +278,65 @@ class MultiLabelHeads(Reproduction):
             found.n_labels == 2 and abs(found.lifted - 0.733) < 0.005,
             f"{found.Index}: {found.lifted:.4f}",
         )
-        trends = self._by_lift.reset_index()[["k", "labels_per_head", "rules"]].corr("spearman").k.drop("k")
-        statement = f"On {self.setup['varied']}, a greater lift gives larger heads and fewer rules."
-        yield Claim(
-            statement, trends.rules < 0 < trends.labels_per_head, f"rank correlation with k: {listed(trends)}"
-        )
-        unit = "pairs of models that differ in it"
+        curve = self.by_lift.xs("label-wise F", level="heuristic").reset_index()
+        trends = curve.corr("spearman").lift.drop("lift")
+        statement = f"On {self.setup['varied']}, a greater lift tends to give larger heads and fewer rules."
+        holds = trends.rules < 0 < trends.labels_per_head
+        yield Claim(statement, holds, f"rank correlation with the lift: {listed(trends)}")
+        yield from map(self._if_broad, self._claims_on_all_datasets())
+
+    def _claims_on_all_datasets(self) -> Iterator[Claim]:
         for column, sign, statement in (
             ("multi_label_heads", 1, "Relaxed pruning tends to find more multi-label heads."),
             ("rules", -1, "It usually learns fewer rules."),
             ("conditions", -1, "It usually learns fewer conditions."),
             ("label_conditions", -1, "It typically learns fewer label conditions."),
-            ("seconds", -1, "It is faster in most cases."),
         ):
             strict, relaxed = self._both(column)
-            yield mostly(statement, (np.sign(relaxed - strict) == sign)[relaxed != strict], unit)
+            cases = (np.sign(relaxed - strict) == sign)[relaxed != strict]
+            yield mostly(statement, cases, "pairs of models that differ in it")
         wins, losses = ((self._signs() == sign).to_numpy().sum() for sign in (1, -1))
-        statement = "It does not harm predictions (it wins at least 40% of the comparisons that are no tie)."
+        statement = "It does not seem to harm predictions (it wins 40% of the comparisons that are no tie)."
         yield Claim(statement, wins >= 0.4 * (wins + losses), f"{wins} wins, {losses} losses")
-        measures = ["hamming_loss", "subset_01_loss"]
-        ranks = self.models[measures].groupby("dataset").rank().groupby(["pruning", *KEYS[1:]]).mean()
-        statement = "Relaxed ± rules under Hamming accuracy rank first in Hamming and subset 0/1 loss."
-        own = ranks.loc["relaxed", "Hamming", "±"]
-        yield Claim(
-            statement,
-            (own == ranks.min()).all(),
-            f"their mean ranks: {listed(own)}; the best: {listed(ranks.min())}",
+        for key, measures, statement in (
+            (("Hamming", "±"), _LOSSES, "Relaxed ± Hamming rules rank best in Hamming and subset 0/1 loss."),
+            (("micro F", "+"), ["micro_f1", "macro_f1"], "Relaxed + micro-F rules rank best in both F1s."),
+        ):
+            by_dataset = self.models[measures].round(9).groupby("dataset")
+            ranks = by_dataset.rank(ascending=measures == _LOSSES).groupby(["pruning", *KEYS[1:]]).mean()
+            own = ranks.loc["relaxed", *key]
+            evidence = f"their mean ranks of {len(ranks)}: {listed(own)}; the best: {listed(ranks.min())}"
+            yield Claim(statement, (own == ranks.min()).all(), evidence)
+        strict, relaxed = self._both("seconds")
+        cases = (relaxed < strict)[np.maximum(strict, relaxed) >= _SECONDS_TO_JUDGE]
+        faster = mostly("It is faster in most cases.", cases, "pairs with a fit of a second or more")
+        difference = "Our strict search rates all labels in one vector loop, and the relaxed one cannot"
+        yield self._if_tuned_in_full(replace(faster, our_difference=difference))
+        share = np.mean([peak != KLN for _, peak in self.grid()])
+        unit = f"configurations, where peaks are {share:.0%} of the grid"
+        yield self._if_tuned_in_full(
+            mostly("Tuning mostly prefers the peak lift.", self.tuned.peak != KLN, unit)
         )
-        is_peak = pd.Series({key: isinstance(lift, wb.PeakLift) for key, lift in self.lifts.items()})
-        yield mostly("Tuning mostly prefers the peak lift to the KLN lift.", is_peak, "configurations")
+
+    def _if_tuned_in_full(self, claim: Claim) -> Claim:
+        """Withhold a verdict that turns on which lifts the tuning could choose from."""
+        if all(self.setup[name] == self.setups["full"][name] for name in ("lifts", "peaks")):
+            return claim
+        return replace(claim, holds=None, evidence=f"{claim.evidence}, with a smaller grid of lifts")
+
+
+def lift_function(lift: float, peak: int = KLN) -> Any:
+    """Return the function that has this lift at its peak or, for KLN, at three labels."""
+    return wb.KlnLift(float((lift - 1) / np.log(3))) if peak == KLN else wb.PeakLift(peak, lift, curvature=2)
+
+
+def best_setting(folds: pd.DataFrame, measure: str) -> tuple[float, int]:
+    """Choose by the mean of `measure`, then by Hamming and subset accuracy, and then the larger lift."""
+    means = folds.groupby(["lift", "peak"], sort=False)[list({measure, *_LOSSES})].mean().round(12)
+    order = list(dict.fromkeys([measure, *_LOSSES, "lift"]))
+    ranked = means.sort_values(order, ascending=[name.endswith("loss") for name in order], kind="stable")
+    lift, peak = ranked.index[0]
+    return float(lift), int(peak)
 
 
 def _lattices() -> dict[str, pd.DataFrame]:

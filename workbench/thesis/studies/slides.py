@@ -1,17 +1,17 @@
 """The 2017 talk on multi-label head rules: its worked examples, and its comparison of strategies."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from itertools import product
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
 
 import workbench as wb
-from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
+from workbench.thesis.claims import Claim, SideBySide, always, listed, mostly, printed
 from workbench.thesis.drawing import panels
 from workbench.thesis.procedures import weather
-from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit
+from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, published_split
 from workbench.thesis.procedures.lattices import draw_lattice
 from workbench.thesis.study import Reproduction
 from workbench.thesis.tabulation import Tabulation
@@ -25,10 +25,18 @@ HEURISTICS = {
     "precision": "precision",
     "subset accuracy": "subset-accuracy",
 }
+DATASETS = ("birds", "emotions", "flags", "genbase-mulan", "medical-mulan")
 AVERAGINGS = ("micro", "label-based", "example-based", "macro")
 DEPENDENT, INDEPENDENT = "rule-dependent", "rule-independent"
-KEYS = ["evaluation", "heuristic", "heads", "predicts", "averaging"]
-MEASURES = ["hamming_accuracy", "subset_accuracy", "example_f1"]
+KEYS = ["evaluation", "heuristic", "heads", "predicts", "stopping_rules", "averaging"]
+STOPPING = {"yes": True, "no": False}
+SLIDE_4_1 = printed("slide-4.1", *KEYS[1:])
+MEASURES = list(SLIDE_4_1.columns)
+MAIN_MEASURES = ["hamming_accuracy", "subset_accuracy", "example_f1"]
+# The slide's columns that repeat another one in most rows of a heuristic.
+COPIED = {"F-measure": "micro_f1", "precision": "micro_f1", "Hamming accuracy": "micro_precision"}
+# The variant that stands for "the algorithm" beside its rivals: the one that slide 4.2 recommends.
+RECOMMENDED = {"evaluation": DEPENDENT, "predicts": "±", "stopping_rules": "yes"}
 _SEARCHES = {INDEPENDENT: ("anti-monotonic", "Slide 3.10"), DEPENDENT: ("decomposable", "Slide 3.11")}
 
 
@@ -37,67 +45,89 @@ class Slides(Reproduction):
 
     name = "slides"
     title = "The slides: multi-label head rules"
-    full_core_hours = 8
+    full_core_hours = 4
+    saved_tables = ("models",)
     setups: ClassVar = {
         "full": {
-            "datasets": ("birds", "emotions", "genbase-mulan", "medical-mulan", "scene"),
+            "datasets": DATASETS,
             "examples": "all",
             "heuristics": tuple(HEURISTICS),
-            "feature_bins": "auto",
+            "rule_independent_datasets": DATASETS,
+            "rule_independent_averagings": AVERAGINGS,
         },
-        "laptop": {"datasets": ("birds", "emotions", "genbase-mulan"), "feature_bins": 8},
-        "smoke": {"datasets": ("yeast",), "examples": 8, "heuristics": ("F-measure",), "feature_bins": 2},
+        "laptop": {
+            "datasets": DATASETS[:4],
+            "rule_independent_datasets": DATASETS[1:4],
+            "rule_independent_averagings": ("micro",),
+        },
+        "smoke": {
+            "datasets": ("yeast",),
+            "examples": 14,
+            "heuristics": ("F-measure",),
+            "rule_independent_datasets": ("yeast",),
+            "rule_independent_averagings": ("micro",),
+        },
     }
     departures = (
-        "The slides do not name their five datasets. Slide 4.1's weakest rows score what predicting no label "
-        "scores on birds, so it is set beside birds; the others are our choice.",
-        "We have no stopping rules, so slide 4.1's rows that use them are left out.",
+        "The slides do not name their five datasets. Slide 4.1 is on birds, as the paper of 2018 shows; the "
+        "others are our choice.",
+        "The loop, counting and search are those of the author's code. The share of the examples that may "
+        "remain is unpublished: we take slide 2.2's 5%.",
+        "His learner breaks the last ties by chance, and ours takes the first.",
+        "He pruned by anti-monotonicity under rule-independent evaluation, where we add labels best first, "
+        "and under subset accuracy, where we keep to one label, since a second can at best tie.",
     )
 
-    def learners(self) -> dict[tuple[str, ...], Any]:
-        """Return each learner under its evaluation, heuristic, heads, kind of prediction and averaging."""
-        shared = {"feature_bins": self.setup["feature_bins"], "random_state": 0, "progress": False}
-        learners: dict[tuple[str, ...], Any] = {}
-        for title in self.setup["heuristics"]:
-            heuristic = partial(wb.Heuristic, HEURISTICS[title], counting="slides")
-            strategies = [(DEPENDENT, "example-based")]
-            if title != "subset accuracy":
-                strategies = list(product([DEPENDENT, INDEPENDENT], AVERAGINGS))
-                single = partial(wb.SeCo.preset, "slides-single", heuristic=heuristic(), **shared)
-                learners[DEPENDENT, title, "BR", "", ""] = wb.baselines.BinaryRelevance(
-                    single(label_conditions=False), progress=False
-                )
-                learners |= {
-                    (DEPENDENT, title, "single", sign, ""): single(predicts=p) for sign, p in PREDICTS.items()
-                }
-            for (evaluation, averaging), (sign, predicts) in product(strategies, PREDICTS.items()):
-                own = {
-                    "heuristic": heuristic(averaging=averaging, evaluation=evaluation),
-                    "predicts": predicts,
-                }
-                learners[evaluation, title, "multi", sign, averaging] = wb.SeCo.preset(
-                    "slides-multi", **own, **shared
-                )
-        return learners
+    def learner(
+        self, evaluation: str, heuristic: str, heads: str, predicts: str, stopping: str, averaging: str
+    ) -> Any:
+        """Return the learner of one row of `models`."""
+        shared = {"heuristic__name": HEURISTICS[heuristic], "random_state": 0, "progress": False}
+        if heads == "BR":
+            covering = wb.Covering(removes="examples")
+            binary = wb.SeCo.preset("slides-single", **shared, label_conditions=False, covering=covering)
+            return wb.baselines.BinaryRelevance(binary, progress=False)
+        shared |= {"predicts": PREDICTS[predicts], "covering__stopping_rules": STOPPING[stopping]}
+        if heads == "single":
+            return wb.SeCo.preset("slides-single", **shared, empty_body="last-resort")
+        search = "decomposable" if evaluation == DEPENDENT else "relaxed"
+        return wb.SeCo.preset(
+            "slides-multi",
+            **shared,
+            heuristic__evaluation=evaluation,
+            heuristic__averaging=averaging,
+            heads__search="single" if heuristic == "subset accuracy" else search,
+        )
+
+    def variants(self, dataset: str) -> list[tuple[str, ...]]:
+        """Return the arguments of `learner`: the rows of slide 4.1, and the rule-independent ones."""
+        rows = [row for row in SLIDE_4_1.index if row[0] in self.setup["heuristics"]]
+        is_compared = dataset in self.setup["rule_independent_datasets"]
+        averagings = self.setup["rule_independent_averagings"] if is_compared else ()
+        independent = [row for row in rows if row[-1] in averagings and row[0] != "subset accuracy"]
+        return [(DEPENDENT, *row) for row in rows] + [(INDEPENDENT, *row) for row in independent]
 
     @cached_property
     def models(self) -> pd.DataFrame:
-        """A row per dataset and learner. `rank` is the mean of its ranks there in three measures."""
+        """A row per dataset and variant, with measures in percent."""
         jobs: dict[tuple[str, ...], Tabulation] = {}
+        rows = {}  # the job that gives each row
         for name in self.dataset_names():
-            parts = self.load(name, "train"), self.load(name, "test")
-            jobs |= {
-                (name, *key): partial(describe_fit, learner, *parts)
-                for key, learner in self.learners().items()
-            }
-        models = self.tabulate(jobs, ["dataset", *KEYS]).drop(columns="texts").set_index(["dataset", *KEYS])
-        models["hamming_accuracy"], models["subset_accuracy"] = (
-            1 - models.hamming_loss,
-            1 - models.subset_01_loss,
+            parts = published_split(name, self.load)
+            for variant in self.variants(name):
+                rows[name, *variant] = key = (name, *equivalent(variant))
+                jobs[key] = partial(describe_fit, self.learner(*key[1:]), *parts)
+        fits = self.tabulate(jobs, ["dataset", *KEYS]).set_index(["dataset", *KEYS])
+        models = fits.loc[list(rows.values())].set_axis(
+            pd.MultiIndex.from_tuples(rows, names=fits.index.names)
         )
-        models[MEASURES] = (100 * models[MEASURES]).round(8)
-        models["rank"] = models[MEASURES].groupby("dataset").rank(ascending=False).mean(axis="columns")
-        return models.sort_index()
+        models = models.assign(
+            hamming_accuracy=1 - models.hamming_loss,
+            subset_accuracy=1 - models.subset_01_loss,
+            label_dependent_rules=models.fully_label_dependent_rules + models.partially_label_dependent_rules,
+        )
+        sizes = models[["rules", "multi_label_heads", "label_dependent_rules"]]
+        return (100 * models[MEASURES]).round(6).join(sizes).sort_index()
 
     def table_walk_through(self) -> pd.DataFrame:
         return weather.walk_through()
@@ -114,22 +144,29 @@ class Slides(Reproduction):
         return SideBySide("Slides 3.9 and 3.11", published, measured, 0 * measured, "rounding")
 
     def table_strategies(self) -> pd.DataFrame:
-        """Return means over datasets and heuristics, but not subset accuracy, which has one averaging."""
-        groups = self._comparable().groupby(["heads", "evaluation", "averaging", "predicts"])
-        return groups[[*MEASURES, "rank", "rules", "multi_label_heads", "label_conditions"]].mean().round(1)
+        """Return means over the datasets that all variants ran on, and the heuristics but subset accuracy."""
+        models = self._comparable().pipe(_only, self.setup["rule_independent_datasets"])
+        groups = models.groupby(["heads", "evaluation", "averaging", "predicts", "stopping_rules"])
+        columns = [*MAIN_MEASURES, "rank", "rules", "multi_label_heads", "label_dependent_rules"]
+        return groups[columns].mean().round(1)
 
     def table_slide_4_1(self) -> SideBySide:
         name = "birds" if "birds" in self.setup["datasets"] else self.dataset_names()[0]
-        table = printed("slide-4.1", *KEYS[1:], "stopping_rules")
-        published = table.drop(index="yes", level="stopping_rules").droplevel("stopping_rules")
+        published = SLIDE_4_1.copy()
+        for heuristic, measure in COPIED.items():
+            published.loc[published.index.get_level_values("heuristic") == heuristic, measure] = None
         measured = self.models.loc[name, DEPENDENT][MEASURES]
+        measured = measured.loc[[row for row in published.index if row in measured.index]]
         return SideBySide(f"Slide 4.1, on {name}", published if name == "birds" else published[:0], measured)
 
     def against_published(self) -> list[SideBySide]:
         return [self.table_lattices(), self.table_slide_4_1()]
 
     def _comparable(self) -> pd.DataFrame:
-        return self.models.drop(index="subset accuracy", level="heuristic", errors="ignore")
+        """Add each variant's mean `rank` over the measures, among those of its dataset and heuristic."""
+        models = self.models.drop(index="subset accuracy", level="heuristic", errors="ignore")
+        ranks = models[MEASURES].groupby(["dataset", "heuristic"]).rank(ascending=False)
+        return models.assign(rank=ranks.mean(axis="columns"))
 
     def _claims(self) -> Iterator[Claim]:
         labels = ", ".join(weather.walk_through().iloc[-1])
@@ -145,6 +182,9 @@ class Slides(Reproduction):
             yield Claim(
                 f"{slide}: the {search} search prunes, and still finds the best head.", holds, evidence
             )
+        yield from map(self._if_broad, [*self._claims_on_strategies(), *self._claims_on_rivals()])
+
+    def _claims_on_strategies(self) -> Iterator[Claim]:
         models = self._comparable()
         multi = models.xs((DEPENDENT, "multi"), level=("evaluation", "heads"))
         first, last = list(AVERAGINGS[:2]), list(AVERAGINGS[2:])
@@ -162,31 +202,71 @@ class Slides(Reproduction):
             _below(ranked, "predicts", "±", "+"),
             unit,
         )
-        dependent = multi.fully_label_dependent_rules + multi.partially_label_dependent_rules
-        yield mostly(
-            "Predicting them gives more label-dependent rules.", _below(dependent, "predicts", "+", "±"), unit
+        dependent = multi.label_dependent_rules
+        is_more = _below(dependent, "predicts", "+", "±")
+        yield replace(
+            mostly("Predicting them gives more label-dependent rules.", is_more, unit),
+            our_difference="Where a label condition ties with one on a feature, we take the feature",
         )
         ranked = models["rank"].xs("multi", level="heads")
-        yield mostly(
-            "Rule-dependent evaluation is usually better.",
-            _below(ranked, "evaluation", DEPENDENT, INDEPENDENT),
+        is_better = _below(ranked, "evaluation", DEPENDENT, INDEPENDENT)
+        claim = mostly("Rule-dependent evaluation is usually better.", is_better, unit)
+        yield self._if_broad(claim, "rule_independent_datasets")
+        heads = multi.multi_label_heads.groupby("heuristic").mean()
+        others = heads.drop("precision", errors="ignore")
+        holds = heads["precision"] > 2 * others.max() if 0 < len(others) < len(heads) else None
+        statement = "Precision gives significantly more multi-label heads (twice as many as any other)."
+        yield Claim(statement, holds, f"means: {listed(heads, 1)}")
+        ranked = multi["rank"].xs(("+", "micro"), level=("predicts", "averaging"))
+        helps = _below(ranked, "stopping_rules", "yes", "no")
+        yield replace(mostly("Stopping rules mostly help + rules.", helps, unit), beyond=True)
+
+    def _claims_on_rivals(self) -> Iterator[Claim]:
+        models, unit = self._comparable(), "pairs of dataset and heuristic"
+        fixed = models.xs(tuple(RECOMMENDED.values()), level=tuple(RECOMMENDED))
+        multi, single = (
+            fixed.xs(key, level=("heads", "averaging")) for key in (("multi", "micro"), ("single", ""))
+        )
+        relevance = models.xs("BR", level="heads").groupby(["dataset", "heuristic"]).first()
+        depends = multi.multi_label_heads + multi.label_dependent_rules > 0
+        yield always(
+            "The algorithm (micro, ±, stopping rules) always outperforms BR if labels depend on each other "
+            "(its list has a multi-label head or a label condition).",
+            (multi["rank"] < relevance["rank"])[depends],
             unit,
         )
-        best = (
-            models["rank"].xs(DEPENDENT, level="evaluation").groupby(["dataset", "heuristic", "heads"]).min()
-        )
-        for rival, text in (("BR", "binary relevance"), ("single", "single-label heads")):
-            statement = f"The best multi-label variant mostly does as well as {text}, or better."
-            by_heads = best.unstack("heads")
-            yield mostly(statement, by_heads.multi <= by_heads[rival], "pairs of dataset and heuristic")
-        heads = multi.multi_label_heads.groupby("heuristic").mean()
-        statement = "Precision gives the most multi-label heads."
+        gaps, ahead = (multi - single)[MAIN_MEASURES].mean(), multi["rank"] < single["rank"]
         yield Claim(
-            statement, heads.idxmax() == "precision" if len(heads) > 1 else None, f"means: {listed(heads, 1)}"
+            "It competes with single-label heads (at most 2 points behind), and sometimes ranks higher.",
+            gaps.min() >= -2 and ahead.any(),
+            f"mean lead: {listed(gaps, 1)}; it ranks higher in {ahead.sum()} of {len(ahead)} {unit}",
         )
+        counts = pd.concat([multi.label_dependent_rules, single.label_dependent_rules], axis="columns")
+        fewer, more = counts.min(axis="columns"), counts.max(axis="columns")
+        statement = (
+            "Both usually learn about as many label-dependent rules (within a factor of 2, or 2 rules)."
+        )
+        yield mostly(statement, (more <= 2 * fewer) | (more <= fewer + 2), unit)
+
+
+def equivalent(variant: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the first variant that learns the same list as this one, so that it is fitted only once.
+
+    Pruning by decomposability rates single labels. There an average over labels changes nothing, and under
+    Hamming accuracy neither does one over examples.
+    """
+    evaluation, heuristic, heads, *_, averaging = variant
+    if (evaluation, heads) != (DEPENDENT, "multi") or heuristic == "subset accuracy":
+        return variant
+    is_like_micro = heuristic == "Hamming accuracy" or averaging in AVERAGINGS[:2]
+    return (*variant[:-1], "micro" if is_like_micro else "macro")
+
+
+def _only(models: pd.DataFrame, datasets: Sequence[str]) -> pd.DataFrame:
+    return models[models.index.isin(datasets, level="dataset")]
 
 
 def _below(values: pd.Series, level: str, first: str, second: str) -> pd.Series:
     """Say of each pair that differs only in this level whether the first is lower. Ties are left out."""
-    pairs = values.unstack(level)[[first, second]].dropna()
+    pairs = values.unstack(level).reindex(columns=[first, second]).dropna()
     return (pairs[first] < pairs[second])[pairs[first] != pairs[second]]
