@@ -100,8 +100,8 @@ class MultiLabelHeads(Reproduction):
     def learner(self, heuristic: str, predicts: str, lift: Any = None) -> Any:
         """Return the learner with relaxed pruning, or without a lift its rival."""
         name, averaging, _ = HEURISTICS[heuristic]
-        shared = {"heuristic__name": name, "heuristic__averaging": averaging, "predicts": PREDICTS[predicts]}
-        shared |= {"random_state": 0, "progress": False}
+        shared: dict[str, Any] = {"heuristic__name": name, "heuristic__averaging": averaging}
+        shared |= {"predicts": PREDICTS[predicts], "random_state": 0, "progress": False}
         if lift is None:
             return wb.SeCo.preset("decomposability", **shared)
         return wb.SeCo.preset("relaxed-pruning", **shared, heads__lift=lift)
