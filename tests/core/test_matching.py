@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
+import workbench as wb
 from workbench._core.features.coded import CONDITION
 from workbench.data.schema import Schema
 from workbench.rules import RuleSet
@@ -90,3 +91,12 @@ def test_many_thresholds_and_many_features(n_features, n_thresholds, form):
     )
     expected = [TESTS[c["comparison"]](X[:, c["feature"]], c["value"]) for c in conditions]
     np.testing.assert_array_equal(covered_examples(rules, form(X)), expected)
+
+
+def test_rules_that_were_applied_cannot_be_changed_behind_their_predictions():
+    data = wb.load("weather")
+    model = wb.Boomer(n_rules=5, random_state=0).fit(data)
+    model.predict(data)
+    for array in (model.rules_.scores, model.rules_.conditions["value"]):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 1

@@ -1,16 +1,21 @@
 """Applies rules to a feature matrix that their schema has encoded (section 4.4)."""
 
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from workbench._core.apply.decisions import decide
-from workbench._core.apply.matching import Matcher
+from workbench._core.apply.matching import HeadScores, Matcher
 from workbench.data.dataset import Dataset, Matrix
 from workbench.rules.arrays import RuleArrays
 
 PARALLEL_WORK = 2_000_000  # examples times rules below which threads do not pay
 RULES_PER_CHUNK = 128
+
+# Arranging a model costs far more than applying it to a row, so it is done once. Its arrays are then frozen.
+_MATCHERS: WeakKeyDictionary[RuleArrays, Matcher] = WeakKeyDictionary()
+_HEADS: WeakKeyDictionary[RuleArrays, HeadScores] = WeakKeyDictionary()
 
 
 def covered_examples(rules: RuleArrays, X: Matrix) -> np.ndarray:
@@ -28,11 +33,8 @@ def covered_in_chunks(rules: RuleArrays, X: Matrix) -> Iterator[tuple[slice, np.
 
 def summed_scores(rules: RuleArrays, X: Matrix, n_threads: int = 1) -> np.ndarray:
     """Return each example's scores under additive rules (6.3)."""
-    is_broad = 2 * rules.coverage > rules.coverage.max(initial=0)
     n_threads = n_threads if X.shape[0] * len(rules) >= PARALLEL_WORK else 1
-    n_labels = len(rules.schema.label_names)
-    matcher = _matcher(rules, X, np.ones(len(rules.conditions), dtype=bool))
-    return matcher.scores(X, rules.head_starts, rules.labels, rules.scores, n_labels, is_broad, n_threads)
+    return _matcher(rules, X).scores(X, _head_scores(rules), n_threads)
 
 
 def deciding_entries(rules: RuleArrays, X: Matrix) -> np.ndarray:
@@ -75,18 +77,32 @@ def _walk_list(rules: RuleArrays, X: Matrix) -> tuple[np.ndarray, np.ndarray, np
 
 
 def _coverage_words(rules: RuleArrays, X: Matrix) -> np.ndarray:
+    return _matcher(rules, X).coverage(X)
+
+
+def _matcher(rules: RuleArrays, X: Matrix) -> Matcher:
     """Match the conditions on features, and leave those on labels to the caller."""
-    return _matcher(rules, X, rules.conditions["feature"] < X.shape[1]).coverage(X)
-
-
-def _matcher(rules: RuleArrays, X: Matrix, wanted: np.ndarray) -> Matcher:
     if X.shape[1] != len(rules.schema.feature_names):
         raise ValueError(
             f"X has {X.shape[1]} features, but the rules have {len(rules.schema.feature_names)}."
         )
-    conditions, starts = rules.conditions[wanted], np.append(0, wanted.cumsum())[rules.body_starts]
-    features, comparisons, values = (conditions[name] for name in ("feature", "comparison", "value"))
-    return Matcher(X.shape[1], starts, features, comparisons, values, rules.schema.is_ordered[features])
+    if rules not in _MATCHERS:
+        rules.conditions.flags.writeable = False
+        wanted = rules.conditions["feature"] < X.shape[1]
+        conditions, starts = rules.conditions[wanted], np.append(0, wanted.cumsum())[rules.body_starts]
+        features, comparisons, values = (conditions[name] for name in ("feature", "comparison", "value"))
+        is_ranked = rules.schema.is_ordered[features]
+        _MATCHERS[rules] = Matcher(X.shape[1], starts, features, comparisons, values, is_ranked)
+    return _MATCHERS[rules]
+
+
+def _head_scores(rules: RuleArrays) -> HeadScores:
+    if rules not in _HEADS:
+        rules.scores.flags.writeable = False
+        is_broad = 2 * rules.coverage > rules.coverage.max(initial=0)
+        n_labels = len(rules.schema.label_names)
+        _HEADS[rules] = HeadScores(rules.head_starts, rules.labels, rules.scores, n_labels, is_broad)
+    return _HEADS[rules]
 
 
 def _flags(words: np.ndarray, n_examples: int) -> np.ndarray:

@@ -1,6 +1,11 @@
 import numpy as np
 from scipy import sparse
 
+class HeadScores:
+    def __init__(
+        self, starts: np.ndarray, labels: np.ndarray, scores: np.ndarray, n_labels: int, is_broad: np.ndarray
+    ) -> None: ...
+
 class Matcher:
     def __init__(
         self,
@@ -13,12 +18,5 @@ class Matcher:
     ) -> None: ...
     def coverage(self, X: np.ndarray | sparse.csr_array) -> np.ndarray: ...
     def scores(
-        self,
-        X: np.ndarray | sparse.csr_array,
-        head_starts: np.ndarray,
-        labels: np.ndarray,
-        scores: np.ndarray,
-        n_labels: int,
-        is_broad: np.ndarray,
-        n_threads: int = 1,
+        self, X: np.ndarray | sparse.csr_array, heads: HeadScores, n_threads: int = 1
     ) -> np.ndarray: ...

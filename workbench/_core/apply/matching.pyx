@@ -98,14 +98,10 @@ cdef class Matcher:
                 self.match(values, block, &words[0], &out[block, 0])
         return np.ascontiguousarray(covered[:, : self.n_rules].T)
 
-    def scores(self, X, head_starts, labels, scores, int n_labels, is_broad, int n_threads=1):
-        """Return the sum of the covering rules' heads for each example.
-
-        A rule flagged in `is_broad` is added to all examples at once, and taken off those that it misses.
-        """
+    def scores(self, X, HeadScores heads, int n_threads=1):
+        """Return the sum of the covering rules' heads for each example."""
         cdef Values values = Values(X)
-        cdef HeadScores heads = HeadScores(head_starts, labels, scores, n_labels, is_broad)
-        result = np.empty((values.n_rows, n_labels))
+        result = np.empty((values.n_rows, heads.n_labels))
         bounds = np.arange(n_threads + 1) * ((values.n_rows + 63) // 64) // n_threads
         score = partial(self._score_blocks, values, heads, result)
         list(map_in_threads(score, bounds[:n_threads], bounds[1:], n_threads=n_threads))
@@ -229,7 +225,10 @@ cdef class Values:
 
 @cython.final
 cdef class HeadScores:
-    """The rules' scores: as whole vectors if the heads are mostly full, else label by label."""
+    """The rules' scores: as whole vectors if the heads are mostly full, else label by label.
+
+    A rule flagged in `is_broad` is added to all examples at once, and taken off those that it misses.
+    """
 
     cdef int n_rules, n_labels, padded
     cdef bint is_dense
