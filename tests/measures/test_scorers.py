@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -87,3 +88,13 @@ def test_a_dataset_brings_its_labels():
 def test_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match="hamming_loss, subset_01_loss"):
         measures.get("hamming")
+
+
+def test_predicting_for_labels_in_another_order_says_so():
+    data = wb.load("weather")
+    model = wb.SeCo().fit(data)
+    reordered = replace(data, Y=data.Y[:, ::-1], label_names=data.label_names[::-1])
+    with pytest.warns(UserWarning, match="another order"):
+        predictions = model.predict(reordered)
+    aligned = wb.load(reordered, like=model)
+    assert measures.hamming_loss(aligned.Y, predictions) == measures.hamming_loss(data.Y, model.predict(data))

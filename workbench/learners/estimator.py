@@ -1,5 +1,6 @@
 """The base class of every estimator in this package."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -153,6 +154,13 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _features(self, X: Any) -> Matrix:
         """Check the argument of `predict`, and code it as the training data was."""
         check_is_fitted(self, "schema_")
+        learned = self.schema_.label_names
+        if isinstance(X, Dataset) and X.label_names != learned and set(X.label_names) == set(learned):
+            warnings.warn(
+                f"{X.name!r} lists its labels in another order than the training data. Arrays of predictions "
+                "keep the training order, so load it with like=model before you set them beside its Y.",
+                stacklevel=3,
+            )
         return self.schema_.encode(X, type(self).__name__, self.needed_features())
 
     def _like_target(self, values: np.ndarray) -> np.ndarray:
