@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from workbench._core.features.category_sets import split_conditions
 from workbench._core.features.coded import Operator
+from workbench.common.listing import first_lines
 from workbench.data.matrices import Matrix
 from workbench.data.schema import Schema
 from workbench.rules.conditions import named_condition
@@ -145,10 +146,9 @@ class RuleArrays(Sequence[Rule]):
         return "\n".join(map(str, self))
 
     def __repr__(self) -> str:
-        lines = [f"{len(self):,} rules with {self.n_conditions:,} conditions", *map(str, self[:SHOWN_RULES])]
-        if len(self) > SHOWN_RULES:
-            lines.append(f"… and {len(self) - SHOWN_RULES:,} more; print() shows all")
-        return "\n".join(lines)
+        title = f"{len(self):,} rules with {self.n_conditions:,} conditions"
+        advice = "; print() shows all" if len(self) > SHOWN_RULES else ""
+        return "\n".join([title, *map(str, first_lines(self, SHOWN_RULES))]) + advice
 
 
 def _gather(starts: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -127,7 +127,7 @@ def without_repeated_headers(cells: Cells) -> Cells:
     if len(columns) < 2 or any(column.dtype.kind != "O" for column in columns.values()):
         return cells
     last = Values(cells, cells.names[-1])
-    rows = np.flatnonzero((last.words == last.name)[last.codes])
+    rows = np.flatnonzero((last.words == last.name)[last.codes]).tolist()
     headers = [row for row in rows if list(map(as_text, cells.frame.iloc[row])) == cells.names]
     if headers:
         warnings.warn(f"{cells.where(headers[0])}: left out each row that repeats the header.", stacklevel=2)
