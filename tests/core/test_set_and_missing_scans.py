@@ -21,7 +21,7 @@ def greedy_set(x, Y, is_negated):
     while len(members) < min(32, len(levels) - 2):
         before = quality(Y, cover(members))
         gains = {level: quality(Y, cover([*members, level])) - before for level in others}
-        if not (others := [level for level in others if gains[level] >= 2 * np.log(len(levels))]):
+        if not (others := [level for level in others if gains[level] >= 2 * np.log(len(levels)) + 2]):
             break
         members.append(others.pop(np.argmax([gains[level] for level in others])))
     return cover(members)

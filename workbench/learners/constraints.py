@@ -14,8 +14,12 @@ Forbidden = dict[str, list[str]]
 Monotonic = dict[str, dict[str, Literal["rising", "falling"]]]
 
 
-def directions(schema: Schema, forbidden: Forbidden | None, monotonic: Monotonic | None) -> sparse.csr_array:
-    """Return a row per feature and a column per label, with a `Direction` wherever there is a constraint."""
+def directions(
+    schema: Schema, forbidden: Forbidden | None, monotonic: Monotonic | None
+) -> sparse.csr_array | None:
+    """Return a `Direction` by feature and label wherever there is a constraint, or None if there is none."""
+    if not (forbidden or monotonic):
+        return None
     found = sparse.dok_array((len(schema.feature_names), len(schema.label_names)), dtype=np.int8)
     for label, names in (forbidden or {}).items():
         column = _label(schema, label, "forbidden_features")
@@ -34,16 +38,16 @@ def directions(schema: Schema, forbidden: Forbidden | None, monotonic: Monotonic
             if found[features[0], column]:
                 raise ValueError(f"{label!r} is to be {trend} with {name!r}, which it is forbidden to use.")
             found[features[0], column] = Direction[trend.upper()]
-    return sparse.csr_array(found)
+    return sparse.csr_array(found) if found.nnz else None
 
 
 def check_kept(rules: RuleSet, forbidden: Forbidden | None, monotonic: Monotonic | None = None) -> None:
     """Refuse rules that were edited, or learned earlier, and break a constraint."""
-    if not (forbidden or monotonic):
+    if (trends := directions(rules.schema, forbidden, monotonic)) is None:
         return
     heads = rules.heads()
     signs = np.sign(np.nan_to_num(heads)) if rules.additive else ~np.isnan(heads)
-    constraints = Constraints(directions(rules.schema, forbidden, monotonic))
+    constraints = Constraints(trends)
     if breach := constraints.find_breach(rules.conditions, rules.body_starts, signs.astype(np.float32)):
         rule, label = str(rules[breach[0]]), rules.schema.label_names[breach[1]]
         raise ValueError(

@@ -149,7 +149,9 @@ cdef class BodyEditor:
             intersect(&self.suffixes[i, 0], &self.suffixes[i + 1, 0], self.satisfying(body[i]), self.n_words)
         memcpy(prefix, examples, self.n_bytes)
         for i in range(n):
-            value = self.worth(prefix, &self.suffixes[i + 1, 0], length - self.length_of(body[i]))
+            value = self.worth(prefix, &self.suffixes[i + 1, 0], length - 1)
+            if length > n:
+                value += self.cost * self.extra_length(body[i])
             if value >= best_value:
                 best_value, weakest = value, i
             intersect(prefix, prefix, self.satisfying(body[i]), self.n_words)
@@ -157,18 +159,14 @@ cdef class BodyEditor:
         return best_value
 
     cdef double length(self, body):
-        cdef double length = 0
-        if not self.bitsets.features.sets:
-            return len(body)
-        for number in body:
-            length += self.length_of(number)
+        cdef double length = len(body)
+        if self.bitsets.features.sets:
+            for number in body:
+                length += self.extra_length(number)
         return length
 
-    cdef double length_of(self, number):
-        cdef const int32_t* sets = self.bitsets.features.sets
-        if sets == NULL or number >= 0:
-            return 1
-        return 1 + MEMBER_LENGTH * (sets[self.condition(number).code] - 1)
+    cdef double extra_length(self, number):
+        return MEMBER_LENGTH * (self.bitsets.features.sets[self.condition(number).code] - 1) if number < 0 else 0
 
     cdef double worth(self, const uint64_t* a, const uint64_t* b, double length):
         cdef Tally covered = self.statistics.tally(a, b)

@@ -1,7 +1,7 @@
 """Joins categories into a set, greedily: the best one, and then whichever improves the set most.
 
 Among L categories that tell nothing, the best has a chi-squared value of about 2 ln L, and a set that took all
-the lucky ones would beat any true condition. So a further category needs that much evidence of its own.
+the lucky ones would beat any true condition. So a further category needs more evidence than that of its own.
 """
 
 from libc.math cimport INFINITY, log
@@ -11,13 +11,15 @@ from workbench._core.induction.search cimport improves
 from workbench._core.induction.statistics cimport rate_splits
 from workbench._core.induction.sums cimport add_scaled, add_sums, clear_sums, nth
 
+cdef float MARGIN = 2  # for the many features and steps in which chance gets another try
+
 
 cdef int grow_set(Statistics statistics, const Categories* categories, bint is_outside, Sum sum,
                   int32_t* members) noexcept nogil:
     cdef int32_t* candidates = categories.candidates
     cdef const float* qualities = categories.outside if is_outside else categories.inside
     cdef int i, best, n_kept, n = categories.n, size = 0
-    cdef float tried, best_quality, quality = -INFINITY, needed = 2 * log(categories.n)
+    cdef float tried, best_quality, quality = -INFINITY, needed = 2 * log(categories.n) + MARGIN
     for i in range(n):
         candidates[i] = i
     clear_sums(sum, 1)

@@ -53,7 +53,7 @@ def boost(
     trends = directions(schema, settings.forbidden_features, settings.monotonic)
     features = _code(settings, data, _ordered(settings, schema, trends), earlier, n_threads)
     plan = choose_plan(settings, data, features)
-    constraints = Constraints(trends, n_threads) if trends.nnz else None
+    constraints = None if trends is None else Constraints(trends, n_threads)
     statistics = _statistics(settings, plan, data, seed, ~is_held_out, constraints, n_threads)
     inducer = _inducer(settings, plan, data, features, statistics, seed, ~is_held_out)
     holdout = Cover(features, is_held_out) if settings.early_stopping else None
@@ -101,16 +101,24 @@ def _held_out(settings: BoostingSettings, data: Dataset, seed: int) -> np.ndarra
     return np.zeros(data.n_examples, dtype=bool)
 
 
-def _ordered(settings: BoostingSettings, schema: Schema, trends: sparse.csr_array) -> np.ndarray:
+def _ordered(
+    settings: BoostingSettings, schema: Schema, trends: sparse.csr_array | None
+) -> np.ndarray | None:
     """The thesis knows no order of categories, so the exact search follows one only where it is told to."""
     if settings.search == "fast":
         return schema.is_ordered
+    if trends is None:
+        return None
     has_trend = ((trends == Direction.RISING) + (trends == Direction.FALLING)).sum(axis=1) > 0
     return schema.is_ordered & has_trend
 
 
 def _code(
-    settings: BoostingSettings, data: Dataset, ordered: np.ndarray, earlier: RuleSet | None, n_threads: int
+    settings: BoostingSettings,
+    data: Dataset,
+    ordered: np.ndarray | None,
+    earlier: RuleSet | None,
+    n_threads: int,
 ) -> CodedFeatures:
     is_exact, bins = settings.search == "exact", choose_bins(settings, data)
     if bins is not None:

@@ -199,7 +199,7 @@ def learn_by_recipe(
     n_labels, gains = len(defaults), recipe.gains(data.label_names, recipe.gain)
     bins = settings.bins(int(np.clip(math.sqrt(data.weights.sum()) / 2, FEWEST_BINS, MOST_BINS)))
     n_workers = min(n_threads, n_labels) if data.X.size >= PARALLEL_WORK else 1
-    forbidden = directions(schema, settings.forbidden_features, None).tocsc()
+    forbidden = directions(schema, settings.forbidden_features, None)
     labels = iter(range(n_labels))
     editors: list[BodyEditor] = []  # those at work
     found: dict[int, list[Found]] = {}
@@ -207,7 +207,7 @@ def learn_by_recipe(
     def work_through_labels(features: CodedFeatures) -> None:
         general = _editor(settings, data, features)
         while not is_cancelled() and (label := next(labels, None)) is not None:
-            excluded = forbidden.indices[forbidden.indptr[label] : forbidden.indptr[label + 1]].tolist()
+            excluded = [] if forbidden is None else forbidden[:, [label]].nonzero()[0].tolist()
             editors.append(editor := _editor(settings, data, features, excluded) if excluded else general)
             found[label] = _learn_label(editor, recipe, settings, data, label, defaults[label], gains[label])
             editors.remove(editor)
