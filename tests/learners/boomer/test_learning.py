@@ -265,3 +265,10 @@ def test_min_gain_spares_the_conditions_on_rare_features(share_present, is_exemp
         X, X[:, :4].any(axis=1) ^ X[:, 4:].any(axis=1)
     )
     assert (max(len(rule.body) for rule in model.rules_) > 1) == is_exempt
+
+
+def test_rules_for_one_label_can_be_relearned_among_complete_heads(mixed):
+    data = mixed(n=300, n_labels=4)
+    model = wb.Boomer(head="single", n_rules=10, warm_start=True, random_state=0).fit(data)
+    model.set_params(head="complete", n_rules=12, post_optimization=wb.PostOptimization(rounds=1)).fit(data)
+    assert np.diff(model.rules_.head_starts).tolist() == [4, *[1] * 9, 4, 4]
