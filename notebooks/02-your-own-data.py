@@ -55,7 +55,8 @@ data = wb.load("results/example-plants.csv", labels=["water", "prune", "feed"])
 data
 
 # %%
-wb.plots.plot_label_cooccurrence(data)
+ax = wb.plots.plot_label_cooccurrence(data)
+
 # %% [markdown]
 # How well can the labels be predicted? Your own scikit-learn estimator joins in like any other, here as in
 # `wb.Workbench(learners=learners)`.

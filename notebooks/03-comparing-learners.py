@@ -15,7 +15,7 @@
 # Is one learner better than another, or was it lucky? The usual answer ranks the learners on each of several
 # datasets. Friedman's test asks whether their mean ranks differ at all, and Nemenyi's test which pairs do.
 #
-# To work offline we take yeast and six generated datasets. Those six are of one family, so a verdict on them
+# To work offline we take yeast and nine generated datasets. Those nine are of one family, so a verdict on them
 # says little about other data. For a paper, use real ones: `wb.data.list_datasets()` has the names.
 
 # %% tags=["parameters"]
@@ -27,7 +27,7 @@ folds = 5
 # %%
 datasets = {dataset: dataset}
 for kind in ("independent", "marginal", "conditional"):
-    for n_labels in (4, 8):
+    for n_labels in (4, 6, 8):
         datasets[f"{kind}-{n_labels}"] = wb.data.make_synthetic(
             kind, 500, n_labels, random_state=len(datasets)
         )
@@ -74,16 +74,18 @@ test
 
 # %% [markdown]
 # Two learners differ if their mean ranks are further apart than the critical distance. A bar joins those that
-# are not. That does not show them to be equal: seven datasets can only reveal large differences.
+# are not. That does not show them to be equal: ten datasets can only reveal large differences.
 
 # %%
-test.plot(alpha=0.05)
+ax = test.plot(alpha=0.05)
+
 # %%
 test.nemenyi(alpha=0.05)
 
 # %% [markdown]
 # If the question is only how one learner fares against the rest, Wilcoxon's test with Holm's correction makes
-# fewer comparisons. On a single dataset, use the corrected t-test over its folds.
+# fewer comparisons; with four of them, it needs at least eight datasets to find anything at α = 0.05. On a
+# single dataset, use the corrected t-test over its folds.
 
 # %%
 results.wilcoxon("subset_01_loss", control="BOOMER")

@@ -53,12 +53,14 @@ wb.widgets.DependencePanel(study)
 
 # %%
 results = study.wait()
-results.plot_dependence("yeast", "binomial", at=7)
+ax = results.plot_dependence("yeast", "binomial", at=7)
+
 # %% [markdown]
 # The ratio of two learners' losses makes the trend plain. Where a curve rises, the first learner gains.
 
 # %%
-results.plot_ratios("BOOMER example-wise", "BOOMER label-wise")
+ax = results.plot_ratios("BOOMER example-wise", "BOOMER label-wise")
+
 # %% [markdown]
 # Any point on these curves is a measure like the others, for tables and tests.
 

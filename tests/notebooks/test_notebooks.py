@@ -61,4 +61,6 @@ def test_a_notebook_runs_from_top_to_bottom(name, tmp_path, monkeypatch):
     notebook.cells = [*cells, nbformat.v4.new_code_cell(NO_PANEL_FAILED)]
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    texts = [output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs]
+    assert [text for text in texts if text.startswith("<Axes") or "Warning: " in text] == []
     assert any("application/vnd.jupyter.widget-view+json" in output.get("data", {}) for output in outputs)

@@ -80,17 +80,19 @@ def browser_page(program):
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": 1280, "height": 1200})
+        page = browser.new_page(viewport={"width": 1024, "height": 1200})
         page.set_default_timeout(90_000)
         yield page
         browser.close()
 
 
-@pytest.fixture
-def lab(tmp_path):
-    """A page in Chromium, and the address of a real JupyterLab."""
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """A page in Chromium that shows a real JupyterLab, and the folder of that server."""
     pytest.importorskip("playwright")
     if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not on the PATH")
-    with lab_server(tmp_path) as address, browser_page(program) as page:
-        yield page, address
+    folder = tmp_path_factory.mktemp("lab")
+    with lab_server(folder) as address, browser_page(program) as page:
+        page.goto(address)
+        yield page, folder

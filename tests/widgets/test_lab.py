@@ -1,19 +1,20 @@
 import re
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import pandas as pd
 import pytest
 
+import workbench as wb
 from workbench.cli import lab as command
 from workbench.common.files import bundled
 
 
-def test_a_checkout_opens_its_own_notebooks(tmp_path, monkeypatch):
-    (tmp_path / "pyproject.toml").touch()
-    monkeypatch.setattr(command, "bundled", lambda name: tmp_path / name)
-    assert command.working_folder(None) == tmp_path / "notebooks"
-    assert (bundled("notebooks") / command.FIRST_NOTEBOOK).is_file()
+def test_a_checkout_opens_copies_too():
+    folder = command.working_folder(None)
+    assert folder != bundled("notebooks") and (folder / command.FIRST_NOTEBOOK).is_file()
 
 
 def test_an_installation_copies_notebooks_but_never_over_edits(tmp_path, monkeypatch):
@@ -37,17 +38,27 @@ class Visitor:
     def __init__(self, page):
         self.page, self.app = page, page.locator(".wb:has(.wb-header)")
 
-    def run_first_cell(self):
+    def run(self, code):
+        """Put the code into the first cell, run it, and wait for the workbench that it shows."""
         self.page.get_by_text("| Idle").wait_for()
-        self.page.locator(".jp-CodeCell .cm-content").first.click()
+        self.app.evaluate_all("apps => apps.forEach(app => app.dataset.old = true)")
+        self.page.locator(".jp-CodeCell .cm-content").first.fill(f"import workbench as wb; {code}")
         self.page.keyboard.press("Control+Enter")
-        self.app.wait_for()
+        self.page.locator(".wb:has(.wb-header):not([data-old])").wait_for()
+
+    def restart_kernel(self):
+        self.page.get_by_role("button", name=re.compile("^Restart the kernel( \\(.*)?$")).click()
+        with self.page.expect_response(re.compile("/restart")):
+            self.page.locator(".jp-Dialog .jp-mod-accept").click()
+
+    def button(self, name):
+        return self.app.get_by_role("button", name=re.compile(rf"^\W*{name}$")).first
 
     def open(self, title):
         self.app.get_by_role("tab", name=title).click()
 
     def press(self, name):
-        self.app.get_by_role("button", name=re.compile(rf"^\W*{name}$")).first.click()
+        self.button(name).click()
 
     def field(self, label):
         return self.app.get_by_label(label, exact=True).locator("visible=true")
@@ -59,15 +70,25 @@ class Visitor:
     def sees(self, text):
         self.app.get_by_text(text).locator("visible=true").first.wait_for()
 
+    def expect(self, locator):
+        from playwright.sync_api import expect
+
+        expect.set_options(timeout=10_000)
+        return expect(locator)
+
+
+@pytest.fixture
+def user(lab):
+    return Visitor(lab[0])
+
 
 @pytest.mark.slow
-def test_a_whole_study_in_jupyterlab(lab, tmp_path):
-    page, address = lab
-    assert page.request.get(f"http://{urlsplit(address).netloc}/api/contents").status == 403
-    assert "Extension Manager is 'readonly'" in (tmp_path / "lab.log").read_text()
-    page.goto(address)
-    user = Visitor(page)
-    user.run_first_cell()
+def test_a_whole_study_in_jupyterlab(lab, user, tmp_path):
+    page, folder = lab
+    assert "Extension Manager is 'readonly'" in (folder / "lab.log").read_text()
+    with pytest.raises(HTTPError, match="403"):  # without the browser's cookie
+        build_opener(ProxyHandler({})).open(f"http://{urlsplit(page.url).netloc}/api/contents")
+    user.run("wb.Workbench(store='tour-runs')")
 
     user.field("✓ at hand, ↓ to download").select_option(index=0)
     user.sees("weather (toy)")
@@ -108,8 +129,103 @@ def test_a_whole_study_in_jupyterlab(lab, tmp_path):
     user.sees("Saved scores.csv, folds.csv")
     with page.expect_download() as download:
         user.app.get_by_role("link", name="folds.csv").click()
-    saved = pd.read_csv(tmp_path / "notebooks/results/folds.csv")
+    saved = pd.read_csv(folder / "notebooks/results/folds.csv")
     assert len(saved) == 10 and pd.read_csv(download.value.path()).equals(saved)
     user.press("Show code")
     user.sees("results.score_table('micro_f1'")
     assert user.app.locator(".wb-error").locator("visible=true").count() == 0
+
+
+@pytest.mark.slow
+def test_the_slider_takes_the_range_of_each_curve(user, store):
+    user.run(f"wb.Workbench(store={str(store)!r})")
+    user.open("Dependence")
+    results, readout = wb.load_results(store), user.app.locator(".widget-readout")
+    handle = user.app.locator(".noUi-handle")
+
+    def drag_to_the_end():
+        handle.hover()
+        user.page.mouse.down()
+        user.page.mouse.move(1020, handle.bounding_box()["y"])
+        user.page.mouse.up()
+
+    drag_to_the_end()
+    user.expect(readout).not_to_have_text("1")
+    user.field("Loss").select_option(label="Binomial (k)")
+    for dataset, k in ((results.datasets[0], "3"), (results.datasets[2], "4")):
+        user.field("Dataset").select_option(label=dataset)
+        user.expect(handle).to_have_attribute("aria-valuemax", f"{int(k) - 1}.0")
+        drag_to_the_end()
+        user.expect(readout).to_have_text(k)
+        user.sees(f"{100 * results.table('subset_01_loss').loc[dataset, 'BR']:.2f}")
+
+
+@pytest.mark.slow
+def test_a_double_click_counts_once(user):
+    user.run("wb.Workbench(['weather'], {}, store=None)")
+    user.open("Learners")
+    user.button("Add learner").dblclick()
+    user.open("Run")
+    user.sees("Ready")
+    user.expect(user.app.locator(".wb-header")).to_contain_text("1 learner")
+
+
+@pytest.mark.slow
+def test_enter_opens_the_typed_file(user, tmp_path):
+    user.run("wb.Workbench([], {}, store=None)")
+    user.press("Your file")
+    for name in ("first.csv", "second.csv"):
+        (tmp_path / name).write_text("x,a,b\n1.5,0,1\n2.5,1,0\n")
+        user.field("Path of a data file").fill(str(tmp_path / name))
+        user.expect(user.button("Add this file")).to_be_hidden()
+        user.field("Path of a data file").press("Enter")
+        user.expect(user.app.get_by_text(f"{name} has 3 columns")).to_be_visible()
+
+
+@pytest.mark.slow
+def test_filters_never_go_blank(user):
+    user.run("wb.Workbench(['weather'], {'list': wb.SeCo()}, store=None)")
+    user.open("Rules")
+    user.press("Learn rules")
+    for reset in (lambda: user.field("Label").select_option(index=0), lambda: user.press("Learn rules")):
+        user.field("Label").select_option(label="play")
+        user.expect(user.app.get_by_text(re.compile(r"^(\d+) of \1 rules"))).to_be_hidden()
+        reset()
+        user.sees(re.compile(r"^(\d+) of \1 rules"))
+        user.expect(user.field("Label")).to_have_value("(all)")
+
+
+@pytest.mark.slow
+def test_tab_titles_fit(user):
+    user.run("wb.Workbench([], {}, store=None)")
+    clipped = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.textContent)"
+    assert user.app.locator(".lm-TabBar-tabLabel").evaluate_all(clipped) == []
+
+
+@pytest.mark.slow
+def test_a_run_outlives_its_cell_and_resumes_after_a_restart(user, lab):
+    folder = lab[1] / "notebooks"
+    (folder / "endless.py").write_text(
+        "import pathlib, time, sklearn.dummy\n"
+        "class Endless(sklearn.dummy.DummyClassifier):\n"
+        "    def fit(self, X, y):\n"
+        "        pathlib.Path('fitting').touch()\n"
+        "        time.sleep(600)\n"
+    )
+    cell = "import endless; wb.Workbench({}, dict(a=wb.SeCo(), b=endless.Endless()), folds=2, n_jobs=1)"
+    user.run(cell.format("['weather']"))
+    user.open("Run")
+    user.press("Run")
+    user.sees("Running: 2 of 4")
+    user.run(cell.format("['weather']"))
+    user.open("Run")
+    user.sees(re.compile("2 of 4 folds(?! done)"))
+    can_cancel = user.button("Cancel").is_enabled()
+    assert (folder / "fitting").exists()
+    user.restart_kernel()
+    user.run(cell.format("[]"))
+    user.open("Run")
+    user.sees(re.compile("Stopped|Ready|Finished"))
+    shown = user.app.inner_text()
+    assert (can_cancel, "failed" in shown, "1 dataset" in shown) == (True, False, True)
+    assert "Stopped after 2 of 4" in shown

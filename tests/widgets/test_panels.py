@@ -153,11 +153,12 @@ def test_learners_are_added_edited_and_refused():
         panel.add.click()
         assert complaint in panel.message.value and len(learners()) == 2 - bool(complaint)
     expected = wb.Boomer(shrinkage=0.5, early_stopping=wb.EarlyStopping(7))
-    assert repr(learners()["BOOMER label-wise"]) == repr(expected)
+    name = "BOOMER label-wise (early_stopping=EarlyStopping(patience=7), shrinkage=0.5)"
+    assert repr(learners()[name]) == repr(expected)
     panel.chosen.children[0].children[1].click()
     panel.name.value = "renamed"
     panel.add.click()
-    assert list(learners()) == ["renamed", "BOOMER label-wise"]
+    assert list(learners()) == ["renamed", name]
     assert repr(learners()["renamed"]) == repr(own)
 
 

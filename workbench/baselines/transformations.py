@@ -265,6 +265,11 @@ class RAkEL(Transformation):
     n_models: Count | None = None
     disjoint: bool = False
 
+    def _check_parameters(self) -> None:
+        super()._check_parameters()
+        if self.disjoint and self.n_models is not None:
+            raise ValueError("With disjoint=True the number of models follows from k: leave n_models unset.")
+
     def _has_probabilities(self) -> bool:
         return True  # shares of votes
 
@@ -284,8 +289,6 @@ class RAkEL(Transformation):
         count = 2 * n_labels if self.n_models is None else self.n_models
         if not self.disjoint:
             return overlapping_subsets(n_labels, min(self.k, n_labels), count, rng)
-        if self.n_models is not None:
-            raise ValueError("With disjoint=True the number of models follows from k: leave n_models unset.")
         return disjoint_subsets(n_labels, self.k, rng)
 
     def _probabilities(self, X: Matrix) -> np.ndarray:

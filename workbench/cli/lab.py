@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "folder",
         nargs="?",
         type=Path,
-        help=f"copy the notebooks here (default: {WORKING_FOLDER}; in a checkout, its own are opened)",
+        help=f"copy the notebooks here (default: {WORKING_FOLDER})",
     )
     add("--port", type=int, metavar="N", help="(default: the first free one from 8888)")
     add("--no-browser", action="store_true", help="only print the address")
@@ -38,8 +38,6 @@ def run(args: argparse.Namespace) -> int:
 def working_folder(chosen: Path | None) -> Path:
     """Return the folder to open, after copying into it the notebooks that it lacks."""
     source = bundled("notebooks")
-    if chosen is None and (source.parent / "pyproject.toml").is_file():
-        return source
     folder = (chosen or Path(WORKING_FOLDER)).expanduser().resolve()
     for file in sorted(source.rglob("*")):
         relative = file.relative_to(source)

@@ -52,6 +52,7 @@ def _in_processes(calls: Iterator[Call], n_workers: int) -> Finished:
     """Give each worker a joblib pool of its own, so that a crash costs only the call that caused it."""
     idle: list[ProcessPoolExecutor] = []
     busy: dict[Future[Any], tuple[Any, ProcessPoolExecutor]] = {}
+    starts: dict[ProcessPoolExecutor, Future[int]] = {}
     # A killed learner cannot remove its temporary files, so they go where we can.
     scratch = tempfile.TemporaryDirectory(prefix="workbench-", ignore_cleanup_errors=True)
     environment = {"TMPDIR": scratch.name} | (_ONE_THREAD if n_workers > 1 else {})
@@ -60,6 +61,8 @@ def _in_processes(calls: Iterator[Call], n_workers: int) -> Finished:
             raise_if_cancelled()
             while len(busy) < n_workers and (call := next(calls, None)):
                 pool = idle.pop() if idle else _start_pool(environment)
+                if pool not in starts:
+                    starts[pool] = pool.submit(os.getpid)
                 busy[pool.submit(call.function, *call.shared)] = call.name, pool
             if not busy:
                 return
@@ -68,6 +71,7 @@ def _in_processes(calls: Iterator[Call], n_workers: int) -> Finished:
                 error = future.exception()
                 if isinstance(error, BrokenExecutor):
                     pool.shutdown(kill_workers=True)
+                    _require_own_crash(error, starts.pop(pool))
                 else:
                     idle.append(pool)
                 yield name, future.result() if error is None else error
@@ -75,6 +79,14 @@ def _in_processes(calls: Iterator[Call], n_workers: int) -> Finished:
         for pool in [*(pool for _, pool in busy.values()), *idle]:
             pool.shutdown(kill_workers=True)
         scratch.cleanup()
+
+
+def _require_own_crash(error: BaseException, start: Future[int]) -> None:
+    """A call is not to blame if its worker never started, or was told to end, as by Jupyter's restart."""
+    if start.exception() or "SIGTERM" in str(error):  # loky gives the signal only in words
+        raise ChildProcessError(
+            "A worker process was stopped from outside, or could not start. Run again to resume."
+        ) from error
 
 
 def _start_pool(environment: dict[str, str]) -> ProcessPoolExecutor:

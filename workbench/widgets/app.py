@@ -1,5 +1,6 @@
 """`wb.Workbench()`: all panels, as tabs."""
 
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as w
@@ -17,6 +18,7 @@ from workbench.widgets.panels.results import ResultsPanel
 from workbench.widgets.panels.rules import RulesPanel
 from workbench.widgets.panels.run import RunPanel
 from workbench.widgets.panels.significance import SignificancePanel
+from workbench.widgets.state.saving import last_run_file
 from workbench.widgets.state.study import DEFAULT_STORE, Study
 
 PANELS = (
@@ -40,6 +42,7 @@ class Workbench(w.VBox):
     ----------
     datasets : list of datasets, or dict of {name: dataset}, optional
         Names, paths, Datasets or `(X, Y)` pairs. Or the path of a study file, to open all of it.
+        An empty list starts without yeast, and still takes up the datasets of the last run.
     learners : dict of {name: estimator}, optional
         Any scikit-learn multi-label estimators, such as your own.
     store : path or None, default="workbench-runs"
@@ -63,6 +66,8 @@ class Workbench(w.VBox):
         **settings: Any,
     ) -> None:
         super().__init__()
+        if isinstance(datasets, list | dict) and not datasets:
+            datasets = None if store and last_run_file(Path(store).expanduser()) else []
         self.study = Study(datasets, learners, store, **settings)
         self.panels = {kind.title: kind(study=self.study, hidden=True) for kind in PANELS}
         self.tabs = w.Tab(list(self.panels.values()), titles=tuple(self.panels))

@@ -1,6 +1,7 @@
 """What all panels share: when they redraw, and how they report an error."""
 
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
@@ -9,16 +10,16 @@ from typing import Any
 import ipywidgets as w
 from traitlets import HasTraits
 
-from workbench.common.listing import first_lines
+from workbench.common.listing import first_lines, listing
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.state.job import Job, sentence
 from workbench.widgets.state.study import Study
 from workbench.widgets.state.views import measure_choices
 
-_DRAWING = (
-    threading.RLock()
-)  # a run's thread and the kernel's both redraw, and matplotlib is not made for that
+# A run's thread and the kernel's both redraw, and matplotlib is not made for that.
+_DRAWING = threading.RLock()
+_DOUBLE_CLICK_SECONDS = 0.4
 
 
 def stylesheet() -> w.HTML:
@@ -38,12 +39,14 @@ class Panel(w.VBox):
     title = ""
     purpose = ""
     places_message = False
+    follows_outside = False  # whether it shows what can change unobserved, such as a file
 
     def __init__(self, study: Study | Results | None = None, *, hidden: bool = False) -> None:
         super().__init__()
         self.study, self.message = Study.of(study), w.HTML()
         self._hidden, self._stale, self._complaint = hidden, True, ""
         self._drawing_thread: int | None = None
+        self._last_click: tuple[object, float] = None, 0.0
         top = [
             stylesheet(),
             w.HTML(parts.text(self.purpose)),
@@ -56,7 +59,7 @@ class Panel(w.VBox):
     def set_hidden(self, hidden: bool) -> None:
         """A hidden panel puts off drawing until it is shown."""
         self._hidden = hidden
-        if self._stale:
+        if self._stale or self.follows_outside:
             self.update()
 
     def update(self, _: object = None) -> None:
@@ -117,26 +120,35 @@ class Panel(w.VBox):
             self.on_change(control, self.update)
 
     def _bind(self, control: w.Widget, state: HasTraits, name: str) -> None:
-        self.on_change(control, lambda value: setattr(state, name, value))
+        """Keep a trait in step with a control, whose "" stands for None."""
+        self.on_change(control, lambda value: setattr(state, name, None if value == "" else value))
         self._watch(state, name)
 
     def button(self, label: str, action: Callable[[], object], *classes: str, **options: Any) -> w.Button:
+        """The second half of a double click is ignored, even if a like button has taken this one's place."""
+
         def clicked(_: object) -> None:
-            with self._acting():
-                action()
+            last, when = self._last_click
+            if last != label or time.monotonic() - when > _DOUBLE_CLICK_SECONDS:
+                with self._acting():
+                    action()
 
         button = parts.styled(w.Button(description=label, **options), *classes)
         button.on_click(clicked)
+        # Only the browser's clicks come as messages, and this runs after their action.
+        button.on_msg(lambda *_: setattr(self, "_last_click", (label, time.monotonic())))
         return button
 
 
 class ResultsView(Panel):
     """A panel that needs results. A subclass implements `_build_view` and `_show`."""
 
+    follows_outside = True
+
     def _build(self) -> list[w.Widget]:
         self.status = w.HTML()
         self._content = parts.column(*self._build_view())
-        self._watch(self.study, "results")
+        self._watch(self.study, "results", "datasets")
         self._watch(self.study.job, "busy")
         return [self.status, self._content]
 
@@ -153,6 +165,8 @@ class ResultsView(Panel):
             return parts.note("The run is going on. Each learner appears as it finishes a dataset.")
         if results is None:
             return parts.note("There are no results yet. Press Run in the Run panel.")
+        if changed := self.study.changed_datasets():
+            return parts.error(f"These results are from before {listing(changed)} changed. Press Run.")
         if problems := results.problems():
             advice = "Press Run to compute what is missing, or change a learner that fails."
             return parts.error("\n".join([*first_lines(problems, 3), advice]))

@@ -88,7 +88,10 @@ def picture(draw: Callable[[Axes], object], width: float, height: float, descrip
 
 
 def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted: Any = None) -> Any:
-    """Set a control's options, keeping `wanted` or else its present choice if it can. Return the choice."""
+    """Set a control's options, keeping `wanted` or else its present choice if it can. Return the choice.
+
+    No option may stand for None: ipywidgets takes that for no choice, and leaves the control blank.
+    """
     pairs = tuple(options.items() if isinstance(options, Mapping) else ((name, name) for name in options))
     values = [value for _, value in pairs]
     chosen = control.value if wanted is None else wanted
@@ -97,11 +100,6 @@ def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted:
             control.options = pairs
         control.index = values.index(chosen) if chosen in values else 0 if values else None
     return control.value
-
-
-def choose(control: w.Dropdown, value: Any) -> None:
-    """Select a value. Assigning None to `value` would instead leave the control blank."""
-    control.index = [own for _, own in control.options].index(value)
 
 
 def unbroken(words: str, separator: str) -> str:

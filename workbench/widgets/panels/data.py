@@ -31,10 +31,12 @@ class DataPanel(AddingPanel):
         self.view = w.ToggleButtons(options=["Label frequencies", *_COOCCURRENCES])
         self.chosen, self.facts, self.figure, self._loading = w.VBox(), w.HTML(), w.HTML(), w.HTML()
         self._details = parts.column(parts.row(self.dataset, self.view), self.facts, self.figure)
+        self.cancel = self.button("Cancel", self._abandon)
+        self._waiting = parts.row(parts.styled(self._loading, "grow"), self.cancel)
         self._listed: object = None
         self._redraw_on(self.origin, self.dataset, self.view)
         self._watch(self.study, "datasets")
-        adding = parts.styled(parts.card(self.origin, *self._forms.values(), self._loading), "main")
+        adding = parts.styled(parts.card(self.origin, *self._forms.values(), self._waiting), "main")
         listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
         return [parts.split(adding, listing), self._details]
 
@@ -42,7 +44,8 @@ class DataPanel(AddingPanel):
         datasets = self.study.datasets
         for title, form in self._forms.items():
             parts.show(title == self.origin.value, form)
-        self._loading.value = parts.note("Reading…" if self.job.busy else "")
+        self._loading.value = parts.note("Loading…")
+        parts.show(self.job.busy, self._waiting)
         if datasets is not self._listed:
             self._listed = datasets
             items = [self._item(name, source.data) for name, source in datasets.items()]
@@ -52,6 +55,13 @@ class DataPanel(AddingPanel):
         if datasets and not self.job.busy:
             self.facts.value = _facts(datasets[name].data)
             self.figure.value = _figure(datasets[name].data, self.view.value)
+
+    def _abandon(self) -> None:
+        """A download from a silent server notices only at its time limit, so nothing waits for it."""
+        self.job.unobserve_all()
+        self.job.cancel()
+        self.job = self._watch_job(Job())
+        self.update()
 
     def _item(self, name: str, data: Dataset) -> w.HBox:
         sizes = parts.sizes(data.n_examples, data.n_features, data.n_labels)

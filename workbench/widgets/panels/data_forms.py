@@ -93,7 +93,7 @@ class CatalogueForm(w.VBox):
 
 class FileForm(w.VBox):
     def __init__(self, panel: AddingPanel) -> None:
-        self._panel, self._file = panel, Path()
+        self._panel, self._file, self._opened = panel, Path(), ""
         self._declared: tuple[str, ...] = ()
         self._uploads = panel.study.store and Uploads(panel.study.store)
         self.upload = w.FileUpload(description="Upload", multiple=True, accept=_ACCEPTED)
@@ -125,11 +125,25 @@ class FileForm(w.VBox):
         parts.styled(self, "column")
         parts.show(False, self._choice)
         panel.on_change(self.upload, self._receive)
+        panel.on_change(self.path, self._forget)
+        panel.on_change(self.marks["separator"], lambda _: self._opened and self._inspect(self._opened))
+        self.path.on_msg(lambda *_: self.read.click())  # its only message says that Enter was pressed
+
+    def _forget(self, _: object = None) -> None:
+        """Neither the last file nor its options may pass for the next one's."""
+        parts.show(False, self._choice)
+        if self._opened:
+            self._opened = ""
+            for control in self.marks.values():
+                control.value = ""
+            for control in (self.labels, *self.roles.values()):
+                control.value, control.options = (), ()
 
     def _receive(self, files: Any) -> None:
         if not files:
             return
         self.upload.value = ()  # frees the bytes, and lets the same file be sent again
+        self._forget()
         if not self._uploads:
             raise ValueError("This study has no store to keep uploads in. Give the file's path instead.")
         self.path.value = str(self._uploads.receive({file["name"]: bytes(file["content"]) for file in files}))
@@ -140,9 +154,12 @@ class FileForm(w.VBox):
         path = typed.strip().strip("\"'")  # file managers copy a path in quotes
         if not path:
             raise ValueError("Type the path of a file, or press Upload.")
+        self._opened = typed
 
         def inspect() -> None:
             columns, labels, declared = suggest_labels(path, self.marks["separator"].value or None)
+            if self._opened != typed:  # another path was typed meanwhile
+                return
             self._file, self._declared = Path(path), tuple(labels) if declared else ()
             for control in (self.labels, *self.roles.values()):
                 control.value, control.options = (), columns
@@ -167,7 +184,7 @@ class FileForm(w.VBox):
         given |= {name: list(control.value) for name, control in self.roles.items() if control.value}
         if self.labels.value != self._declared:
             given["labels"] = list(self.labels.value)
-        self._panel.add_in_background(lambda: self._panel.study.add_dataset(self._file, **given))
+        self._panel.add_in_background(lambda: self._panel.study.add_file(self._file, **given))
 
 
 class GeneratorForm(w.VBox):

@@ -27,12 +27,13 @@ class DependencePanel(ResultsView):
         self.dataset, self.first, self.second = (
             parts.field(w.Dropdown, label) for label in ("Dataset", "Compare", "With")
         )
-        self.at = w.SelectionSlider(options=[1], style={"description_width": "16px"})
+        self.at = w.SelectionSlider(options=[1])
+        self._slider = w.VBox([self.at])
         self.figure, self.table = w.HTML(), SortableTable()
-        self._redraw_on(self.view, self.family, self.dataset, self.first, self.second, self.at)
+        self._redraw_on(self.view, self.family, self.dataset, self.first, self.second)
         return [
             parts.row(self.family, self.dataset, self.first, self.second, self.view),
-            self.at,
+            self._slider,
             self.figure,
             self.table,
         ]
@@ -78,6 +79,17 @@ class DependencePanel(ResultsView):
     def _position(self, grid: pd.Index) -> float:
         """Put the curve's points on the slider, and return the chosen one."""
         polynomial = self.family.value == "polynomial"
-        self.at.description = "α" if polynomial else "k"
         values = [float(f"{value:.3g}") if polynomial else int(value) for value in grid]
-        return parts.offer(self.at, {f"{value:g}": value for value in values})
+        options = tuple({f"{value:g}": value for value in values}.items())
+        if options != self.at.options:
+            # A new slider, since the browser keeps the old range if options and index change together.
+            share = self.at.index / max(len(self.at.options) - 1, 1)
+            self.at = w.SelectionSlider(
+                options=options,
+                index=round(share * (len(options) - 1)),
+                description="α" if polynomial else "k",
+                style={"description_width": "16px"},
+            )
+            self._redraw_on(self.at)
+            parts.replace_children(self._slider, [self.at])
+        return self.at.value

@@ -7,9 +7,10 @@ from pathlib import Path
 import ipywidgets as w
 
 from workbench.common.html import PLAIN, Html, join, tag
+from workbench.common.listing import listing
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
-from workbench.widgets.state.export import KINDS, export
+from workbench.widgets.state.export import KINDS, export, omissions
 from workbench.widgets.state.job import Job
 
 _DOWNLOAD_BYTES = 5 * 2**20
@@ -28,10 +29,12 @@ class ExportPanel(Panel):
 
     title = "Export"
     purpose = "Take the results with you. A file that exists is never replaced."
+    follows_outside = True  # the script also follows what the other panels show
 
     def _build(self) -> list[w.Widget]:
         self.job = self._watch_job(Job())
         self.written: list[Path] = []
+        self._saved = ""
         self.folder = parts.field(w.Text, "Folder", "grow", value="results")
         self.buttons = {kind: self.button(f"Save {kind}", partial(self._save, kind)) for kind in KINDS}
         self.show_code = self.button("Show code", self._toggle_code, icon="code")
@@ -49,34 +52,40 @@ class ExportPanel(Panel):
             self.files,
         ]
 
-    def set_hidden(self, hidden: bool) -> None:
-        self._stale = True  # the script also follows what the other panels show
-        super().set_hidden(hidden)
-
     def _refresh(self) -> None:
         for button in self.buttons.values():
             button.disabled = self.job.busy
         self.show_code.description = "Hide code" if self._shows_code else "Show code"
         self.code.value = tag("pre", self.study.script(), class_=PLAIN) if self._shows_code else ""
-        self.files.value = parts.note("Writing…") if self.job.busy else _listing(self.written)
+        self.files.value = parts.note("Writing…") if self.job.busy else self._saved
 
     def _toggle_code(self) -> None:
         self._shows_code = not self._shows_code
         self.update()
 
     def _save(self, kind: str) -> None:
-        self.written, folder = [], self.folder.value.strip()
-        self.job.start(lambda: self.written.extend(export(self.study, kind, folder)))
+        folder = self.folder.value.strip()
+
+        def save() -> None:
+            self.written, self._saved = [], ""
+            self.written = export(self.study, kind, folder)
+            self._saved = _listing(self.written) + parts.text(omissions(self.study, kind))
+
+        self.job.start(save)
 
 
 def _listing(paths: list[Path]) -> str:
     """Name the files as links that download them, for those whose Jupyter runs on another machine."""
-    links, budget = [], _DOWNLOAD_BYTES
-    for path in filter(Path.is_file, paths):
-        budget -= path.stat().st_size
-        content = base64.b64encode(path.read_bytes()).decode() if budget >= 0 else ""
-        address = f"data:application/octet-stream;base64,{content}"
-        links.append(tag("a", path.name, download=path.name, href=address) if content else join(path.name))
-    if not links:
-        return ""
-    return tag("div", "Saved ", Html(", ".join(links)), f" in {paths[0].parent}", class_=f"wb-note {PLAIN}")
+    links, large, budget = [], [], _DOWNLOAD_BYTES
+    for path in paths:
+        if (size := path.stat().st_size) > budget:
+            links.append(join(path.name))
+            large.append(path.name)
+            continue
+        budget -= size
+        address = f"data:application/octet-stream;base64,{base64.b64encode(path.read_bytes()).decode()}"
+        links.append(tag("a", path.name, download=path.name, href=address))
+    saved = tag("div", "Saved ", Html(", ".join(links)), f" in {paths[0].parent}", class_=f"wb-note {PLAIN}")
+    return saved + parts.text(
+        large and f"Too large for a link: {listing(large)}. Use Jupyter's file browser."
+    )

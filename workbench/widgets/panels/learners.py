@@ -1,15 +1,17 @@
 """The Learners panel."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import ipywidgets as w
 
+from workbench.experiments.study_file.describing import describe
 from workbench.widgets import parts
 from workbench.widgets.forms import ParameterForm
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.fields import checked
-from workbench.widgets.state.learners import Unimported, has_meka, is_editable, presets
+from workbench.widgets.state.learners import Unimported, has_meka, is_automatic, is_editable, name_of, presets
 from workbench.widgets.state.script import code_of
 
 
@@ -24,13 +26,16 @@ class LearnersPanel(Panel):
         self._presets = presets()
         self._editing: str | None = None
         self._listed: object = None
+        self._original: Any = None
         self.preset = parts.field(w.Dropdown, "Preset", "grow", options=list(self._presets))
-        self.name = parts.field(w.Text, "Name in tables", "grow")
+        self.name = parts.field(w.Text, "Name in tables", "grow", placeholder="Follows the settings")
         self.add = self.button("Add learner", self._add, button_style="primary")
         self.discard = self.button("Discard", self._start_from_preset)
         self.chosen, self._about, self._holder = w.VBox(), w.HTML(), w.VBox()
         self.on_change(self.preset, lambda _: self._start_from_preset())
         self._watch(self.study, "learners")
+        self.study.observe(self._drop_orphaned_edit, "learners")
+        self.study.before_run.append(self._require_saved)
         hints = ['For an estimator of your own: wb.Workbench(learners={"mine": estimator}).']
         hints += [] if has_meka() else ["For MEKA's learners, install Java and run `workbench jars`."]
         editor = parts.card(
@@ -67,13 +72,29 @@ class LearnersPanel(Panel):
 
     def _start_from_preset(self) -> None:
         preset = self._presets[self.preset.value]
-        self._open(preset.title, preset.make(), preset.purpose, None)
+        self._open("", preset.make(), preset.purpose, None)
 
     def _edit(self, name: str) -> None:
-        self._open(name, self.study.learners[name], f"You are changing {name}.", name)
+        learner = self.study.learners[name]
+        self._open("" if is_automatic(name, learner) else name, learner, f"You are changing {name}.", name)
+
+    def _drop_orphaned_edit(self, _: object) -> None:
+        if self._editing and self.study.learners.get(self._editing) is not self._original:
+            self._start_from_preset()
+
+    def _require_saved(self) -> None:
+        if not self._editing:
+            return
+        with suppress(ValueError):
+            is_unchanged = describe(self.form.estimator()) == describe(self._original)
+            if is_unchanged and self.name.value in ("", self._editing):
+                return
+        raise ValueError(
+            f"Your changes to {self._editing} are not saved. Save or discard them in the Learners panel."
+        )
 
     def _open(self, name: str, learner: Any, about: str, editing: str | None) -> None:
-        self.form, self._editing = ParameterForm(learner), editing
+        self.form, self._editing, self._original = ParameterForm(learner), editing, learner
         parts.replace_children(self._holder, [self.form])
         self.name.value, self._about.value = name, parts.text(about, "name")
         self.add.description = "Save changes" if editing else "Add learner"
@@ -81,6 +102,9 @@ class LearnersPanel(Panel):
         parts.show(not editing, self.preset)
 
     def _add(self) -> None:
-        self.study.add_learner(self.name.value, checked(self.form.estimator()), self._editing)
-        if self._editing:
-            self._start_from_preset()
+        learner = checked(self.form.estimator())
+        name = self.name.value.strip() or name_of(learner)
+        if name != self._editing and describe(self.study.learners.get(name)) == describe(learner):
+            raise ValueError(f"{name} is in the study already. Change a setting, or give it another name.")
+        self.study.add_learner(name, learner, self._editing)
+        self.name.value = ""

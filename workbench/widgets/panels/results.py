@@ -12,6 +12,7 @@ from workbench.widgets.panel import ResultsView
 from workbench.widgets.state import views
 from workbench.widgets.table import SortableTable
 
+_ALL = ("(all datasets)", "")
 _COST_FORMATS = {"Fit time (s)": "{:.2f}", "Rules": "{:,.0f}", "Conditions": "{:,.0f}", "Rank": "{:g}"}
 
 
@@ -26,16 +27,24 @@ class ResultsPanel(ResultsView):
         self.dataset, self.learner = (parts.field(w.Dropdown, label) for label in ("Dataset", "Learner"))
         self.table, self.caption, self.figure = SortableTable(), w.HTML(), w.HTML()
         self._datasets: list[str] = []
-        self._redraw_on(self.view, self.dataset, self.learner)
+        self._of_several = ""  # the choice in the views that also offer all datasets
+        self.on_change(self.dataset, self._choose)
+        self._redraw_on(self.view, self.learner)
         controls = parts.row(self._measure_control(), self.learner, self.dataset, self.view)
         return [controls, self.table, self.caption, self.figure]
+
+    def _choose(self, dataset: str) -> None:
+        if _ALL in self.dataset.options:
+            self._of_several = dataset
+        self.update()
 
     def _show(self, results: Results) -> None:
         view, measure = self.view.value, self._chosen_measure(results)
         takes_all = len(results.datasets) > 1 and view in ("Ranking", "Against fit time")
-        choices = ({"(all datasets)": ""} if takes_all else {}) | {name: name for name in results.datasets}
-        is_new, self._datasets = results.datasets != self._datasets, results.datasets
-        dataset = parts.offer(self.dataset, choices, "" if is_new else None) or None
+        choices = dict([_ALL] * takes_all) | {name: name for name in results.datasets}
+        if results.datasets != self._datasets:
+            self._datasets, self._of_several = results.datasets, ""
+        dataset = parts.offer(self.dataset, choices, self._of_several if takes_all else None) or None
         parts.show(view == "Labels", self.learner)
         parts.show(view != "Labels", self.measure)
         caption = figure = ""

@@ -125,8 +125,7 @@ class RulesPanel(Panel):
         for name, names in (("label", rules.schema.label_names), ("feature", features)):
             control = getattr(self, name)
             unset = "(highest score)" if view == "Explain an example" else "(all)"
-            parts.offer(control, {unset: None} | {own: own for own in names})
-            parts.choose(control, getattr(browser, name))
+            parts.offer(control, {unset: ""} | {own: own for own in names}, getattr(browser, name) or "")
         self.rule.max, self.example.max = max(len(rules) - 1, 0), browser.data.n_examples - 1
         parts.show(
             view == "Rule list",
@@ -151,7 +150,7 @@ class RulesPanel(Panel):
         self.table.show(
             shown,
             ["{}", "← {}", "{:,}", "{:.0%}"],
-            widths=[1, *((3.8, 6.2) if wide_heads else (2.4, 7.6)), 1.3, 1.5],
+            widths=[1.3, *((3.5, 5.5) if wide_heads else (2.4, 6.6)), 1.7, 2.1],
         )
         parts.show(len(visible), self.table, self._covered)
         if visible.empty:

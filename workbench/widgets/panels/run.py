@@ -13,7 +13,7 @@ from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.views import cell_progress
 
-_STRATIFICATIONS = [("By label", "iterative"), ("By labelset", "labelset"), ("None", None)]
+_STRATIFICATIONS = [("By label", "iterative"), ("By labelset", "labelset"), ("None", "")]
 
 
 class RunPanel(Panel):
@@ -21,12 +21,10 @@ class RunPanel(Panel):
 
     title = "Run"
     purpose = "Cross-validate every learner on every dataset. The notebook stays usable meanwhile."
+    follows_outside = True
 
     def _build(self) -> list[w.Widget]:
         study = self.study
-        processes = {"All cores": -1} | {
-            str(n): n for n in sorted({*range(1, joblib.cpu_count() + 1), study.n_jobs} - {-1})
-        }
         self.settings = {
             "folds": parts.field(w.BoundedIntText, "Folds", "narrow", value=2, min=2, max=10**6),
             "stratify": parts.field(
@@ -34,7 +32,7 @@ class RunPanel(Panel):
             ),
             "repeats": parts.field(w.BoundedIntText, "Repeats", "narrow", value=1, min=1, max=1000),
             "random_state": parts.field(w.BoundedIntText, "Seed", "narrow", max=2**53),
-            "n_jobs": parts.field(w.Dropdown, "Processes", "narrow", options=list(processes.items())),
+            "n_jobs": parts.field(w.Dropdown, "Processes", "narrow"),
         }
         for name, control in self.settings.items():
             self._bind(control, study, name)
@@ -59,12 +57,12 @@ class RunPanel(Panel):
 
     def _refresh(self) -> None:
         study, busy = self.study, self.study.job.busy
+        counts = sorted({*range(1, joblib.cpu_count() + 1), study.n_jobs} - {-1})
+        parts.offer(self.settings["n_jobs"], {"All cores": -1} | {str(n): n for n in counts}, study.n_jobs)
         for name, control in self.settings.items():
             control.disabled = busy or (name == "folds" and name in study.others)
-            if isinstance(control, w.Dropdown):
-                parts.choose(control, getattr(study, name))
-            else:
-                control.value = getattr(study, name)
+            value = getattr(study, name)
+            control.value = "" if value is None else value
         self.start.disabled, self.cancel.disabled = busy, not busy or study.cancelling
         self.open.disabled = busy
         about = "The datasets, learners and settings of these panels, as `workbench run` takes them."

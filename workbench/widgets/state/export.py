@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 
 from workbench.common.files import StrPath, numbered, write_text, writing
+from workbench.common.listing import listing
 from workbench.common.study_file import FILE_NAME
 from workbench.evaluation.fold_table import chosen_measures
+from workbench.evaluation.scope import Scope, rankable
 from workbench.experiments.results import Results
 from workbench.study.outputs import Files, Output
 from workbench.widgets.state.study import Study
@@ -56,10 +58,27 @@ def _latex(study: Study, results: Results) -> Files:
 
 
 def _figures(study: Study, results: Results) -> Files:
-    is_timed = all(fold.fit_time is not None for fold in complete_part(results)[0].folds())
-    kinds = ["tradeoff"] * is_timed + ["ranks"] * (not results.problems()) + ["dependence"]
-    yield from Output(figures=["overview"]).figure_files(results)
-    yield from Output(measures=[study.measure], alpha=study.alpha, figures=kinds).figure_files(results)
+    complete = complete_part(results)[0]
+    ranked = rankable(complete.table(study.measure, strict=False))
+    is_timed = all(fold.fit_time is not None for fold in complete.folds())
+    kinds = ["tradeoff"] * (is_timed and not ranked.empty) + ["ranks"] * (min(ranked.shape) > 1)
+    yield from Output(figures=["overview", "dependence"]).figure_files(results)
+    yield from Output(measures=[study.measure], alpha=study.alpha, figures=kinds).figure_files(complete)
+
+
+def omissions(study: Study, kind: str) -> str:
+    """Say what the files of this kind leave out."""
+    if kind != "figures" or study.results is None:
+        return ""
+    complete, lacking = complete_part(study.results)
+    ranked = rankable(complete.table(study.measure, strict=False))
+    notes = [f"Left out of the ranks and the fit times, for lack of folds: {listing(lacking)}."] * bool(
+        lacking
+    )
+    notes += Scope.of(ranked).left_out
+    if min(ranked.shape) < 2:
+        notes.append("There is no critical-difference diagram: it needs two datasets and two learners.")
+    return " ".join(notes)
 
 
 def _report(study: Study, results: Results) -> Files:

@@ -1,5 +1,6 @@
 """The fields of a learner's form, read from its own annotations and docstring."""
 
+import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,8 +10,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from workbench.common import docstrings
 from workbench.common.parameters import OneOf, Options, parameter_types
-from workbench.learners.base import RuleLearner
-from workbench.widgets.state.learners import BASE_LEARNERS
+from workbench.interop.java import java_session, join_options
+from workbench.interop.meka import Meka
+from workbench.learners.estimator import MultiLabelClassifier
+from workbench.widgets.state.learners import BASE_LEARNERS, has_meka
 
 N_COMMON = 6
 _SET_BY_THE_RUN = ("progress", "n_jobs", "warm_start")
@@ -39,7 +42,8 @@ class Field:
 
     def text(self, value: Any) -> str:
         if isinstance(value, list | tuple):
-            return (" " if self.name.endswith("options") else ", ").join(map(str, value))
+            words = list(map(str, value))
+            return join_options(words) if self.name.endswith("options") else ", ".join(words)
         if isinstance(value, dict):
             return ", ".join(f"{name}={number}" for name, number in value.items())
         return "" if value is None else str(value)
@@ -50,6 +54,11 @@ class Field:
         named = {name.casefold(): value for name, value in self.choices.items()}
         if (text or "none").casefold() in named:
             return named[(text or "none").casefold()]
+        with suppress(ValueError, SyntaxError):  # as a field's help writes it: ["-k", "2"] or "-k 2"
+            if type(literal := ast.literal_eval(text)) is list and list in self.types:
+                return literal
+            if isinstance(literal, str) and literal != text:
+                return self.parse(literal)
         if dict in self.types:
             with suppress(ValueError):
                 pairs = (item.rsplit("=", 1) for item in text.split(","))
@@ -89,9 +98,12 @@ def fields_of(kind: type) -> list[Field]:
 
 
 def checked(estimator: Any) -> Any:
-    """Raise the ValueError now that a rule learner's `fit` would raise about its parameters."""
-    if isinstance(estimator, RuleLearner):
+    """Raise the ValueError now that `fit` would raise about its parameters."""
+    if isinstance(estimator, MultiLabelClassifier):
         estimator._check_parameters()
+    if isinstance(estimator, Meka) and has_meka():
+        with java_session("meka", estimator.timeout) as java:
+            estimator._method(java)  # looks its classes up in the jars
     return estimator
 
 

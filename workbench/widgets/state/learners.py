@@ -1,26 +1,33 @@
 """The learners that the forms offer, and that opening a study makes."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
 
+from workbench.common.parameters import changed_parameters
 from workbench.common.study_file import Table
 from workbench.experiments.study_file.describing import import_name
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
 from workbench.learners import registry
 
-BASE_LEARNERS = {
-    "Pruned tree": None,
+_NEED_EVERY_VALUE = {
     "Logistic regression": LogisticRegression(max_iter=1000),
-    "Random forest": RandomForestClassifier(),
+    "Random forest": RandomForestClassifier(),  # of sparse data
     "Naive Bayes": GaussianNB(),
     "Nearest neighbours": KNeighborsClassifier(),
+}
+BASE_LEARNERS = {"Pruned tree": None} | {
+    name: make_pipeline(SimpleImputer(keep_empty_features=True), base)
+    for name, base in _NEED_EVERY_VALUE.items()
 }
 STARTERS = ("boomer", "boomer-example-wise", "seco", "br", "lp")
 
@@ -29,6 +36,33 @@ def presets() -> dict[str, registry.Entry]:
     """Return the learners on offer by title; those of MEKA only where it is installed."""
     with_meka = has_meka()
     return {entry.title: entry for entry in registry.LEARNERS.values() if with_meka or not entry.needs_meka}
+
+
+def name_of(learner: Any) -> str:
+    """Return the title of the nearest preset that still describes a learner, and what differs from that."""
+    own = learner.get_params(deep=False)
+    candidates = []
+    for entry in registry.LEARNERS.values():
+        if type(preset := entry.make()) is type(learner):
+            theirs = preset.get_params(deep=False)
+            changes = {key: value for key, value in own.items() if repr(value) != repr(theirs[key])}
+            in_title = {"loss", *entry.arguments, *changed_parameters(preset)} - {"random_state"}
+            if in_title.isdisjoint(changes):
+                candidates.append((entry.title, changes))
+    title, changes = min(
+        candidates,
+        key=lambda pair: len(pair[1]),
+        default=(type(learner).__name__, changed_parameters(learner)),
+    )
+    bases = {repr(base): name for name, base in BASE_LEARNERS.items() if base is not None}
+    settings = ", ".join(f"{key}={bases.get(repr(value), value)}" for key, value in changes.items())
+    return f"{title} ({' '.join(settings.split())})" if settings else title
+
+
+def is_automatic(name: str, learner: Any) -> bool:
+    """Say whether a name is one that the workbench gave, and so has to follow the settings."""
+    given = {name_of(learner), *(entry.title for entry in registry.LEARNERS.values())}
+    return not given.isdisjoint([name, re.sub(r" \d+$", "", name)])
 
 
 def has_meka() -> bool:
@@ -61,7 +95,7 @@ class NeedsImport(ValueError):
 
 def offered(reference: str) -> type:
     """Return the class that "module:name" stands for if a form offers it. Nothing is ever imported."""
-    for base in BASE_LEARNERS.values():
-        if base is not None and import_name(type(base)) == reference:
-            return type(base)
+    for kind in (Pipeline, SimpleImputer, *map(type, _NEED_EVERY_VALUE.values())):
+        if import_name(kind) == reference:
+            return kind
     raise NeedsImport(reference)

@@ -4,7 +4,7 @@ The choices are a study file. `last-run.json` names that file, and holds the key
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
@@ -29,9 +29,11 @@ class LastRun:
     choices: StudyFile  # it may have been edited since the run
     results: Results | None = None
     code: str = ""  # only ever shown
+    n_jobs: int | None = None
+    digests: dict[str, str] = field(default_factory=dict)  # of the datasets, as the run saw them
 
 
-def save_last_run(folder: Path, setup: Setup) -> None:
+def save_last_run(folder: Path, setup: Setup, n_jobs: int) -> None:
     """The only study file that is replaced is that of the run before, and only if nobody has edited it."""
     try:
         earlier = json.loads((folder / _RECORD).read_bytes())["study"].encode()
@@ -45,16 +47,21 @@ def save_last_run(folder: Path, setup: Setup) -> None:
         "file": path.name,
         "study": (text := setup.file.text_in(folder)),
         "code": setup.code(),
+        "n_jobs": n_jobs,
+        "digests": setup.digests,
         "folds": [[*cell, keys[cell]] for cell in product(setup.datasets, setup.learners)],
     }
     write_text(path, text)
     write_text(folder / _RECORD, json.dumps(record, indent=1) + "\n")
 
 
+def last_run_file(folder: Path) -> Path | None:
+    return next(filter(Path.is_file, (folder / name for name in (_RECORD, _VERSION_1, FILE_NAME))), None)
+
+
 def read_last_run(folder: Path) -> LastRun | None:
     """Return the panels' last run, or else that of `workbench run`, or None if there was none."""
-    path = next(filter(Path.is_file, (folder / name for name in (_RECORD, _VERSION_1, FILE_NAME))), None)
-    if path is None:
+    if (path := last_run_file(folder)) is None:
         return None
     if path.name == FILE_NAME:
         study = read_study(path)
@@ -72,7 +79,8 @@ def read_last_run(folder: Path) -> LastRun | None:
         store, cells = Store(folder), saved["folds"]
         folds = [fold for data, learner, keys in cells for fold in store.folds_of(data, learner, keys, ran)]
         results = Results(folds, {(data, learner): len(keys) for data, learner, keys in cells})
-        return LastRun(choices, _joined(results, ran), str(saved["code"]))
+        n_jobs, digests = int(saved.get("n_jobs", 0)) or None, dict(saved.get("digests", {}))
+        return LastRun(choices, _joined(results, ran), str(saved["code"]), n_jobs, digests)
     except _DAMAGE as error:
         raise ValueError(f"{path} cannot be read ({error}). Press Run: stored folds are reused.") from None
 

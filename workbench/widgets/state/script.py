@@ -9,6 +9,7 @@ import numpy as np
 
 import workbench
 from workbench.common.parameters import changed_parameters
+from workbench.evaluation.scope import Scope
 from workbench.experiments.identity import distribution_name
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.describing import import_name
@@ -24,6 +25,9 @@ def analysis_code(shown: Any, measure: str, alpha: float, calls: Iterable[str]) 
     if isinstance(shown, Results) and (failing := set(shown.failures["learner"])):
         learners = [name for name in learners if name not in failing]
         lines.append(f"results = results.select(learners={learners!r})  # the others fail")
+    if isinstance(shown, Results) and shown.folds():  # a baseline has no number of rules to be ranked by
+        lacking = Scope.of(shown.table(measure, strict=False)).lacking
+        learners = [name for name in learners if name not in lacking]
     if len(datasets) > 1 and len(learners) > 1:
         lines.append(f"print(results.friedman({measure!r}).verdict(alpha={alpha!r}))")
         lines.append(f"results.plot_ranks({measure!r}, alpha={alpha!r})")

@@ -41,6 +41,10 @@ class Setup:
             and not any(isinstance(learner, Unimported) for learner in self.learners.values())
         )
 
+    @property
+    def digests(self) -> dict[str, str]:
+        return {name: source.digest for name, source in self.datasets.items()}
+
     @cached_property
     def file(self) -> StudyFile:
         settings = {name: "none" if value is None else value for name, value in self.settings.items()}

@@ -1,8 +1,11 @@
 """Where a study's datasets come from, in a form that can be saved and written as code."""
 
 import hashlib
+import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -11,13 +14,17 @@ import numpy as np
 from workbench.common.files import StrPath, atomic_path
 from workbench.common.study_file import NOT_RECORDED, Table
 from workbench.data import Dataset, list_columns, load, make_synthetic, synthetic
+from workbench.data.arff.label_file import read_xml, xml_path
+from workbench.data.arff.rows import open_arff
 from workbench.data.by_name import names
+from workbench.data.opening import unpacked_name
 from workbench.experiments.identity import data_digest
 from workbench.experiments.study_file.building import Builder
 from workbench.experiments.study_file.describing import describe_dataset, is_complete
-from workbench.study.datasets import load_dataset
+from workbench.study.datasets import input_files, load_dataset
 from workbench.widgets.state.learners import offered
 
+_File = tuple[str, bytes]  # name and content
 _OF_THE_SPLIT = ("test", "groups")
 
 
@@ -30,15 +37,17 @@ class Source:
 
     data: Dataset
     table: Table = field(default_factory=dict)
+    stamps: object = None  # of its files, when they were read
 
     @classmethod
     def of(cls, table: Table, groups: Any = None) -> "Source":
         if NOT_RECORDED in table:
             raise ValueError("it existed only in Python.")
+        stamps = _stamps(table)
         loaded = load_dataset(table, Builder(offered), False, groups, progress=False)
         if not isinstance(data := loaded[0] if isinstance(loaded, tuple) else loaded, Dataset):
             raise ValueError("this is no dataset.")
-        return cls(data, table)
+        return cls(data, table, stamps)
 
     @classmethod
     def load(cls, source: StrPath, **options: Any) -> "Source":
@@ -54,7 +63,27 @@ class Source:
     @classmethod
     def _made(cls, data: Dataset) -> "Source":
         table = describe_dataset(data, data)
-        return cls(data, table if is_complete(table) else {})
+        return cls(data, table, _stamps(table)) if is_complete(table) else cls(data)
+
+    @cached_property
+    def digest(self) -> str:
+        return data_digest(self.data)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether its files have changed since they were read. If they are gone, the data still serves."""
+        return _stamps(self.table) not in (None, self.stamps)
+
+    def current(self, groups: Any = None) -> "Source":
+        """Return it as its files are now."""
+        if not self.is_stale:
+            return self
+        return Source.of(self.table, self.table.get("groups", groups)).named(self.data.name)
+
+    def is_from(self, path: Path, uploads: Path | None) -> bool:
+        """Say whether it was read from this file, or from an earlier upload of it."""
+        own = Path(self.table.get("source", ""))
+        return own == path or (own.name == path.name and own.parent.parent == path.parent.parent == uploads)
 
     def named(self, name: str) -> "Source":
         return replace(self, data=replace(self.data, name=name))
@@ -64,7 +93,7 @@ class Source:
         # ARFF would lose the groups, and which features are words; either way, test rows would leak.
         if self.table or self.data.groups is not None or self.data.texts:
             return self
-        path = folder.resolve() / "data" / f"{data_digest(self.data)}.arff"
+        path = folder.resolve() / "data" / f"{self.digest}.arff"
         if not path.exists():
             self.data.to_arff(path)
         return Source.load(path)
@@ -92,6 +121,14 @@ class Source:
         return f"{maker}({', '.join(arguments)})"
 
 
+def _stamps(table: Table) -> list[tuple[Path, int, int]] | None:
+    with suppress(ValueError, OSError):
+        if Path(table.get("source", "")).is_absolute():
+            found = {path: path.stat() for path in input_files(table, False)}
+            return [(path, stat.st_size, stat.st_ctime_ns + stat.st_mtime_ns) for path, stat in found.items()]
+    return None
+
+
 def _within(table: Table, folder: Path) -> Table:
     """Paths below the folder become relative, so that a study can move together with its data."""
     shorter = {"test": _within(table["test"], folder)} if "test" in table else {}
@@ -111,12 +148,13 @@ def offline_suite() -> dict[str, Source]:
 
 
 class Uploads:
-    """Keeps uploaded files. A Mulan XML may come with its ARFF file, before it or after it."""
+    """Keeps uploaded files. A Mulan XML of any name may come with its ARFF file, before it or after it."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._table: tuple[str, bytes] | None = None
-        self._xml: tuple[str, bytes] | None = None
+    def __init__(self, store: Path) -> None:
+        self.folder = store / "uploads"
+        self._table: _File | None = None
+        self._waiting: _File | None = None  # an XML that came alone, and so may be meant for the next file
+        self._has_served = False  # whether that XML fitted the file before it
 
     def receive(self, files: Mapping[str, bytes]) -> Path:
         """Write the files, and return the path of the one that holds the data."""
@@ -125,23 +163,41 @@ class Uploads:
         tables = [file for file in named if file not in xmls]
         if len(tables) > 1 or len(xmls) > 1:
             raise ValueError("Upload one dataset at a time: a table, or an ARFF file with its XML.")
-        if tables and self._table:
-            self._xml = None  # it belongs to the previous dataset
-        self._table, self._xml = next(iter(tables), self._table), next(iter(xmls), self._xml)
-        if self._table is None:
+        xml, table = next(iter(xmls), self._waiting), next(iter(tables), self._table)
+        is_optional = not xmls and self._has_served
+        self._table, self._waiting, self._has_served = table, None if tables else xml, False
+        if table and xml and _fits(xml, table):
+            self._has_served = True
+            return self._write([table, (xml_path(Path(table[0])).name, xml[1])])
+        if not (tables and table):
             raise ValueError(
                 "The XML file only names the labels. Now upload the ARFF file that it belongs to."
             )
-        return self._write([self._table, *filter(None, [self._xml])])
+        if xml and not is_optional:
+            raise ValueError(
+                f"{xml[0]} is not the label file of {table[0]}. Upload the right XML, or the data alone."
+            )
+        return self._write([table])
 
-    def _write(self, files: list[tuple[str, bytes]]) -> Path:
+    def _write(self, files: list[_File]) -> Path:
         # Named by content, the folder of a new upload never replaces what earlier results rest on.
         digest = hashlib.sha256(b"".join(hashlib.sha256(content).digest() for _, content in files))
-        folder = self._folder / "uploads" / digest.hexdigest()[:12]
+        folder = self.folder / digest.hexdigest()[:12]
         for name, content in files:
             with atomic_path(folder / name) as scratch:
                 scratch.write_bytes(content)
         return folder / files[0][0]
+
+
+def _fits(xml: _File, table: _File) -> bool:
+    """Say whether the table is an ARFF file that has all the labels of the XML."""
+    if unpacked_name(Path(table[0])).suffix.lower() != ".arff":
+        return False
+    with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
+        for name, content in (xml, table):
+            Path(folder, name).write_bytes(content)
+        with open_arff(Path(folder, table[0]), progress=False) as reader:
+            return {a.name for a in reader.header.attributes} >= set(read_xml(Path(folder, xml[0])).names)
 
 
 def suggest_labels(path: StrPath, separator: str | None = None) -> tuple[list[str], list[str], bool]:

@@ -2,23 +2,26 @@
 
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import product
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from sklearn.base import clone
 from traitlets import Any as AnyTrait
 from traitlets import Bool, Enum, Float, HasTraits, Instance, Int, TraitError, Unicode
 
+from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.files import StrPath, numbered, writing
 from workbench.common.study_file import StudyFile
 from workbench.experiments.comparison import FailedFoldsWarning
 from workbench.experiments.inputs import as_loaded, named_learners
 from workbench.experiments.results import Results
+from workbench.experiments.study_file.describing import describe
 from workbench.learners.registry import entry
 from workbench.study.importing import importing_from
 from workbench.study.plan import Plan, naming, prepare, read_study
@@ -27,10 +30,12 @@ from workbench.widgets.state.learners import STARTERS, Unimported, offered
 from workbench.widgets.state.saving import read_last_run, save_last_run
 from workbench.widgets.state.script import HANDED_IN, analysis_code
 from workbench.widgets.state.setup import SETTINGS, Setup, opened
-from workbench.widgets.state.sources import Source
+from workbench.widgets.state.sources import Source, Uploads
 
 DEFAULT_STORE = "workbench-runs"
+_OF_THE_RUN = ["results", "notice", "cancelling"]
 _PUBLISH_SECONDS = 1.0
+_LAST_TO_RUN: "WeakValueDictionary[Path, Study]" = WeakValueDictionary()  # by store
 
 
 class Study(HasTraits):
@@ -80,14 +85,22 @@ class Study(HasTraits):
         if unknown := settings.keys() - {*SETTINGS, "n_jobs", "measure", "alpha"}:
             raise ValueError(f"There is no setting {min(unknown)!r}. Choose from {', '.join(SETTINGS)}.")
         self.store = None if store is None else Path(store).expanduser().resolve()
-        self.job = Job()
+        earlier = _LAST_TO_RUN.get(self.store) if self.store else None
+        self._leader = earlier if earlier and earlier.job.busy else None
+        self.job: Job = self._leader.job if self._leader else Job()
+        self.job.observe(lambda _: setattr(self, "cancelling", False), "busy")
+        self.before_run: list[Callable[[], None]] = []  # each may refuse a run with a ValueError
         self.results_code = ""
         self._ran: dict[str, Any] = {}  # the study behind the results
+        self._digests: dict[str, str] = {}  # and its data
         self.folder = Path.cwd().resolve()  # what the paths of the study file are relative to
         self.others: dict[str, Any] = {}  # the keys of an opened file that have no control
         self.calls: dict[str, str] = {}  # for the script: what each panel last showed
         self._lacking: dict[str, str] = {}  # why a dataset or learner of that file is not here
-        self._restore()
+        if self._leader:
+            self._join(self._leader)
+        else:
+            self._restore()
         if isinstance(datasets, str | PathLike) and Path(datasets).suffix.lower() == ".toml":
             self.open(datasets)
             datasets = None
@@ -134,10 +147,22 @@ class Study(HasTraits):
         if isinstance(dataset, str | PathLike):
             dataset = Source.load(dataset, **options)
         source = dataset if isinstance(dataset, Source) else Source(as_loaded(dataset))
+        raise_if_cancelled()
         same = [own for own, other in self.datasets.items() if source.table and other.table == source.table]
         name = same[0] if same and not name else _free_name(name or source.data.name, self.datasets, same)
         self.datasets = {**self.datasets, name: source.named(name)}
         return name
+
+    def add_file(self, path: Path, **options: Any) -> str:
+        """Add a file in the place of an earlier reading or upload of it. Return its name."""
+        source, uploads = Source.load(path, **options), self.store and Uploads(self.store).folder
+        raise_if_cancelled()
+        path = path.expanduser().resolve()
+        for name, other in self.datasets.items():
+            if other.is_plain and other.is_from(path, uploads):
+                self.datasets = {**self.datasets, name: source.named(name)}
+                return name
+        return self.add_dataset(source)
 
     def remove_dataset(self, name: str) -> None:
         self.datasets = {own: source for own, source in self.datasets.items() if own != name}
@@ -182,13 +207,24 @@ class Study(HasTraits):
         if not self.learners:
             raise ValueError("There is no learner yet. Add one in the Learners panel.")
         if self.job.busy:
+            if self._leader and self._is_same_as(self._leader):  # the cell that started it was run again
+                return
             raise ValueError("A run is going on. Wait for it, or cancel it.")
-        self.cancelling, self.notice, setup = False, "", self.setup()
+        for check in self.before_run:
+            check()
+        if self._leader:
+            self._leader.unobserve(self._follow, _OF_THE_RUN)
+            self._leader = None
+        if self.store:
+            _LAST_TO_RUN[self.store] = self
+        self.notice, setup = "", self.setup()
         self.job.start(lambda: self._run(setup))
 
     def cancel(self) -> None:
         """Stop the running fits. The folds that have finished are kept."""
         self.cancelling = self.job.busy
+        if self._leader:
+            self._leader.cancel()
         self.job.cancel()
 
     def wait(self) -> Results:
@@ -201,7 +237,17 @@ class Study(HasTraits):
     @property
     def is_outdated(self) -> bool:
         """Whether the choices have changed since the run that the results come from."""
-        return bool(self.results_code) and self.setup().file.content != self._ran
+        if not self.results_code:
+            return False
+        return self.setup().file.content != self._ran or bool(self.changed_datasets())
+
+    def changed_datasets(self) -> list[str]:
+        """Return the datasets that are no longer what the results under their names were computed from."""
+        return [
+            name
+            for name, source in self.datasets.items()
+            if name in self._digests and (source.is_stale or source.digest != self._digests[name])
+        ]
 
     def script(self) -> str:
         """Return a short script that repeats the run and gives the same numbers."""
@@ -210,7 +256,7 @@ class Study(HasTraits):
         return f"{run}\n\n{analysis_code(shown, self.measure, self.alpha, self.calls.values())}\n"
 
     def _run(self, setup: Setup) -> None:
-        before = self._ran, self.results_code, self.results
+        before = self._ran, self._digests, self.results_code, self.results
         cells = product(setup.datasets, setup.learners)
         n_folds = 1 if "folds" in setup.others else setup.settings["folds"]
         blank = Results([], dict.fromkeys(cells, n_folds * setup.settings["repeats"]))
@@ -228,13 +274,15 @@ class Study(HasTraits):
                 )
         finally:
             if self.results is blank:  # a run that is refused takes no results away
-                self._ran, self.results_code, self.results = before
-            self.cancelling = False
+                self._ran, self._digests, self.results_code, self.results = before
 
     def _on_disk(self, setup: Setup) -> Setup:
-        if self.store is None:
-            return setup
-        written = {name: source.on_disk(self.store).named(name) for name, source in setup.datasets.items()}
+        """Read the files again that have changed, and write the data that has no file."""
+        written = {
+            name: source.current(setup.others.get("groups")) for name, source in setup.datasets.items()
+        }
+        if self.store:
+            written = {name: source.on_disk(self.store).named(name) for name, source in written.items()}
         now = self.datasets.items()
         self.datasets = {name: written[name] if own is setup.datasets.get(name) else own for name, own in now}
         return replace(setup, datasets=written)
@@ -247,7 +295,7 @@ class Study(HasTraits):
 
         def keep(_: object, results: Results) -> None:
             if not latest and self.store:  # by now the store knows this run's plan
-                save_last_run(self.store, setup)
+                save_last_run(self.store, setup, self.n_jobs)
             latest[:] = [results]
 
         def publish() -> None:
@@ -277,19 +325,46 @@ class Study(HasTraits):
         if results is not None and results is not self.results:
             if (code := setup.code()) != self.results_code:
                 self.calls.clear()
-            self._ran, self.results_code, self.results = setup.file.content, code, results
+            self._ran, self._digests = setup.file.content, setup.digests
+            self.results_code, self.results = code, results
+
+    def _join(self, leader: "Study") -> None:
+        """Take up a run that is going on in this store, as when its cell is run again."""
+        self.configure(**{name: getattr(leader, name) for name in (*SETTINGS, "n_jobs")})
+        self.folder, self.others = leader.folder, dict(leader.others)
+        self.datasets, self.learners = leader.datasets, leader.learners
+        leader.observe(self._follow, _OF_THE_RUN)
+        self._follow()
+
+    def _is_same_as(self, other: "Study") -> bool:
+        ours, theirs = self.setup(), other.setup()
+        learners = [{name: describe(own) for name, own in s.learners.items()} for s in (ours, theirs)]
+        return (ours.digests, ours.settings, learners[0]) == (theirs.digests, theirs.settings, learners[1])
+
+    def _follow(self, _: object = None) -> None:
+        if leader := self._leader:
+            self._ran, self._digests, self.results_code = leader._ran, leader._digests, leader.results_code
+            for name in _OF_THE_RUN:
+                setattr(self, name, getattr(leader, name))
 
     def _restore(self) -> None:
         try:
             if last := self.store and read_last_run(self.store):
                 self._take(last.choices)
+                self.n_jobs = last.n_jobs or self.n_jobs
                 if last.results is not None:
+                    self._digests = last.digests or self._digests_of(last.results)
                     ran = last.results.studies
                     is_whole = not self._lacking and ran == [last.choices]
                     self._ran = self.setup().file.content if is_whole else ran[0].content if ran else {}
                     self.results_code, self.results = last.code or self.setup().code(), last.results
         except ValueError as error:
             self.notice = str(error)
+
+    def _digests_of(self, results: Results) -> dict[str, str]:
+        """A fold names the data that was split, which for a fixed split is more than a study holds."""
+        whole = {n for n, source in self.datasets.items() if source.is_plain and "folds" not in self.others}
+        return {f.dataset: f.data_id for f in results.folds() if f.data_id and f.dataset in whole}
 
     def _take(self, study: StudyFile) -> None:
         setup, self._lacking = opened(study)

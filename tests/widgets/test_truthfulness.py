@@ -1,0 +1,254 @@
+"""The panels say what is so, whatever has been changed, clicked or broken meanwhile."""
+
+import os
+import signal
+import threading
+import time
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.dummy import DummyClassifier
+
+import workbench as wb
+from workbench.data import catalogue
+from workbench.widgets import DataPanel, ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, parts
+from workbench.widgets.panels import export
+from workbench.widgets.state.learners import BASE_LEARNERS, has_meka, name_of, presets
+from workbench.widgets.state.sources import Uploads
+
+
+@pytest.fixture(autouse=True)
+def small_pictures(monkeypatch):
+    monkeypatch.setattr(parts, "_RENDER_DPI", 20)
+
+
+def table(period):
+    return "x,a,b\n" + "".join(f"{i % 5}.5,{int(i % period == 0)},{i % 2}\n" for i in range(20))
+
+
+def arff(*labels):
+    header = "".join(f"@attribute {name} {{0,1}}\n" for name in labels)
+    return f"@relation r\n@attribute x numeric\n{header}@data\n1.5{',1' * len(labels)}\n".encode()
+
+
+def xml(label):
+    return f'<labels><label name="{label}"/></labels>'.encode()
+
+
+def press(panel, button):
+    button.click()
+    panel.job.wait()
+
+
+def add(panel, preset, **typed):
+    panel.preset.value = preset
+    for name, text in typed.items():
+        panel.form.inputs[name].control.value = text
+    panel.add.click()
+
+
+def test_results_of_a_file_that_has_changed_are_called_old_and_run_reads_it_again():
+    Path("t.csv").write_text(table(10))
+    study = Study([], {"most": DummyClassifier()}, folds=2, n_jobs=1)
+    study.add_dataset("t.csv", labels=["a", "b"])
+    study.run()
+    before = study.wait().table().iloc[0, 0]
+    assert not study.is_outdated and not Study().is_outdated and Study().n_jobs == 1
+    Path("t.csv").write_text(table(3))
+    for own in (study, Study()):
+        assert "Ready" in RunPanel(own).status.value
+        assert "from before t changed" in ResultsPanel(own).status.value
+    study.run()
+    fresh = wb.compare(study.learners, [wb.load("t.csv", labels=["a", "b"])], 2, progress=False)
+    assert study.wait().table().iloc[0, 0] == fresh.table().iloc[0, 0] != before
+    assert "Finished" in RunPanel(study).status.value
+
+
+def test_a_name_follows_the_settings_unless_it_was_typed():
+    assert [name_of(entry.make()) for entry in presets().values()] == list(presets())
+    panel = LearnersPanel(Study([], {"BOOMER label-wise": wb.Boomer(), "mine": wb.Boomer(n_rules=5)}))
+    for position in range(2):
+        panel.chosen.children[position].children[1].click()
+        panel.form.inputs["loss"].control.value = "example-wise"
+        panel.add.click()
+    add(panel, "BR", base="Naive Bayes")
+    panel.add.click()
+    assert "in the study already" in panel.message.value
+    assert list(panel.study.learners) == ["BOOMER example-wise", "mine", "BR (base=Naive Bayes)"]
+
+
+def test_an_open_edit_holds_up_run_and_ends_with_its_learner():
+    panel = LearnersPanel(Study(["weather"], {"mine": wb.Boomer()}))
+    panel.chosen.children[0].children[1].click()
+    panel.form.inputs["n_rules"].control.value = "7"
+    with pytest.raises(ValueError, match="changes to mine are not saved"):
+        panel.study.run()
+    panel.study.remove_learner("mine")
+    assert (panel.add.description, panel.name.value) == ("Add learner", "")
+
+
+def test_a_second_study_of_the_store_shows_the_run_and_can_cancel_it():
+    class Endless(DummyClassifier):
+        def fit(self, X, y):
+            time.sleep(600)
+
+    first = Study(["weather"], {"endless": Endless()}, folds=2)
+    first.run()
+    second = Study(["weather"], {"endless": Endless()}, folds=2)
+    second.run()
+    panel = RunPanel(second)
+    assert "Running" in panel.status.value and not panel.cancel.disabled
+    panel.cancel.click()
+    first.job.wait()
+    assert "Stopping" not in panel.status.value and not panel.start.disabled
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such signal")
+def test_a_worker_that_is_told_to_end_is_no_failure_of_its_learner():
+    class Ended(DummyClassifier):
+        def fit(self, X, y):
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    study = Study(["weather"], {"ended": Ended()}, folds=2, n_jobs=1)
+    study.run()
+    with pytest.raises(ValueError, match="stopped from outside"):
+        study.wait()
+    assert not list(study.store.rglob("*.failed.npz"))
+
+
+def test_an_xml_of_any_name_finds_its_arff_after_other_uploads(tmp_path):
+    uploads = Uploads(tmp_path)
+    uploads.receive({"old.arff": arff("p", "q")})
+    with pytest.raises(ValueError, match="Now upload the ARFF"):
+        uploads.receive({"names.xml": xml("b")})
+    assert wb.load(uploads.receive({"new.arff": arff("a", "b")})).label_names == ["b"]
+    assert wb.load(uploads.receive({"other.xml": xml("a")})).label_names == ["a"]
+    assert not list(uploads.receive({"next.arff": arff("c", "d")}).parent.glob("*.xml"))
+    with pytest.raises(ValueError, match=r"names\.xml is not the label file of next\.arff"):
+        uploads.receive({"next.arff": arff("c", "d"), "names.xml": xml("b")})
+
+
+def test_a_file_replaces_its_earlier_copy_and_keeps_its_options_to_itself():
+    panel = DataPanel(Study([], {}))
+    form = panel.file
+
+    def upload(name, content):
+        file = {"name": name, "type": "", "size": 0, "content": content, "last_modified": datetime.now(UTC)}
+        form.upload.value = (file,)
+        panel.job.wait()
+
+    for period, labels in ((10, ("a", "b")), (3, ("a",))):
+        upload("t.csv", table(period).encode())
+        form.labels.value, form.marks["decimal"].value = labels, "."
+        press(panel, form.add)
+    assert list(panel.study.datasets) == ["t"] and panel.study.datasets["t"].data.Y.sum() == 7
+    upload("u.arff", arff("a", "b"))
+    press(panel, form.add)
+    assert (panel.message.value, list(panel.study.datasets)) == ("", ["t", "u"])
+
+
+@pytest.mark.parametrize(
+    ("preset", "typed", "complaint"),
+    [
+        ("RAkEL", {"k": "0"}, "k must be"),
+        ("RAkEL disjoint", {"n_models": "4"}, "leave n_models unset"),
+        ("MEKA BR(J48)", {"base": "J84"}, "There is no classifier"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused_at_once(preset, typed, complaint):
+    if "MEKA" in preset and not has_meka():
+        pytest.skip("MEKA is not installed")
+    panel = LearnersPanel(Study([], {}))
+    add(panel, preset, **typed)
+    assert complaint in panel.message.value and not panel.study.learners
+
+
+@pytest.mark.parametrize("typed", ['["-k", "2"]', '"-k 2"', "-k 2"])
+def test_options_of_meka_may_be_typed_as_their_help_shows_them(typed):
+    form = wb.widgets.forms.ParameterForm(wb.interop.Meka("RAkEL"))
+    form.inputs["options"].control.value = typed
+    assert form.estimator()._method().options == ("-k", "2")
+
+
+def test_every_base_learner_takes_empty_cells_and_is_saved():
+    X = np.random.default_rng(0).random((20, 2))
+    Y, X[::3, 0] = (X > 0.5).astype(int), np.nan
+    learners = {name: wb.baselines.BinaryRelevance(base) for name, base in BASE_LEARNERS.items()}
+    for learner in learners.values():
+        assert learner.fit(X, Y).predict(X).shape == Y.shape
+    assert repr(Study(Study(["weather"], learners).save("s.toml")).learners) == repr(learners)
+
+
+def test_the_ranking_returns_to_all_datasets_after_a_look_at_the_folds(finished):
+    panel = ResultsPanel(finished.results)
+    panel.view.value = "Folds"
+    panel.dataset.value = finished.results.datasets[1]
+    panel.view.value = "Ranking"
+    assert panel.dataset.label == "(all datasets)"
+
+
+def test_rules_as_the_measure_leave_out_the_baseline_and_nothing_else(store):
+    study = Study(store=store, measure="n_rules")
+    panel = ExportPanel(study)
+    press(panel, panel.buttons["figures"])
+    assert panel.message.value == "" and "for lack of values: BR" in panel.files.value
+    assert {"ranks.pdf", "tradeoff.pdf"} <= {path.name for path in panel.written}
+    exec(study.script().partition("random_state=5)\n")[2], {"results": study.results})
+    for kind in (ResultsPanel, wb.widgets.SignificancePanel):
+        view = kind(study)
+        assert view.message.value == view.status.value == ""
+
+
+@pytest.mark.slow
+def test_what_an_export_leaves_out_is_said(finished, monkeypatch):
+    monkeypatch.setattr(export, "_DOWNLOAD_BYTES", 10)
+    whole = finished.results.select(finished.results.datasets[:2])
+    panel = ExportPanel(wb.Results(whole.folds()[:-1], {(f.dataset, f.learner): 3 for f in whole.folds()}))
+    press(panel, panel.buttons["figures"])
+    assert "ranks.pdf" in {path.name for path in panel.written}
+    assert "for lack of folds: BR" in panel.files.value and "Too large for a link" in panel.files.value
+
+
+@pytest.mark.parametrize("hangs", [False, True])
+def test_a_download_that_fails_or_hangs_leaves_the_panel_usable(hangs, tmp_path, monkeypatch):
+    asked, released = threading.Event(), threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.set()
+            released.wait(60 * hangs)
+            self.send_error(404)
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    file = {
+        "path": "g/g.arff",
+        "size": 9,
+        "sha256": "0" * 64,
+        "urls": [f"http://127.0.0.1:{server.server_port}"],
+    }
+    entries = {"garden": catalogue.entries()["flags"] | {"files": {"full": file, "xml": file}}}
+    monkeypatch.setattr(catalogue, "entries", lambda: entries)
+    monkeypatch.setattr(catalogue, "cache_folder", lambda: tmp_path)
+    for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(variable)
+    panel = DataPanel(Study([], {}))
+    download, panel.catalogue.name.value = panel.job, "garden"
+    try:
+        panel.catalogue.add.click()
+        assert asked.wait(60)
+        if hangs:
+            panel.cancel.click()
+        else:
+            download.wait()
+            assert "HTTP status 404" in panel.message.value
+        press(panel, panel.generator.add)
+    finally:
+        released.set()
+        download.wait()
+        server.shutdown()
+        server.server_close()
+    assert (panel.message.value, list(panel.study.datasets)) == ("", ["synthetic-conditional"])
