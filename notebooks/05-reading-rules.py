@@ -44,7 +44,7 @@ wb.compare(wb.SeCo(), train, folds=5, keep_models=True).recurring_rules(train, o
 
 # %%
 curve = wb.size_curve(wb.SeCo(), train)
-curve.plot()
+ax = curve.plot()
 
 # %% [markdown]
 # ## Putting in what we know
@@ -74,7 +74,7 @@ pd.read_sql(edited.to_sql("tickets", keep="note"), database)
 
 # %%
 boosted = wb.Boomer(head="single", n_rules=100, max_features=None, random_state=0).fit(train)
-boosted.explain(test, row=7).plot()
+ax = boosted.explain(test, row=7).plot()
 
 # %% [markdown]
 # The panel filters the rules, lists the tickets that one covers, and shows which features matter.
