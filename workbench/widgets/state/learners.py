@@ -54,9 +54,18 @@ def name_of(learner: Any) -> str:
         key=lambda pair: len(pair[1]),
         default=(type(learner).__name__, changed_parameters(learner)),
     )
-    bases = {repr(base): name for name, base in BASE_LEARNERS.items() if base is not None}
-    settings = ", ".join(f"{key}={bases.get(repr(value), value)}" for key, value in changes.items())
-    return f"{title} ({' '.join(settings.split())})" if settings else title
+    return f"{title} ({_settings(changes)})" if changes else title
+
+
+def _settings(parameters: dict[str, Any]) -> str:
+    bases = {repr(base): name for name, base in BASE_LEARNERS.items()}
+
+    def short(value: Any) -> object:
+        if not hasattr(value, "get_params"):
+            return value
+        return bases.get(repr(value)) or f"{type(value).__name__}({_settings(changed_parameters(value))})"
+
+    return ", ".join(f"{key}={short(value)}" for key, value in parameters.items())
 
 
 def is_automatic(name: str, learner: Any) -> bool:
