@@ -15,7 +15,7 @@
 # Is one learner better than another, or was it lucky? The usual answer ranks the learners on each of several
 # datasets. Friedman's test asks whether their mean ranks differ at all, and Nemenyi's test which pairs do.
 #
-# To work offline we take yeast and nine generated datasets. Those nine are of one family, so a verdict on them
+# To work offline we take yeast and nine generated datasets. Those are of one family, so a verdict on them
 # says little about other data. For a paper, use real ones: `wb.data.list_datasets()` has the names.
 
 # %% tags=["parameters"]
