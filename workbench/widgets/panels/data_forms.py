@@ -126,8 +126,12 @@ class FileForm(w.VBox):
         parts.show(False, self._choice)
         panel.on_change(self.upload, self._receive)
         panel.on_change(self.path, self._forget)
-        panel.on_change(self.marks["separator"], lambda _: self._opened and self._inspect(self._opened))
+        panel.on_change(self.marks["separator"], self._reopen)
         self.path.on_msg(lambda *_: self.read.click())  # its only message says that Enter was pressed
+
+    def _reopen(self, _: object) -> None:
+        if self._opened:
+            self._inspect(self._opened)
 
     def _forget(self, _: object = None) -> None:
         """Neither the last file nor its options may pass for the next one's."""
