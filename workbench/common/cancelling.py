@@ -27,6 +27,16 @@ def cancelled_by(event: Event | None) -> Iterator[None]:
         _events.reset(before)
 
 
+@contextmanager
+def not_cancelled() -> Iterator[None]:
+    """Let the block run to its end, for short work that turns a cancelled fit into a usable model."""
+    before = _events.set(())
+    try:
+        yield
+    finally:
+        _events.reset(before)
+
+
 def can_be_cancelled() -> bool:
     return bool(_events.get())
 

@@ -45,6 +45,8 @@ cdef class CodedFeatures:
     cdef Feature[::1] features
     cdef const double[::1] low, high  # the extreme values of each code
     cdef uint8_t[::1] cells
+    cdef const uint8_t[:, ::1] cells_by_row  # the same with a row per example, if `keep_by_row` was called
+    cdef bint has_cells_by_row
     cdef readonly const int32_t[::1] entry_rows, entry_codes
     cdef const int32_t* sets  # at each set's number: its size, and then its categories in ascending order
     cdef dict set_numbers

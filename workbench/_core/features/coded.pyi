@@ -17,6 +17,7 @@ class Operator(IntEnum):
     ALSO = 8
 
 class CodedFeatures:
+    def keep_by_row(self) -> None: ...
     n_rows: int
     n_features: int
     splittable: np.ndarray

@@ -39,6 +39,12 @@ cdef class CodedFeatures:
         self.splittable = np.flatnonzero(features["can_split"]).astype(np.int32)
         self.set_numbers, self.set_memory = {}, [np.empty(0, dtype=np.int32)]
 
+    def keep_by_row(self):
+        """Also store the columns by example, in which form a thin cover of a large table touches less memory."""
+        if len(self.cells):
+            self.cells_by_row = np.ascontiguousarray(np.reshape(self.cells, (-1, self.n_rows)).T)
+            self.has_cells_by_row = True
+
     @property
     def has_sets(self):
         """Whether any set has a number yet."""

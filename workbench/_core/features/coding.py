@@ -16,6 +16,7 @@ BINNINGS = {
     "equal-width": Binning.EQUAL_WIDTH,
 }
 MAX_EXAMPLES = 2**24  # float32 counts examples exactly up to here
+MANY_ROWS = 2**15  # with fewer, the columns stay in the cache
 CHUNK_VALUES = 2**21  # that a thread holds as float64 at once
 # With fewer categories, any set is one of them or all but one. More would take too much memory.
 FEWEST_FOR_SETS, MOST_FOR_SETS = 4, 4096
@@ -93,7 +94,10 @@ def code_features(
         features["can_split"] |= features["tests_missing"]
     else:
         features["tests_missing"] = 0
-    return CodedFeatures(n_rows, bins is not None, features, *arrays)
+    coded = CodedFeatures(n_rows, bins is not None, features, *arrays)
+    if n_rows >= MANY_ROWS and not n_label_features:  # whose cells change
+        coded.keep_by_row()
+    return coded
 
 
 def _spans(X: np.ndarray | sparse.csc_array) -> Iterator[slice]:

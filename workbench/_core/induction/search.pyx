@@ -39,6 +39,7 @@ cdef enum:
     SUM_BLOCK = 2048  # rows added one after another; longer sums are sums of such blocks, to keep float32 accurate
     HISTOGRAM_BLOCK = 32768  # the same for a histogram, whose bins share the rows
     BATCH_FLOATS = 4096  # candidates are rated in batches that fit the first-level cache
+    THIN = 16  # a cover of fewer than one example in this many reads its codes by row
     MIN_BATCH = 8
     MAX_BATCH = 256
     PARALLEL_WORK = 500000  # additions below which starting threads costs more than it saves
@@ -267,14 +268,19 @@ cdef void sum_columns(Search search, Cover cover, const Feature** columns, int n
     cdef size_t stride = search.histogram_size
     cdef Sum target = histograms
     cdef const uint8_t* cells[GROUP_SIZE]
+    cdef bint by_row = search.features.has_cells_by_row and cover.size < search.features.n_rows // THIN
+    cdef size_t cell_step = search.features.cells_by_row.shape[1] if by_row else 1
     for c in range(n):
-        cells[c] = &search.features.cells[columns[c].first_item]
+        if by_row:
+            cells[c] = &search.features.cells_by_row[0, columns[c].first_item // search.features.n_rows]
+        else:
+            cells[c] = &search.features.cells[columns[c].first_item]
     while row < cover.size:
         for c in range(n):
             clear_sums(shifted(target, c * stride), columns[c].n_codes + 1)
         end = min(cover.size, row + HISTOGRAM_BLOCK)
         while row < end:
-            search.statistics.fill_histograms(target, stride, cells, n, rows + row, min(step, end - row))
+            search.statistics.fill_histograms(target, stride, cells, cell_step, n, rows + row, min(step, end - row))
             row = min(end, row + step)
         if target.floats != histograms.floats:
             for c in range(n):

@@ -56,8 +56,8 @@ cdef class Statistics:
     # sums[g] = carry + the sum over rows[bounds[0]:bounds[g + 1]]; no group is empty. Advances the carry.
     cdef void cumulate_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups,
                               Sum carry, float* scratch) noexcept nogil
-    # Algorithm 10: adds each row to bin columns[c][row] of histogram c. Histograms lie `stride` floats apart.
-    cdef void fill_histograms(self, Sum bins, size_t stride, const uint8_t** columns, int n_columns,
+    # Algorithm 10: adds each row to bin columns[c][row * step] of histogram c. Histograms lie `stride` floats apart.
+    cdef void fill_histograms(self, Sum bins, size_t stride, const uint8_t** columns, size_t step, int n_columns,
                               const int32_t* rows, int n) noexcept nogil
     # Adds `sign` times each row to sums[i], in float64, for each i in indicators[starts[row]:starts[row + 1]].
     cdef void add_to_indicators(self, double* sums, double sign, const int64_t* starts, const int32_t* indicators,

@@ -57,9 +57,9 @@ cdef class Statistics:
             self.sum_groups(sums, rows, bounds, n_groups)
             cumulate(sums.floats, n_groups, sums.layout.width, carry.floats, scratch)
 
-    cdef void fill_histograms(self, Sum bins, size_t stride, const uint8_t** columns, int n_columns,
+    cdef void fill_histograms(self, Sum bins, size_t stride, const uint8_t** columns, size_t step, int n_columns,
                               const int32_t* rows, int n) noexcept nogil:
-        fill_histograms(bins.floats, stride, self.table, self.width, columns, n_columns, rows, n)
+        fill_histograms(bins.floats, stride, self.table, self.width, columns, step, n_columns, rows, n)
 
     cdef void add_to_indicators(self, double* sums, double sign, const int64_t* starts, const int32_t* indicators,
                                 const int32_t* rows, int n) noexcept nogil:

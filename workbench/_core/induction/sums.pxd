@@ -7,7 +7,7 @@ cdef extern from "sums.h" nogil:
     void sum_row_groups(float* sums, const float* table, int width, const int32_t* rows,
                         const int32_t* bounds, int n_groups)
     void fill_histograms(float* bins, size_t stride, const float* table, int width, const uint8_t** codes,
-                         int n_features, const int32_t* rows, int n)
+                         size_t step, int n_features, const int32_t* rows, int n)
     int pack_bins(float* sums, int32_t* codes, const float* bins, int n_bins, int width, int count_at,
                   bint cumulative, float* scratch)
     void cumulate(float* sums, int n, int width, float* carry, float* scratch)

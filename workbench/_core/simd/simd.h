@@ -177,6 +177,7 @@ INLINE int steps_that_prefetch(const int32_t *rows, int n) { return n && rows[n 
 #define WITH_WIDTH(width, call)                          \
     switch (width) {                                     \
     case 4: { enum { W = 4 }; call; break; }             \
+    case 8: { enum { W = 8 }; call; break; }             \
     case 16: { enum { W = 16 }; call; break; }           \
     case 32: { enum { W = 32 }; call; break; }           \
     case NARROW: { enum { W = NARROW }; call; break; }   \

@@ -82,7 +82,7 @@ KERNEL void sum_row_groups(float *sums, const float *table, int width, const int
 /* A row is loaded once and added to a bin of each feature. Those additions do not wait for each other, as
  * successive ones to the same bin do. */
 INLINE void fill_together(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
-                          int n_features, const int32_t *rows, int n) {
+                          size_t step, int n_features, const int32_t *rows, int n) {
     const uint8_t *columns[FILLED_TOGETHER];
     const int n_prefetching = steps_that_prefetch(rows, n);
     for (int f = 0; f < n_features; f++) columns[f] = codes[f];
@@ -93,8 +93,9 @@ INLINE void fill_together(float *bins, size_t stride, const float *table, int wi
         if (i < n_prefetching) {
             const size_t coming = (uint32_t)rows[i + AHEAD];
             PREFETCH(table + coming * width), PREFETCH(table + coming * width + width - 1);
+            if (step > 1) PREFETCH(columns[0] + coming * step);
         }
-        for (int f = 0; f < n_features; f++) bin[f] = bins + f * stride + (size_t)columns[f][row] * width;
+        for (int f = 0; f < n_features; f++) bin[f] = bins + f * stride + (size_t)columns[f][row * step] * width;
         if (width == 4) for (int f = 0; f < n_features; f++) add_halves(bin[f], bin[f], values);
         else for (int j = 0; j < width; j += LANES) {
             const vec part = load(values + j);
@@ -104,20 +105,20 @@ INLINE void fill_together(float *bins, size_t stride, const float *table, int wi
 }
 
 INLINE void fill_histograms_of(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
-                               int n_features, const int32_t *rows, int n) {
+                               size_t step, int n_features, const int32_t *rows, int n) {
     for (int f = 0; f < n_features; f += FILLED_TOGETHER, bins += FILLED_TOGETHER * stride) switch (n_features - f) {
-        case 1: fill_together(bins, stride, table, width, codes + f, 1, rows, n); break;
-        case 2: fill_together(bins, stride, table, width, codes + f, 2, rows, n); break;
-        case 3: fill_together(bins, stride, table, width, codes + f, 3, rows, n); break;
-        default: fill_together(bins, stride, table, width, codes + f, FILLED_TOGETHER, rows, n);
+        case 1: fill_together(bins, stride, table, width, codes + f, step, 1, rows, n); break;
+        case 2: fill_together(bins, stride, table, width, codes + f, step, 2, rows, n); break;
+        case 3: fill_together(bins, stride, table, width, codes + f, step, 3, rows, n); break;
+        default: fill_together(bins, stride, table, width, codes + f, step, FILLED_TOGETHER, rows, n);
     }
 }
 
 /* Algorithm 10: adds each given row to the bin that its code names, in histograms that lie `stride` apart.
- * A bin is a sum of `width` floats, and codes[f] has a byte per example. */
+ * A bin is a sum of `width` floats, and codes[f] has a byte per example, which lie `step` apart. */
 KERNEL void fill_histograms(float *bins, size_t stride, const float *table, int width, const uint8_t **codes,
-                            int n_features, const int32_t *rows, int n) {
-    WITH_WIDTH(width, fill_histograms_of(bins, stride, table, W, codes, n_features, rows, n))
+                            size_t step, int n_features, const int32_t *rows, int n) {
+    WITH_WIDTH(width, fill_histograms_of(bins, stride, table, W, codes, step, n_features, rows, n))
 }
 
 INLINE int pack_bins_of(float *restrict sums, int32_t *restrict codes, const float *restrict bins, int n_bins,

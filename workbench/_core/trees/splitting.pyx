@@ -160,7 +160,7 @@ cdef void try_histograms(Splitter s, const int* features, int n) noexcept nogil:
         info = &s.node.features.features[features[i]]
         columns[i] = &s.node.features.cells[info.first_item]
         memset(&s.bins[i * stride], 0, (info.n_codes + 1) * s.width * sizeof(float))
-    fill_histograms(&s.bins[0], stride, &s.table[0], s.width, columns, n, s.node.rows, s.node.size)
+    fill_histograms(&s.bins[0], stride, &s.table[0], s.width, columns, 1, n, s.node.rows, s.node.size)
     for i in range(n):
         try_thresholds(s, features[i], &s.bins[i * stride], False)
 

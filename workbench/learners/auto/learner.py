@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from workbench.common.cancelling import is_cancelled
+from workbench.common.cancelling import is_cancelled, not_cancelled
 from workbench.common.parameters import Count, Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
@@ -149,7 +149,8 @@ class AutoBoomer(AdditiveLearner):
             rough = summed_rules([candidate.rules for candidate in tried], factors)
             labelled = _completed(data, rough)
             folds = replace(folds, parts=[(_completed(part, rough), held) for part, held in folds.parts])
-        self.predictor_, self.decisions_ = tune(labelled, folds, blended(scores, factors))
+        with not_cancelled():
+            self.predictor_, self.decisions_ = tune(labelled, folds, blended(scores, factors))
         self._refit(tried, factors, data, booster)
 
     def _refit(self, tried: list[Candidate], factors: np.ndarray, data: Dataset, booster: Booster) -> None:

@@ -12,8 +12,11 @@ from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.sampling import count_features
 
 SIZES = 4_000, 40_000  # examples in small and in large data
+WIDTHS = 15, 200  # features in a narrow and in a wide table
+GLIMPSED = 60_000, 1_000_000  # examples between which a glimpse grows
 VOCABULARIES = 2_500, 20_000  # and words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
+MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
 MOST_SCORES = 600_000  # in all heads of a model for text
 SKETCHED_LABELS, BUCKETS = 72, 32  # with fewer labels, a sketch of this width saves too little
 LOGISTIC = ("label-wise", "example-wise")  # whose gains are chi-squared values where there is only noise
@@ -39,7 +42,7 @@ class Plan:
 def choose_bins(settings: BoostingSettings, data: Dataset) -> float | None:
     if settings.feature_bins is not None or settings.search == "exact":
         return settings.feature_bins
-    return round(_by_size(data, 32, 255))
+    return round(_by_size(data, 32, MOST_BINS))
 
 
 def choose_plan(settings: BoostingSettings, data: Dataset, features: CodedFeatures) -> Plan:
@@ -88,16 +91,19 @@ def _for_text(data: Dataset) -> Plan:
 
 
 def _for_tables(data: Dataset, has_columns: bool) -> Plan:
-    """More examples bear more rules, longer steps and a greedier search."""
+    """More examples bear more rules, longer steps and a greedier search.
+
+    Among many features the best condition owes more to chance, so the steps stay shorter there.
+    """
     few = count_features("log2", data.n_features)
     return Plan(
         n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / SIZES[1], 1) ** 0.15, -1)),
-        shrinkage=_by_size(data, 0.3, 0.55),
-        l2=_by_size(data, 1, 10),
-        max_features=min(round(_by_size(data, few, 2 * few + 2)), data.n_features),
+        shrinkage=_by_size(data, 0.3, _between(data.n_features, WIDTHS, 0.5, 0.33)),
+        l2=_by_size(data, 1, 6),
+        max_features=min(round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features),
         min_gain=_min_gain(data),
-        noise=_by_size(data, 1, 2.5) - 1,
-        glimpse_size=8192 if has_columns else 0,
+        noise=_by_size(data, 1, 2.25) - 1,
+        glimpse_size=int(_between(_size(data), GLIMPSED, 4096, 16384)) if has_columns else 0,
     )
 
 

@@ -26,6 +26,7 @@ FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the numb
 PATIENCE = 2  # worthless rules after which covering ends
 PARALLEL_WORK = 200_000  # stored values below which threads only fight over the interpreter
 SMALL_DATA = 2500  # examples; with more, the values of m that are tried grow
+LARGE_DATA = 200_000  # examples; with more, regrowing gains little, so only the best start gets it
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
 Gain = Annotated[float, Range(1e-6, 1e6)]
@@ -52,7 +53,7 @@ class Recipe(Options):
         Bodies grow by the m-estimate, with this m and two multiples of it in turn. Larger values prefer
         general conditions to pure ones.
     rounds : int, default=2
-        How often each rule is grown anew in the context of the others.
+        How often each rule is grown anew in the context of the others; half as often from 200,000 examples.
     label_gains : dict, optional
         Takes the place of `gain` for the labels that it names: `{"urgent": 5}` accepts five false alarms to
         find one more urgent example. Where that makes "relevant" the better guess, the default rule says so,
@@ -102,9 +103,12 @@ class RuleSetSearch:
         self.editor, self.m, self.tolerance = editor, m, tolerance
         self.bodies: list[Body] = []
 
-    def run(self, rounds: int) -> Self:
+    def start(self) -> Self:
         self.cover()
         self.prune()
+        return self
+
+    def improve(self, rounds: int) -> Self:
         for _ in range(rounds):
             before = self.bodies.copy()
             self.regrow()
@@ -263,12 +267,14 @@ def _learn_label(
     min_coverage = count_of(settings.min_coverage, len(known_weights))
     editor.start(is_positive, is_negative, gain=gain, cost=recipe.cost(weight), min_coverage=min_coverage)
     tolerance = ROUNDING * weight
-    rough = RuleSetSearch(editor, recipe.m, tolerance).run(rounds=0)
+    rough = RuleSetSearch(editor, recipe.m, tolerance).start()
     editor.cost = recipe.cost(rough.mistakes())  # a label whose mistakes stay many is noisy
     starts = recipe.starts(known_weights.sum())
-    searches = [RuleSetSearch(editor, m, tolerance).run(recipe.rounds) for m in starts]
-    totals = {search: search.total_value() for search in searches}
-    search = next(search for search in searches if totals[search] >= max(totals.values()) - tolerance)
+    searches = (RuleSetSearch(editor, m, tolerance).start() for m in starts)
+    if known_weights.sum() < LARGE_DATA:
+        search = _most_valuable([search.improve(recipe.rounds) for search in searches], tolerance)
+    else:
+        search = _most_valuable(list(searches), tolerance).improve(math.ceil(recipe.rounds / 2))
     rules = []
     for position, body in enumerate(search.bodies):
         right, wrong = editor.count(body, editor.everything)
@@ -276,6 +282,11 @@ def _learn_label(
         value = editor.value(body, search.context(position))
         rules.append(Found(label, body, editor.spell_out(body), precision, value))
     return sorted(rules, key=lambda rule: -rule.precision)  # the first rule that covers gives the probability
+
+
+def _most_valuable(searches: list[RuleSetSearch], tolerance: float) -> RuleSetSearch:
+    totals = {search: search.total_value() for search in searches}
+    return next(search for search in searches if totals[search] >= max(totals.values()) - tolerance)
 
 
 def _merged(
