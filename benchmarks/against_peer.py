@@ -21,7 +21,7 @@ GROUPS = {
     "dense": ["emotions", "birds", "yeast", "scene"],
     "sparse": ["medical-mulan", "enron", "bibtex"],
 }
-MORE = {"dense": ["image"], "sparse": ["slashdot", "ohsumed"]}
+MORE = {"dense": ["image", "flags", "cal500"], "sparse": ["slashdot", "ohsumed", "eukaryote-go", "reuters-k500"]}
 PREDICTED_ROWS = 10_000
 COUPLED = "logistic-non-decomposable"
 
@@ -54,7 +54,8 @@ def measure(case: Case, name: str, seed: int, n_rules: int) -> list[float]:
     """Return seconds to fit, seconds to predict and the loss: ours and then the peer's, for each."""
     train, test = wb.load(name, split="train"), wb.load(name, split="test")
     many = test.subset(np.arange(max(PREDICTED_ROWS, test.n_examples)) % test.n_examples)
-    ours, theirs = ({"n_rules": n_rules}, {"max_rules": n_rules}) if case.learner == "Boomer" else ({}, {})
+    is_sized = n_rules and case.learner == "Boomer"
+    ours, theirs = ({"n_rules": n_rules}, {"max_rules": n_rules}) if is_sized else ({}, {})
     model = getattr(wb, case.learner)(**ours, **case.ours, random_state=seed, n_jobs=1, progress=False)
     start = time.perf_counter()
     model.fit(train)
@@ -100,8 +101,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"{', '.join(CASES)} (default: all)")
     parser.add_argument("--seeds", type=int, default=3, help="(default: 3)")
-    parser.add_argument("--rules", type=int, default=1000, help="BOOMER's rules (default: 1000)")
-    parser.add_argument("--more", action="store_true", help="add image, slashdot and ohsumed")
+    parser.add_argument("--rules", type=int, default=0, help="BOOMER's rules (default: each side's own)")
+    parser.add_argument("--more", action="store_true", help="add seven more datasets")
     parser.add_argument("--only", nargs="+", metavar="DATASET", help="leave out the other datasets")
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import make_multilabel_classification
+from sklearn.datasets import make_classification, make_multilabel_classification
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -66,6 +66,12 @@ def counts() -> tuple:
     return cut(*make_multilabel_classification(75_000, 40, n_classes=10, length=120, random_state=0))
 
 
+def mixtures() -> tuple:
+    """Each label is a problem of its own, with clusters, on eight of the features."""
+    parts = [make_classification(100_000, 8, n_informative=5, weights=[0.7], random_state=k) for k in range(4)]
+    return cut(np.hstack([X for X, _ in parts]), np.column_stack([y for _, y in parts]))
+
+
 def catalogued(name: str) -> tuple:
     if not is_at_hand(name, "train"):
         data = wb.load(name)
@@ -78,12 +84,14 @@ TABLES = {
     "diamonds (seen)": diamonds,
     "flights (seen)": flights,
     "products (seen)": partial(products, 130_000, 50, 12, 0),
-    "counts": counts,
-    "wide": partial(products, 60_000, 200, 5, 1),
+    "counts (seen)": counts,
+    "wide (seen)": partial(products, 60_000, 200, 5, 1),
+    "mixtures": mixtures,
+    "middling": partial(products, 90_000, 90, 15, 3),
     "million": partial(products, 1_250_000, 20, 6, 2),
 }
 TEXTS = ["20ng (seen)", "ohsumed (seen)", "tmc2007-500 (seen)", "bibtex (seen)"]
-TEXTS += ["reuters-k500", "yahoo-science", "yahoo-reference", "langlog", "imdb"]
+TEXTS += ["reuters-k500", "yahoo-science (seen)", "yahoo-reference", "langlog", "imdb"]
 
 
 def race(title: str, rival, X, Y, X_test, Y_test) -> None:

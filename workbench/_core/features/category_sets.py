@@ -59,8 +59,13 @@ def stored_bodies(
     """`stored_body` for the bodies that begin at `starts`."""
     if not features.has_sets:
         return conditions, starts
-    bodies = [stored_body(conditions[first:end], features) for first, end in pairwise(starts)]
-    return np.concatenate([conditions[:0], *bodies], dtype=CONDITION), np.cumsum([0, *map(len, bodies)])
+    lengths, pieces, done = np.diff(starts), [], 0
+    sets_at = np.flatnonzero(np.isin(conditions["comparison"], SETS))
+    for rule in np.unique(np.searchsorted(starts, sets_at, side="right") - 1):  # the others stay as they are
+        body = stored_body(conditions[starts[rule] : starts[rule + 1]], features)
+        pieces += [conditions[done : starts[rule]], body]
+        lengths[rule], done = len(body), starts[rule + 1]
+    return np.concatenate([*pieces, conditions[done:]], dtype=CONDITION), np.append(0, lengths.cumsum())
 
 
 def _joined(tests: np.ndarray, features: CodedFeatures) -> np.ndarray:

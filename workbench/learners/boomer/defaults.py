@@ -95,15 +95,16 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
 
     Among many features the best condition owes more to chance, so the steps stay shorter there.
     """
+    by_width = partial(_between, data.n_features, WIDTHS)
     few = count_features("log2", data.n_features)
     return Plan(
         n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / SIZES[1], 1) ** 0.15, -1)),
-        shrinkage=_by_size(data, 0.3, _between(data.n_features, WIDTHS, 0.5, 0.33)),
-        l2=_by_size(data, 1, 6),
+        shrinkage=_by_size(data, 0.3, by_width(0.5, 0.28)),
+        l2=_by_size(data, 1, by_width(6, 20)),
         max_features=min(round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features),
         min_gain=_min_gain(data),
         noise=_by_size(data, 1, 2.25) - 1,
-        glimpse_size=int(_between(_size(data), GLIMPSED, 4096, 16384)) if has_columns else 0,
+        glimpse_size=int(_between(_size(data), GLIMPSED, by_width(4096, 8192), 16384)) if has_columns else 0,
     )
 
 
