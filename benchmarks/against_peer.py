@@ -21,7 +21,10 @@ GROUPS = {
     "dense": ["emotions", "birds", "yeast", "scene"],
     "sparse": ["medical-mulan", "enron", "bibtex"],
 }
-MORE = {"dense": ["image", "flags", "cal500"], "sparse": ["slashdot", "ohsumed", "eukaryote-go", "reuters-k500"]}
+MORE = {
+    "dense": ["image", "flags", "cal500"],
+    "sparse": ["slashdot", "ohsumed", "eukaryote-go", "reuters-k500"],
+}
 PREDICTED_ROWS = 10_000
 COUPLED = "logistic-non-decomposable"
 

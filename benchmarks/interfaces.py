@@ -34,7 +34,7 @@ from threadpoolctl import threadpool_limits
 from xgboost import DMatrix, XGBClassifier
 
 import workbench as wb
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 from workbench.evaluation.fold import Fold
 
 N_FEATURES, N_LABELS, N_LEARNERS, N_FOLDS = 20, 6, 10, 5

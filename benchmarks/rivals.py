@@ -68,7 +68,9 @@ def counts() -> tuple:
 
 def mixtures() -> tuple:
     """Each label is a problem of its own, with clusters, on eight of the features."""
-    parts = [make_classification(100_000, 8, n_informative=5, weights=[0.7], random_state=k) for k in range(4)]
+    parts = [
+        make_classification(100_000, 8, n_informative=5, weights=[0.7], random_state=k) for k in range(4)
+    ]
     return cut(np.hstack([X for X, _ in parts]), np.column_stack([y for _, y in parts]))
 
 

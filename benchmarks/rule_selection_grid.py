@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 import workbench as wb
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 
 
 def main() -> None:

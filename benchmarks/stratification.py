@@ -6,7 +6,7 @@ import numpy as np
 from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
 
 from workbench.data.schema import as_dataset
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 
 
 def seconds(function, *arguments, **keywords):

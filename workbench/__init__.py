@@ -4,7 +4,7 @@ import time
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 _IMPORTED_AT = time.time()  # source files edited after this may not be the code that runs
 
 # Public names load on first use, so that importing the package and `workbench --help` stay instant.
@@ -21,12 +21,12 @@ _HOMES = {
     "head_lattice": "workbench.learners.seco.lattice",
     "EarlyStopping": "workbench.learners.assembly",
     "PostOptimization": "workbench.learners.assembly",
-    "Thresholded": "workbench.experiments.thresholding",
-    "Tuned": "workbench.experiments.tuning",
-    "loss_trajectories": "workbench.experiments.trajectories",
-    "learning_curve": "workbench.experiments.curves",
-    "parameter_curve": "workbench.experiments.curves",
-    "size_curve": "workbench.experiments.size_curve",
+    "Thresholded": "workbench.experiments.tuning.thresholding",
+    "Tuned": "workbench.experiments.tuning.tuned",
+    "loss_trajectories": "workbench.experiments.curves.trajectories",
+    "learning_curve": "workbench.experiments.curves.sweeps",
+    "parameter_curve": "workbench.experiments.curves.sweeps",
+    "size_curve": "workbench.experiments.curves.size_curve",
     "Results": "workbench.experiments.results",
     "RuleSelection": "workbench.learners.selection.learner",
     "SeCo": "workbench.learners.seco.learner",

@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import workbench as wb
-from workbench.data.tickets import PLANTED_RULES
+from workbench.data.named.tickets import PLANTED_RULES
 
 
 @pytest.fixture(scope="module")

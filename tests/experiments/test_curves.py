@@ -7,7 +7,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
-from workbench.data.splits import split, with_less_training
+from workbench.data.splits.folds import split, with_less_training
 from workbench.experiments.comparison import FailedFoldsWarning
 
 QUIET = {"folds": 2, "progress": False}

@@ -4,7 +4,7 @@ from numpy.testing import assert_array_equal
 
 import workbench as wb
 from workbench.cli import main
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 from workbench.rules.judging.recurrence import recurrence
 
 

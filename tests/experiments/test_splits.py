@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, StratifiedK
 import workbench as wb
 from workbench.common.seeding import derive_seed
 from workbench.data.schema import as_dataset
-from workbench.data.splits import hold_out, split, with_groups
+from workbench.data.splits.folds import hold_out, split, with_groups
 
 
 def held_out(splits):

@@ -10,11 +10,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
 from workbench.data.schema import as_dataset
-from workbench.experiments.bootstrap import draw_counts
 from workbench.experiments.comparison import FailedFoldsWarning
+from workbench.experiments.curves.trajectories import loss_trajectories
 from workbench.experiments.identity import Description
-from workbench.experiments.trajectories import loss_trajectories
-from workbench.experiments.tuning import Tuned
+from workbench.experiments.tuning.bootstrap import draw_counts
+from workbench.experiments.tuning.tuned import Tuned
 
 TREE, DEPTHS = DecisionTreeClassifier(random_state=0), {"max_depth": [1, 2, 3, 8]}
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import workbench as wb
-from workbench.data.tickets import make_tickets
+from workbench.data.named.tickets import make_tickets
 
 STUMP = {"n_rules": 2, "max_conditions": 1, "max_features": None, "shrinkage": 1.0}
 LEARNERS = {

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import workbench as wb
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 from workbench.experiments.store import Store
 from workbench.thesis.procedures.decision_lists import describe_fit
 from workbench.thesis.procedures.timing import timed_fit

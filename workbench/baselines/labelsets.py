@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from workbench.data.dataset import Dataset
-from workbench.data.splits import distinct_labelsets
+from workbench.data.splits.folds import distinct_labelsets
 
 
 def disjoint_subsets(n_labels: int, k: int, rng: np.random.RandomState) -> list[tuple[int, ...]]:

@@ -83,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _held_out_quality(model: Any, data: "wb.Dataset", args: argparse.Namespace) -> str:
     """The saved model has seen every row, so the same learner is fitted again without some."""
-    from workbench.data.splits import split, with_groups
+    from workbench.data.splits.folds import split, with_groups
 
     data, n_folds = with_groups(data, args.groups), args.folds or FOLDS
     folds: Any = n_folds

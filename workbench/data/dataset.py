@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from workbench.common.files import StrPath
 from workbench.data import summary
-from workbench.data.duplicates import duplicate_share, row_ids
 from workbench.data.matrices import Matrix, dense, take_columns
+from workbench.data.splits.duplicates import duplicate_share, row_ids
 from workbench.data.tables.columns import Column, all_columns, feature_sources
 
 

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from workbench.common.files import StrPath, bundled
-from workbench.data import by_name as named
 from workbench.data import catalogue
 from workbench.data.arff.hierarchy import Edge, edges_of, hierarchy_of
 from workbench.data.arff.label_file import declared_labels, find_xml, read_xml
@@ -22,6 +21,7 @@ from workbench.data.labels import MEANINGS, Labels, hint, label_file, label_posi
 from workbench.data.matching import category_positions
 from workbench.data.matrix_files.libsvm import looks_like_libsvm, read_libsvm
 from workbench.data.matrix_files.matlab import read_matlab
+from workbench.data.named import names as named
 from workbench.data.opening import DataError, unpacked_name
 from workbench.data.provenance import remember
 from workbench.data.schema import Schema

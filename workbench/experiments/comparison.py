@@ -16,7 +16,7 @@ from workbench.common.cancelling import Cancelled, cancelled_by
 from workbench.common.files import StrPath
 from workbench.common.progress import progress_bar
 from workbench.common.study_file import StudyFile
-from workbench.data.splits import is_count, reusable
+from workbench.data.splits.folds import is_count, reusable
 from workbench.evaluation.fold import Fold
 from workbench.experiments.experiment import Experiment
 from workbench.experiments.inputs import named_learners, split_datasets

@@ -12,16 +12,16 @@ from sklearn.base import clone
 from workbench.common.seeding import derive_seed
 from workbench.common.study_file import StudyFile
 from workbench.data.dataset import Dataset
-from workbench.data.splits import Split
+from workbench.data.splits.folds import Split
 from workbench.evaluation.fold import Fold
-from workbench.experiments import bootstrap
 from workbench.experiments.identity import Description, digest
 from workbench.experiments.inputs import SplitDataset
 from workbench.experiments.results import Results
 from workbench.experiments.reuse import Reuse
 from workbench.experiments.store import Entry, Store
 from workbench.experiments.task import Task, failed
-from workbench.experiments.tuning import Tuned
+from workbench.experiments.tuning import bootstrap
+from workbench.experiments.tuning.tuned import Tuned
 from workbench.learners.base import RuleLearner
 
 

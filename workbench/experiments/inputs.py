@@ -17,12 +17,12 @@ from sklearn.model_selection import PredefinedSplit
 from workbench.common.listing import counted
 from workbench.data import load
 from workbench.data.dataset import Dataset
-from workbench.data.duplicates import duplicate_share, row_ids
 from workbench.data.schema import Schema, as_dataset
-from workbench.data.splits import Split, is_count, reusable, split, with_groups, with_less_training
+from workbench.data.splits.duplicates import duplicate_share, row_ids
+from workbench.data.splits.folds import Split, is_count, reusable, split, with_groups, with_less_training
 from workbench.experiments.identity import data_digest, digest
 from workbench.experiments.pipelines import DatasetWithTable, row_digests, table_for, with_table
-from workbench.experiments.tuning import Tuned
+from workbench.experiments.tuning.tuned import Tuned
 
 _SOURCES = (str, os.PathLike, Dataset)
 _TOO_UNLIKELY = 0.01

@@ -28,9 +28,9 @@ import pandas as pd
 from workbench.common.files import StrPath, atomic_path, write_text
 from workbench.common.study_file import StudyFile
 from workbench.evaluation.fold import Fold
-from workbench.experiments.bootstrap import GridFold
 from workbench.experiments.identity import digest
 from workbench.experiments.results import Results
+from workbench.experiments.tuning.bootstrap import GridFold
 
 FORMAT, VERSION = "workbench-results", 2
 MAX_FOLD_BYTES = 8 * 2**30

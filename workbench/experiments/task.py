@@ -15,12 +15,12 @@ from threadpoolctl import ThreadpoolController
 from workbench.common.seeding import global_seed, parameters_named, seeded
 from workbench.common.stopwatch import Stopwatch
 from workbench.data.dataset import Dataset
-from workbench.data.splits import Split
+from workbench.data.splits.folds import Split
 from workbench.data.tables.words import with_shared_words
 from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
-from workbench.experiments.bootstrap import GridFold, fit_grid
 from workbench.experiments.identity import ALWAYS_USED, describe_values, versions_of
+from workbench.experiments.tuning.bootstrap import GridFold, fit_grid
 from workbench.learners.base import RuleLearner
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.rules.judging.quality import quality_table

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from workbench.common.files import StrPath, remove, writing
 from workbench.data import write_arff_table
 from workbench.data.dataset import Dataset
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 from workbench.data.tables.words import with_shared_words
 from workbench.measures import Outcome
 

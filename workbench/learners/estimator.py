@@ -16,7 +16,7 @@ from workbench import measures
 from workbench.data.dataset import Dataset, Matrix
 from workbench.data.matrices import weight_vector
 from workbench.data.schema import Schema, as_dataset, has_names, named_labels
-from workbench.data.splits import in_row_order, with_groups
+from workbench.data.splits.folds import in_row_order, with_groups
 from workbench.data.tables.columns import column_names
 from workbench.data.tables.words import with_training_words
 from workbench.data.weights import counting_weights

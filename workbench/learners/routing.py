@@ -14,7 +14,7 @@ from sklearn.utils.metadata_routing import MetadataRequest, MetadataRouter, get_
 from sklearn.utils.validation import has_fit_parameter
 
 from workbench.data.dataset import Dataset
-from workbench.data.splits import is_count, split
+from workbench.data.splits.folds import is_count, split
 
 DEFAULT_FOLDS = 5  # what scikit-learn means by cv=None
 

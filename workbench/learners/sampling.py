@@ -9,7 +9,7 @@ from workbench._core.features.coded import CodedFeatures
 from workbench._core.induction.sampling import Sampler
 from workbench.common.parameters import count_of
 from workbench.data.dataset import Dataset
-from workbench.data.splits import strata
+from workbench.data.splits.folds import strata
 
 
 def make_sampler(

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from workbench.common.study_file import StudyFile, Table, at
-from workbench.data import Dataset, load, make_synthetic, synthetic
-from workbench.data.by_name import names
+from workbench.data import Dataset, load, make_synthetic
 from workbench.data.labels import listed
 from workbench.data.loading import source_files
+from workbench.data.named import synthetic
+from workbench.data.named.names import names
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.building import Builder, check_keys, is_plain_table
 from workbench.interop import read_experimenter, read_meka

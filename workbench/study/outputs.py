@@ -13,13 +13,13 @@ from matplotlib.figure import Figure
 from workbench import plots
 from workbench.common.files import file_stems, write_text
 from workbench.common.study_file import at
-from workbench.data.splits import is_count
+from workbench.data.splits.folds import is_count
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold_table import chosen_measures
 from workbench.evaluation.quantities import Wanted, quantity
 from workbench.evaluation.significance.statements import check_alpha
 from workbench.evaluation.tables import escaping
-from workbench.experiments.curves import Curve
+from workbench.experiments.curves.sweeps import Curve
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.building import Builder, check_keys, suggestion
 from workbench.plots.report import TITLE

@@ -15,9 +15,9 @@ from workbench.common.files import StrPath
 from workbench.common.study_file import StudyError, StudyFile, Table, at
 from workbench.data import Dataset
 from workbench.data.opening import open_lines
-from workbench.data.splits import STRATIFICATIONS, check_train_size, is_count, reusable
+from workbench.data.splits.folds import STRATIFICATIONS, check_train_size, is_count, reusable
 from workbench.experiments.comparison import compare
-from workbench.experiments.curves import TRAIN_SIZE, Curve, distinct, learning_curve, parameter_curve
+from workbench.experiments.curves.sweeps import TRAIN_SIZE, Curve, distinct, learning_curve, parameter_curve
 from workbench.experiments.inputs import split_datasets
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.building import (

@@ -10,7 +10,7 @@ from typing import Any
 from workbench.common.files import StrPath, file_stems
 from workbench.common.study_file import StudyFile, at
 from workbench.evaluation.quantities import Wanted
-from workbench.experiments.curves import Curve
+from workbench.experiments.curves.sweeps import Curve
 from workbench.experiments.results import Results
 from workbench.study.folder import OutputFolder
 from workbench.study.importing import Importer, importing_from

@@ -14,7 +14,7 @@ import pandas as pd
 import workbench as wb
 from workbench.common.files import StrPath
 from workbench.data import Dataset, catalogue
-from workbench.data.splits import Split, split
+from workbench.data.splits.folds import Split, split
 from workbench.experiments.results import Results
 from workbench.experiments.store import Store
 from workbench.interop.jars import find_jars

@@ -7,7 +7,7 @@ from scipy import sparse
 import workbench as wb
 from workbench._core.boosting.gradients import LOSS_NAMES, SurrogateLoss
 from workbench.data.schema import as_dataset
-from workbench.data.splits import hold_out
+from workbench.data.splits.folds import hold_out
 from workbench.rules.application import covered_examples
 
 VARIANTS = [

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import workbench as wb
 from workbench._core.boosting.gradients import LOSS_NAMES, SurrogateLoss
-from workbench.data.splits import hold_out
+from workbench.data.splits.folds import hold_out
 from workbench.learners.boomer import labelsets as sets
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*missing labels")

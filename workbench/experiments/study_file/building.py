@@ -23,7 +23,7 @@ from workbench.common.parameters import option_group, parameter_types
 from workbench.common.study_file import NOT_RECORDED, Table, at
 from workbench.data.labels import hint
 from workbench.experiments.inputs import named_learners
-from workbench.experiments.tuning import Tuned
+from workbench.experiments.tuning.tuned import Tuned
 from workbench.learners import registry
 from workbench.learners.estimator import MultiLabelClassifier
 

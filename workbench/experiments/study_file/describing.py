@@ -16,8 +16,8 @@ from workbench import measures
 from workbench.common.listing import shortened
 from workbench.common.parameters import changed_parameters
 from workbench.common.study_file import NOT_RECORDED, StudyFile, Table
-from workbench.data.by_name import names
 from workbench.data.dataset import Dataset
+from workbench.data.named.names import names
 from workbench.data.provenance import Provenance, provenance
 from workbench.experiments.identity import data_digest, distribution_name
 from workbench.experiments.inputs import SplitDataset, is_split

@@ -14,7 +14,7 @@ from workbench.common.cancelling import is_cancelled
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
-from workbench.data.splits import count_units, inner_folds
+from workbench.data.splits.folds import count_units, inner_folds
 from workbench.learners.auto.blend import brier_score
 from workbench.learners.boomer.settings import BoostingSettings
 from workbench.learners.boomer.training import boost

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from workbench import measures
 from workbench.data.dataset import Dataset
-from workbench.data.splits import distinct_labelsets
+from workbench.data.splits.folds import distinct_labelsets
 from workbench.learners.auto.blend import brier_score
 from workbench.learners.auto.candidates import InnerFolds
 from workbench.learners.auto.posterior import fit_factors, predictor_for

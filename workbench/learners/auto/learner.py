@@ -12,7 +12,7 @@ from workbench.common.cancelling import is_cancelled, not_cancelled
 from workbench.common.parameters import Count, Positive, Seed
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
-from workbench.data.splits import count_units
+from workbench.data.splits.folds import count_units
 from workbench.learners.additive import AdditiveLearner
 from workbench.learners.auto import candidates
 from workbench.learners.auto.blend import blend_weights, blended, summed_rules

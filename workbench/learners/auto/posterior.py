@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from workbench.data.dataset import Dataset
-from workbench.data.splits import distinct_labelsets
+from workbench.data.splits.folds import distinct_labelsets
 from workbench.learners.boomer import labelsets as sets
 from workbench.learners.boomer.predictor import Predictor
 

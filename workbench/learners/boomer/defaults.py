@@ -18,7 +18,7 @@ VOCABULARIES = 2_500, 20_000  # and words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
 MOST_SCORES = 600_000  # in all heads of a model for text
-SKETCHED_LABELS, BUCKETS = 72, 32  # with fewer labels, a sketch of this width saves too little
+SKETCHED_LABELS, BUCKETS = 72, 16  # with fewer labels, a sketch of this width saves too little
 LOGISTIC = ("label-wise", "example-wise")  # whose gains are chi-squared values where there is only noise
 
 
@@ -101,7 +101,9 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
         n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / SIZES[1], 1) ** 0.15, -1)),
         shrinkage=_by_size(data, 0.3, by_width(0.5, 0.28)),
         l2=_by_size(data, 1, by_width(6, 20)),
-        max_features=min(round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features),
+        max_features=min(
+            round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features
+        ),
         min_gain=_min_gain(data),
         noise=_by_size(data, 1, 2.25) - 1,
         glimpse_size=int(_between(_size(data), GLIMPSED, by_width(4096, 8192), 16384)) if has_columns else 0,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from workbench._core.boosting.gradients import SurrogateLoss
-from workbench.data.splits import distinct_labelsets
+from workbench.data.splits.folds import distinct_labelsets
 
 CHUNK_CELLS = 2**21  # bounds the memory for examples times labelsets
 MOST_ADOPTED = 256  # labelsets that incomplete rows are held against; each costs a pass over the rows

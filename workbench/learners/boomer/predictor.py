@@ -10,7 +10,7 @@ from sklearn.isotonic import IsotonicRegression
 
 from workbench._core.boosting.gradients import SurrogateLoss
 from workbench.data.dataset import Dataset
-from workbench.data.splits import count_units
+from workbench.data.splits.folds import count_units
 from workbench.learners.boomer import labelsets as sets
 from workbench.rules.storage import numbers, whole_numbers
 

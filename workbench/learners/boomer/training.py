@@ -17,7 +17,7 @@ from workbench.common.parameters import count_of
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema
-from workbench.data.splits import hold_out
+from workbench.data.splits.folds import hold_out
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags, weight_unit
 from workbench.learners.boomer.defaults import Plan, choose_bins, choose_plan, reweighs

@@ -11,7 +11,7 @@ from workbench._core.induction.search import Search
 from workbench.common.parameters import count_of
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset
-from workbench.data.splits import hold_out
+from workbench.data.splits.folds import hold_out
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags
 from workbench.learners.sampling import make_sampler

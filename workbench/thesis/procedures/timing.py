@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from workbench.data import Dataset
 from workbench.data.dataset import dense
 from workbench.data.schema import as_dataset
-from workbench.data.splits import Split
+from workbench.data.splits.folds import Split
 from workbench.measures import evaluate
 from workbench.thesis.claims import printed
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.data import Dataset
-from workbench.data.splits import split
+from workbench.data.splits.folds import split
 from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
 from workbench.thesis.drawing import draw_curves, draw_points, panels
 from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, published_split

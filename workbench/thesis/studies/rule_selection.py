@@ -8,8 +8,8 @@ import pandas as pd
 
 import workbench as wb
 from workbench.data import Dataset
-from workbench.data.splits import split
-from workbench.experiments.tuning import best
+from workbench.data.splits.folds import split
+from workbench.experiments.tuning.tuned import best
 from workbench.thesis.claims import Claim, SideBySide, listed, printed
 from workbench.thesis.drawing import draw_map, panels
 from workbench.thesis.procedures.selection_grid import grid_scores, held_out_scores, rules_of_label

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.data.synthetic import Dependence
+from workbench.data.named.synthetic import Dependence
 from workbench.thesis.claims import Claim, SideBySide, listed
 from workbench.thesis.drawing import draw_curves, drop_legend, panels
 from workbench.thesis.study import AS_PUBLISHED, Reproduction

@@ -9,7 +9,7 @@ import ipywidgets as w
 from workbench.common.listing import counted
 from workbench.data import list_datasets
 from workbench.data.matrix_files import libsvm
-from workbench.data.synthetic import NAMES
+from workbench.data.named.synthetic import NAMES
 from workbench.data.tables.reader import TABLE_SUFFIXES
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel

@@ -13,10 +13,11 @@ import numpy as np
 
 from workbench.common.files import StrPath, atomic_path
 from workbench.common.study_file import NOT_RECORDED, Table
-from workbench.data import Dataset, list_columns, load, make_synthetic, synthetic
+from workbench.data import Dataset, list_columns, load, make_synthetic
 from workbench.data.arff.label_file import read_xml, xml_path
 from workbench.data.arff.rows import open_arff
-from workbench.data.by_name import names
+from workbench.data.named import synthetic
+from workbench.data.named.names import names
 from workbench.data.opening import unpacked_name
 from workbench.experiments.identity import data_digest
 from workbench.experiments.study_file.building import Builder

@@ -13,7 +13,7 @@ from workbench.data.dataset import Dataset
 from workbench.evaluation.fold import Fold
 from workbench.experiments import fitting
 from workbench.experiments.identity import describe_values
-from workbench.experiments.tuning import Tuned, best
+from workbench.experiments.tuning.tuned import Tuned, best
 from workbench.measures import Outcome
 
 

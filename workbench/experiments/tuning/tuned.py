@@ -12,10 +12,10 @@ from sklearn.pipeline import Pipeline
 from workbench import measures
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset
-from workbench.data.splits import is_count, split
+from workbench.data.splits.folds import is_count, split
 from workbench.data.tables.words import with_shared_words
 from workbench.experiments import fitting
-from workbench.experiments.wrapper import Wrapper
+from workbench.experiments.tuning.wrapper import Wrapper
 from workbench.learners.routing import final_step
 from workbench.measures import Measure, Outcome
 

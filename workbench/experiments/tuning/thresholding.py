@@ -11,10 +11,10 @@ from workbench import measures
 from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset
-from workbench.data.splits import count_units, is_count, split
+from workbench.data.splits.folds import count_units, is_count, split
 from workbench.data.tables.words import with_shared_words
 from workbench.experiments import fitting
-from workbench.experiments.wrapper import Wrapper
+from workbench.experiments.tuning.wrapper import Wrapper
 from workbench.learners.thresholds import cardinality_threshold, label_thresholds, tuned_threshold
 from workbench.measures import Measure
 

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 import workbench
-from workbench.data.splits import check_train_size, reusable
+from workbench.data.splits.folds import check_train_size, reusable
 from workbench.evaluation.fold_table import one_dataset
 from workbench.evaluation.quantities import Wanted
 from workbench.experiments.comparison import compare

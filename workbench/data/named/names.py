@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from workbench.common.files import bundled
-from workbench.data import catalogue, synthetic, tickets
+from workbench.data import catalogue
 from workbench.data.arff.label_file import read_xml
 from workbench.data.arff.reader import read_arff, stack
 from workbench.data.dataset import Dataset
 from workbench.data.labels import Labels
+from workbench.data.named import synthetic, tickets
 from workbench.data.tables.reader import TableOptions, read_table
 
 _EMBEDDED = ("weather", "yeast")

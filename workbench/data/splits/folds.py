@@ -16,7 +16,7 @@ from sklearn import model_selection
 from workbench.common.listing import listing
 from workbench.common.seeding import derive_seed
 from workbench.data.dataset import Dataset
-from workbench.data.stratification import stratify_groups, stratify_rows
+from workbench.data.splits.stratification import stratify_groups, stratify_rows
 
 STRATIFICATIONS = ("iterative", "labelset", None)
 # These take one class per row, so they are given each row's labelset.

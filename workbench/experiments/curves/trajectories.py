@@ -9,11 +9,11 @@ from sklearn.base import clone
 
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset
-from workbench.data.splits import is_count
+from workbench.data.splits.folds import is_count
 from workbench.data.tables.words import with_training_words
 from workbench.experiments import fitting
 from workbench.experiments.inputs import aligned, as_loaded, named_learners
-from workbench.experiments.tuning import prefixes_are_models, staged
+from workbench.experiments.tuning.tuned import prefixes_are_models, staged
 from workbench.measures import Measure, evaluate, get
 
 

@@ -13,7 +13,7 @@ from workbench.common.files import StrPath
 from workbench.common.listing import counted
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset
-from workbench.data.splits import is_count, split, with_groups
+from workbench.data.splits.folds import is_count, split, with_groups
 from workbench.evaluation.quantities import quantity
 from workbench.experiments.comparison import compare
 from workbench.experiments.inputs import as_loaded

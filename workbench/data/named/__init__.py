@@ -1,0 +1,1 @@
+"""The datasets that load by name, and the generators among them."""
