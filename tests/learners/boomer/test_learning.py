@@ -100,7 +100,7 @@ def test_sums_over_many_rows_stay_accurate():
     model = boomer(n_rules=2, shrinkage=1.0, l2=1.0).fit(X, Y)
     p, covered = 1 / (1 + np.exp(-model.rules_.scores[0])), covered_examples(model.rules_, X)[1]
     newton_step = (Y[covered] - p).sum() / (covered.sum() * p * (1 - p) + 1)
-    not_by_chance = 1 - 1.5 / (newton_step * (Y[covered] - p).sum())
+    not_by_chance = 1 - 1.25 / (newton_step * (Y[covered] - p).sum())
     assert model.rules_.scores[1] == pytest.approx(newton_step * not_by_chance, abs=2e-5)
 
 
