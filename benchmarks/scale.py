@@ -95,7 +95,7 @@ def million() -> None:
 
 
 def sparse() -> None:
-    print("\nLarge sparse datasets, default settings")
+    print("\nLarge sparse datasets; BOOMER with 1000 rules")
     for name in ("imdb", "delicious", "yahoo-science"):
         cells = ("{}: {:.1f} s, {:.0f} MB".format(learner, *fit(name, learner)) for learner in LEARNERS)
         print(f"{name:15}" + "; ".join(cells), flush=True)

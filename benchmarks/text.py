@@ -21,8 +21,8 @@ import workbench as wb
 from workbench.data.catalogue import is_at_hand
 
 # Boomer's defaults for text were chosen on the first list.
-DEVELOPMENT = ["slashdot", "enron", "medical-mulan", "20ng", "ohsumed", "yahoo-science"]
-OTHERS = ["langlog", "bibtex", "reuters-k500", "tmc2007", "yahoo-computers", "yahoo-social"]
+DEVELOPMENT = ["slashdot", "enron", "medical-mulan", "20ng", "ohsumed", "yahoo-science", "bibtex"]
+OTHERS = ["langlog", "reuters-k500", "tmc2007", "yahoo-computers", "yahoo-social"]
 GOAL = 0.97
 
 

@@ -14,7 +14,8 @@ from workbench.learners.sampling import count_features
 SIZES = 4_000, 40_000  # examples in small and in large data
 WIDTHS = 15, 200  # features in a narrow and in a wide table
 GLIMPSED = 60_000, 1_000_000  # examples between which a glimpse grows
-VOCABULARIES = 2_500, 20_000  # and words in a small and a large vocabulary
+CORPORA = 100_000, 400_000  # documents times labels, in a small and in a large corpus
+VOCABULARIES = 2_500, 20_000  # words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
 MOST_SCORES = 600_000  # in all heads of a model for text
@@ -78,11 +79,12 @@ def _for_text(data: Dataset) -> Plan:
     That holds the more, the larger the vocabulary is, since its words are then rarer.
     """
     by_words = partial(_between, data.n_features, VOCABULARIES)
+    by_scores = partial(_between, _size(data) * data.n_labels, CORPORA)  # more of them fit more noise
     n_rules = min(max(by_words(22, 50) * math.sqrt(_size(data)), 400), 5000)
     return Plan(
         n_rules=int(round(min(n_rules, max(MOST_SCORES / data.n_labels, 250)), -1)),
-        shrinkage=by_words(0.45, 0.65),
-        l2=by_words(2, 0.4),
+        shrinkage=by_words(by_scores(0.52, 0.45), 0.65),
+        l2=by_words(by_scores(0.75, 2), 0.4),
         max_conditions=4,  # one more absent word always gains a little
         min_gain=_min_gain(data),
         min_contrast=5,

@@ -42,9 +42,9 @@ class Boomer(AdditiveLearner, BoostingSettings):
     n_rules : int or None, default=None
         The most rules, the default rule included. None is 1000 for a small table, and more for large ones.
     shrinkage : float or None, default=None
-        The learning rate. None is 0.3 to 0.55. Lower it and raise `n_rules` for a little more accuracy.
+        The learning rate. None is 0.28 to 0.65. Lower it and raise `n_rules` for a little more accuracy.
     l2 : float or None, default=None
-        Pulls the scores of rules that cover few examples towards zero. None is 1 to 10; noise needs more.
+        Pulls the scores of rules that cover few examples towards zero. None is 0.4 to 20; noise needs more.
     search : {"fast", "exact"}, default="fast"
         "fast" tries the thresholds between bins, and rates them by the Hessian's diagonal. It also tests
         for missing values, and for sets and ranges of categories. "exact" is the thesis's algorithm: every
@@ -63,7 +63,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
     head_threshold : float, default=0.1
         A partial head then takes each label that gains at least this share of what the best label gains.
     feature_bins : int, float or None, default=None
-        Section 7.2: bins per feature, or a share of its distinct values. None is 32 to 255 for the fast
+        Section 7.2: bins per feature, or a share of its distinct values. None is 32 to 224 for the fast
         search, and no binning for the exact one.
     feature_binning : {"quantile", "equal-frequency", "equal-width"}, default="quantile"
         The last two are the thesis's. "quantile" is equal-frequency binning in which a very common value
