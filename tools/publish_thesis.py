@@ -1,14 +1,14 @@
-"""Execute notebooks of notebooks/thesis, save them with their outputs, and copy their verdicts into the docs.
+"""Execute notebooks of notebooks/thesis, and save them with their outputs.
 
-In a checkout: `python tools/publish_thesis.py NAME ...`. Without names, only the docs change. A study with
-saved results is redrawn from them; with --scale it is run and saved first.
+In a checkout: `python tools/publish_thesis.py NAME ...`. A study is redrawn from its saved results; with
+--scale it is run and saved first, and each --set, such as `--set folds_run=2`, changes that scale's set-up.
 """
 
 import argparse
 import base64
 import io
+import json
 import os
-import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,6 @@ from workbench.thesis.picker import VARIABLE
 from workbench.thesis.study import STORE
 
 NOTEBOOKS = Path(__file__).resolve().parents[1] / "notebooks" / "thesis"
-DOCS = NOTEBOOKS.parents[1] / "docs" / "reproduction.md"
-_GENERATED = re.compile(r"(?<=<!-- generated: begin -->\n).*(?=<!-- generated: end -->)", re.DOTALL)
 _WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -42,19 +40,6 @@ def execute(name: str, folder: Path, scale: str | None = None) -> Any:
         if cell.cell_type == "code":
             cell.outputs = [_compact(output) for output in cell.outputs if _lasts(output)]
     return notebook
-
-
-def with_verdicts(page: str) -> str:
-    """Return the page with each saved notebook's scale and verdicts between its two marks."""
-    sections = []
-    for name in STUDIES:
-        cells = nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells
-        shown = {tag: cell.outputs[-1].data for cell in cells for tag in cell.metadata.get("tags", [])}
-        plan, verdicts = (shown[tag]["text/markdown"] for tag in ("plan", "verdicts"))
-        first = plan.partition("\n\n")[0]
-        link = f"[notebooks/thesis/{name}.ipynb](../notebooks/thesis/{name}.ipynb)"
-        sections.append(f"### {name}\n\n{first} {link}\n\n{verdicts}\n\n")
-    return _GENERATED.sub(lambda _: "\n" + "".join(sections), page)
 
 
 def _lasts(output: Any) -> bool:
@@ -76,26 +61,34 @@ def _compact(output: Any) -> Any:
     return output
 
 
+def _setting(text: str) -> tuple[str, Any]:
+    name, _, written = text.partition("=")
+    value = json.loads(written)
+    return name, tuple(value) if isinstance(value, list) else value
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(STUDIES))
+    parser.add_argument("names", nargs="+", metavar="NAME", help=", ".join(STUDIES))
     parser.add_argument(
         "--scale", choices=SCALES, help="by default the saved results, or each notebook's own"
     )
     parser.add_argument("--folder", type=Path, help="run here, to resume from its store; by default afresh")
+    parser.add_argument("--set", type=_setting, action="append", default=[], metavar="SETTING=JSON")
     args = parser.parse_args()
     if unknown := set(args.names) - STUDIES.keys():
         parser.error(f"there is no notebook {min(unknown)!r}")
+    if args.set and not (args.scale and all(STUDIES[name].saved_tables for name in args.names)):
+        parser.error("--set needs --scale, and studies that save their results")
     for name in args.names:
         print(f"Executing {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             folder, scale = args.folder or Path(scratch), args.scale
             if scale and STUDIES[name].saved_tables:
-                STUDIES[name](scale, store=folder / STORE).save()
+                STUDIES[name](scale, store=folder / STORE, **dict(args.set)).save()
                 scale = None
             notebook = execute(name, folder, scale)
         write_text(NOTEBOOKS / f"{name}.ipynb", nbformat.writes(notebook) + "\n")
-    write_text(DOCS, with_verdicts(DOCS.read_text(encoding="utf-8")))
 
 
 if __name__ == "__main__":

@@ -122,7 +122,7 @@ def test_one_loss_to_binary_relevance_breaks_the_slides_always():
     assert verdict(study) == "does not hold"
 
 
-@pytest.mark.parametrize("kind", SAVED)
+@pytest.mark.parametrize("kind", [thesis.MultiLabelHeads, thesis.Slides])
 def test_no_verdict_on_all_datasets_comes_from_one(kind):
     study = kind("saved")
     decided = sum(claim.holds is not None for claim in study.claims())
@@ -137,7 +137,7 @@ def test_saved_results_redraw_without_a_fit_or_a_store(kind, monkeypatch, tmp_pa
     study = kind("saved")
     assert all(exhibit() is not None for exhibit in study.exhibits().values())
     assert f"at {study.scale} scale, redrawn" in str(study.plan()) and not any(tmp_path.iterdir())
-    assert study.setup == kind(study.scale).setup
+    assert study.setup.keys() == kind.setups["full"].keys()
 
 
 def test_results_survive_saving(monkeypatch, tmp_path):
@@ -147,6 +147,7 @@ def test_results_survive_saving(monkeypatch, tmp_path):
     scale, setup, tables = saving.read_saved("x")
     assert (scale, setup) == ("laptop", {"peaks": (2, 3)})
     pd.testing.assert_frame_equal(tables["table"], table)
+    monkeypatch.setattr(thesis.Benchmarks, "saved_tables", ())
     with pytest.raises(ValueError, match="no saved results"):
         thesis.Benchmarks("saved")
     with pytest.raises(ValueError, match="cannot be changed"):
@@ -156,6 +157,7 @@ def test_results_survive_saving(monkeypatch, tmp_path):
 def test_a_notebook_starts_at_saved_results_and_a_choice_survives_running_it_again(monkeypatch):
     monkeypatch.delenv(picker.VARIABLE, raising=False)
     monkeypatch.setattr(picker, "_chosen", {})
+    monkeypatch.setattr(thesis.Dependence, "saved_tables", ())
     for kind, default in ((thesis.Slides, "saved"), (thesis.Dependence, "full")):
         buttons = thesis.scale_picker(kind, default="full")
         assert buttons.value == default

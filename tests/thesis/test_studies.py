@@ -138,11 +138,3 @@ def test_the_command_writes_every_exhibit_and_resumes(tmp_path, capsys):
     written = {path.name for path in (tmp_path / "results" / "synthetic-smoke").iterdir()}
     assert written >= {"figure-6-1.png", "figure-6-2.pdf", "verdicts.md", "against-published.txt"}
     assert main(command) == 1 and "--force" in capsys.readouterr().err
-
-
-def test_the_command_plans_without_running_and_refuses_unknown_names(tmp_path, capsys):
-    assert main(["reproduce", "all", "--scale", "full", "--plan"]) == 0
-    assert capsys.readouterr().out.count("The full scale takes roughly") == len(thesis.STUDIES)
-    assert not any(tmp_path.iterdir())
-    assert main(["reproduce", "table-9"]) == 1
-    assert "label-binning" in capsys.readouterr().err

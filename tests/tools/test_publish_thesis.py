@@ -11,16 +11,12 @@ ROOT = Path(__file__).parents[2]
 publish = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "publish_thesis.py")))
 
 
-def test_the_docs_give_the_verdicts_of_the_saved_notebooks():
-    page = (ROOT / "docs" / "reproduction.md").read_text(encoding="utf-8")
-    assert page == publish.with_verdicts(page), "Run: python tools/publish_thesis.py"
-    assert page.count("| Claim | Verdict | Evidence |") == len(STUDIES)
-
-
 @pytest.mark.parametrize("name", [name for name, study in STUDIES.items() if study.saved_tables])
 def test_a_saved_notebook_gives_the_verdicts_of_the_saved_results(name):
-    page = (ROOT / "docs" / "reproduction.md").read_text(encoding="utf-8")
-    assert str(STUDIES[name]("saved").verdicts()) in page, f"Run: python tools/publish_thesis.py {name}"
+    cells = nbformat.read(publish.NOTEBOOKS / f"{name}.ipynb", 4).cells
+    shown = {tag: cell.outputs[-1].data for cell in cells for tag in cell.metadata.get("tags", [])}
+    verdicts = str(STUDIES[name]("saved").verdicts())
+    assert shown["verdicts"]["text/markdown"] == verdicts, f"Run: python tools/publish_thesis.py {name}"
 
 
 @pytest.mark.parametrize("name", STUDIES)

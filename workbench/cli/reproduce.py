@@ -18,7 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="experiments, or all; without any, they are listed")
     add("--scale", choices=["saved", "smoke", "laptop", "full"], default="laptop", help="(default: laptop)")
-    add("--plan", action="store_true", help="only say what would be run, and for how long")
+    add(
+        "--plan",
+        action="store_true",
+        help="only say what would be run, and time short probes to say for how long",
+    )
     add(
         "--store",
         type=Path,
@@ -30,9 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--jobs", type=int, default=-1, metavar="N", help="worker processes (default: one per core)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
-    add(
-        "--download", action="store_true", help="also fetch the eight datasets that only the full scale needs"
-    )
+    add("--download", action="store_true", help="also fetch the eight large datasets, and those for --plan")
     add_force(parser)
 
 
@@ -41,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 
     if not args.names:
         for name, study in STUDIES.items():
-            print(f"{name:16}{study.title:38}{study('full').estimate()}")
+            print(f"{name:16}{study.title}")
         return 0
     if unknown := [name for name in args.names if name not in (*STUDIES, "all")]:
         raise ValueError(f"There is no experiment {unknown[0]!r}. Choose from {', '.join(STUDIES)}, or all.")
@@ -67,6 +69,8 @@ def run(args: argparse.Namespace) -> int:
             print(chosen.plan(), end="\n\n", flush=True)
             if not args.plan:
                 _reproduce(chosen, folder, args.force)
+            elif not chosen.is_saved:
+                print(chosen.estimate(), end="\n\n", flush=True)
     return 0
 
 

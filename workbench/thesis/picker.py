@@ -24,7 +24,7 @@ def scale_picker(study: type[Reproduction], default: Scale = "laptop") -> "Radio
     options |= {
         "smoke: seconds, on embedded and generated data": "smoke",
         "laptop: minutes, on real datasets": "laptop",
-        f"full: the published protocol. {study('full').estimate()}": "full",
+        "full: the published protocol, which can take days; study.estimate() says how long": "full",
     }
     chosen = _chosen.get(study.name) or os.environ.get(VARIABLE) or (SAVED if study.saved_tables else default)
     if chosen not in options.values():

@@ -1,6 +1,7 @@
 """What all reproductions share: scales, datasets, the store, and the form of their conclusions."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -20,6 +21,7 @@ from workbench.experiments.store import Store
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
 from workbench.thesis.claims import Claim, SideBySide, Text, markdown_table, verdict_tables
+from workbench.thesis.estimating import Part, duration, seconds_by_part
 from workbench.thesis.saving import Saved, read_saved, write_saved
 from workbench.thesis.tabulation import Tabulation, tabulate
 
@@ -36,6 +38,10 @@ ON_REQUEST = (
 AS_PUBLISHED: dict[str, Any] = {"search": "exact", "damping": False}
 
 
+class _NotAtHandError(LookupError):
+    """Ends an estimate that would have to fetch a dataset."""
+
+
 class Reproduction:
     """One experiment of the thesis. Creating it costs nothing: the first table or figure starts the run.
 
@@ -43,7 +49,7 @@ class Reproduction:
     ----------
     scale : {"saved", "smoke", "laptop", "full"}, default="laptop"
         "smoke" takes seconds on embedded and generated data, and only shows that the code runs. "laptop"
-        takes minutes on real datasets. "full" is the published protocol; see `plan` before you start it.
+        takes minutes on real datasets. "full" is the published protocol; see `estimate` before you start it.
         "saved" fits nothing: it takes the scale, set-up and results that ship with the package.
     store : path or None, default="thesis-runs"
         The folder that keeps finished work, so that a run resumes. None keeps nothing.
@@ -62,9 +68,9 @@ class Reproduction:
     title: ClassVar[str]
     setups: ClassVar[Mapping[Scale, Mapping[str, Any]]]  # "full" has every setting; the others, what differs
     departures: ClassVar[Sequence[str]] = ()  # from the thesis, at every scale
-    full_core_hours: ClassVar[float]  # extrapolated from short runs
     # The cached properties that hold all results. A study that names them can be saved and redrawn.
     saved_tables: ClassVar[Sequence[str]] = ()
+    _unprobed: set[str] | None = None  # during an estimate: the datasets that it passed over
 
     def __init__(
         self,
@@ -125,17 +131,39 @@ class Reproduction:
             return ["JRip needs Java, and the jars that `workbench jars` fetches."]
         return []
 
-    def estimate(self) -> str:
-        """Say roughly how long the full scale takes with the present workers."""
-        workers = len(self.client.nthreads()) if self.client else joblib.effective_n_jobs(self.n_jobs)
-        alone = f"The full scale takes roughly {_duration(self.full_core_hours)} on one core"
-        shared = f", or at best {_duration(self.full_core_hours / max(workers, 1))} on {workers} workers"
-        return f"{alone}{shared if workers > 1 else ''}."
+    def parts(self) -> Iterator[Part]:
+        """Yield the work of this set-up with a short probe for each part, on `dataset_names` and `load`."""
+        yield from ()
+
+    def estimate(self) -> Text:
+        """Time short probes, and say how long this set-up takes on this machine, without a store.
+
+        It fetches no dataset unless `download` is set.
+        """
+        probing = copy(self)
+        probing.store, probing.progress, probing._unprobed = None, False, set()
+        try:
+            seconds = seconds_by_part(probing.parts())
+        except _NotAtHandError:
+            seconds = {}
+        paragraphs = []
+        if seconds:
+            total = sum(seconds.values())
+            workers = len(self.client.nthreads()) if self.client else joblib.effective_n_jobs(self.n_jobs)
+            shared = f", or at best {duration(total / workers)} on {workers} workers" if workers > 1 else ""
+            paragraphs += [
+                markdown_table(["Part", "On one core"], [(k, duration(v)) for k, v in seconds.items()]),
+                f"By short probes, the run takes roughly {duration(total)} on one core{shared}.",
+            ]
+        if probing._unprobed:
+            names = ", ".join(sorted(probing._unprobed))
+            paragraphs.append(f"Not timed, since they must be fetched first (`--download`): {names}.")
+        return Text("\n\n".join(paragraphs) or "There is nothing to time.")
 
     def plan(self) -> Text:
         """Say what will be run, and how that differs from the thesis."""
         source = ", redrawn from saved results" * self.is_saved
-        parts = [f"**{self.title}**, at {self.scale} scale{source}. {self.estimate()}"]
+        parts = [f"**{self.title}**, at {self.scale} scale{source}."]
         if reductions := self.reductions():
             parts.append(markdown_table(["Reduced setting", "Full scale", "This run"], reductions))
         for heading, lines in (("Not run:", self.not_run()), ("At every scale:", self.departures)):
@@ -166,6 +194,8 @@ class Reproduction:
 
     def load(self, name: str, part: Any = None) -> Dataset:
         """Load a dataset, or its "train" or "test" part, cut to the set-up's number of `examples`."""
+        if self._passes_over(name, part):
+            raise _NotAtHandError(name)
         data, most = wb.load(name, part, progress=self.progress), self.setup.get("examples")
         if isinstance(most, int) and most < data.n_examples:
             data = data.subset(np.sort(np.random.default_rng(0).choice(data.n_examples, most, replace=False)))
@@ -175,7 +205,7 @@ class Reproduction:
         names = [name for name in self.setup[setting] if self._can_load(name)]
         if not names:
             raise ValueError(f"{self.name} has no dataset to run on. {' '.join(self.not_run())}".strip())
-        return names
+        return [name for name in names if not self._passes_over(name)]
 
     def folds(self, data: Dataset) -> list[Split]:
         """Return the stratified folds that are run. Running only some keeps the training sets' size."""
@@ -228,6 +258,13 @@ class Reproduction:
             return claim
         return replace(claim, holds=None, evidence=f"{claim.evidence}, on only {run} of {published} datasets")
 
+    def _passes_over(self, name: str, part: Any = None) -> bool:
+        if self._unprobed is None or self.download or name not in catalogue.entries():
+            return False
+        if is_absent := not catalogue.is_at_hand(name, part):
+            self._unprobed.add(name)
+        return is_absent
+
     def _can_load(self, name: str) -> bool:
         return self.download or name not in ON_REQUEST or catalogue.is_at_hand(name)
 
@@ -239,10 +276,3 @@ def _shown(value: Any) -> str:
     if len(items) > 8 and not isinstance(value[0], str):
         return f"{items[0]}, {items[1]}, …, {items[-1]} ({len(items)} values)"
     return f"all {len(items)}" if len(items) > 12 else ", ".join(items) or "none"
-
-
-def _duration(hours: float) -> str:
-    number, unit = (max(60 * hours, 1), "minute") if hours < 1 else (hours, "hour")
-    if hours >= 72:
-        number, unit = hours / 24, "day"
-    return f"{number:.0f} {unit}{'s' * (round(number) != 1)}"

@@ -58,7 +58,6 @@ class MultiLabelHeads(Reproduction):
 
     name = "heads"
     title = "Section 5.4: multi-label heads"
-    full_core_hours = 2
     saved_tables = ("tuned", "models", "by_lift", "examples", "yeast_counts")
     setups: ClassVar = {
         "full": {

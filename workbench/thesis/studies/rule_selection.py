@@ -39,7 +39,6 @@ class RuleSelection(Reproduction):
 
     name = "rule-selection"
     title = "Section 5.3: rule selection"
-    full_core_hours = 25
     setups: ClassVar = {
         "full": {
             "datasets": _NINE,

@@ -45,7 +45,6 @@ class Slides(Reproduction):
 
     name = "slides"
     title = "The slides: multi-label head rules"
-    full_core_hours = 4
     saved_tables = ("models",)
     setups: ClassVar = {
         "full": {
