@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import workbench as wb
-from workbench.cli.output import add_force, complain, print_tables, write_finished
+from workbench.cli.output import add_force, complain, print_tables
 from workbench.cli.reading import add_reading_arguments, input_files, read
-from workbench.common.files import WouldReplace, check_outputs, remove
+from workbench.common.files import WouldReplace, check_outputs, remove, write_finished
 from workbench.learners import registry
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import workbench as wb
-from workbench.cli.output import add_force, complain, write_finished
+from workbench.cli.output import add_force, complain
 from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
-from workbench.common.files import check_outputs
+from workbench.common.files import check_outputs, write_finished
 from workbench.common.listing import counted
 from workbench.learners import registry
 

@@ -5,12 +5,10 @@ import codecs
 import io
 import sys
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from workbench.common.files import WouldReplace, numbered, writing
 from workbench.common.symbols import in_ascii
 
 if TYPE_CHECKING:
@@ -19,16 +17,6 @@ if TYPE_CHECKING:
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace existing files, though never an input")
-
-
-def write_finished(wanted: Path, write: Callable[[Path], None], force: bool, inputs: list[Path]) -> Path:
-    """Write the outcome of long work, and return where. If the place is taken by now, use the next number."""
-    for place in numbered(wanted if wanted.name else wanted.resolve()):
-        with suppress(WouldReplace):
-            with writing(force, inputs):
-                write(place)
-            break
-    return place
 
 
 def print_tables(results: "Results", measures: Sequence[Any] | None = None) -> None:

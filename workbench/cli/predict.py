@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import workbench as wb
 from workbench.cli.output import add_force
 from workbench.cli.reading import SOURCE_HELP, add_reading_arguments, input_files, read
-from workbench.common.files import check_outputs, write_text, writing
+from workbench.common.files import check_outputs, writing
 
 if TYPE_CHECKING:
     from workbench.data import Dataset
@@ -29,6 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from workbench.experiments.predictions import csv_text, headline_scores, prediction_table
+
     output = args.output and args.output.expanduser()
     if output and output.suffix.lower() not in (".csv", ".arff"):
         raise ValueError(f"{output} must end in .csv or .arff.")
@@ -45,35 +47,18 @@ def run(args: argparse.Namespace) -> int:
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")  # as in a file: an identifier must stay what it is
-        print(_csv(data, values), end="")
-    _print_measures(data, predictions)
+        print(csv_text(prediction_table(data, values)), end="")
+    for title, value in headline_scores(data.Y, predictions).items():
+        print(f"{title}: {value:.2%}", file=sys.stderr)  # apart from the printed table
     return 0
 
 
 def _write(data: "Dataset", values: Any, path: Path, are_probabilities: bool) -> None:
+    from workbench.experiments.predictions import prediction_table, write_table
+
     if path.suffix.lower() == ".csv":
-        write_text(path, _csv(data, values))
+        write_table(prediction_table(data, values), path)
     elif are_probabilities:
         wb.interop.write_scores(data, values, path)
     else:
         wb.interop.write_predictions(data, values, path)
-
-
-def _csv(data: "Dataset", values: Any) -> str:
-    import pandas as pd
-
-    from workbench.evaluation.tables.escaping import spreadsheet
-
-    ids = pd.DataFrame(data.ids, index=range(len(values))).map(spreadsheet)
-    table = pd.concat([ids, pd.DataFrame(values, columns=data.label_names)], axis="columns")
-    return table.rename(columns=spreadsheet).to_csv(index=False, lineterminator="\n")
-
-
-def _print_measures(data: "Dataset", predictions: Any) -> None:
-    import numpy as np
-
-    if np.isnan(data.Y).all():
-        return
-    for measure in map(wb.measures.get, ("hamming_loss", "subset_01_loss", "micro_f1")):
-        value = measure(data.Y, predictions)
-        print(f"{measure.title}: {value:.2%}", file=sys.stderr)  # apart from the printed table

@@ -108,6 +108,16 @@ def numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
+def write_finished(wanted: Path, write: Callable[[Path], None], force: bool, inputs: list[Path]) -> Path:
+    """Write the outcome of long work, and return where. If the place is taken by now, use the next number."""
+    for place in numbered(wanted if wanted.name else wanted.resolve()):
+        with suppress(WouldReplace):
+            with writing(force, inputs):
+                write(place)
+            break
+    return place
+
+
 def file_stems(names: Iterable[str]) -> list[str]:
     """Turn users' names into parts of file names that are safe, and distinct in any letter case."""
     stems: dict[str, str] = {}

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MOST_SIZES = 30  # at which a larger model is measured, evenly on a logarithmic scale
 
 
-class _Shortener:
+class Shortener:
     """Cuts a fitted model down, by what its training data says alone."""
 
     def __init__(self, model: RuleLearner, train: Dataset) -> None:
@@ -37,8 +37,12 @@ class _Shortener:
     def fitting_in(self, n_conditions: Any) -> Any:
         return np.searchsorted(self.conditions, n_conditions, "right")
 
+    def kept(self, n_rules: int) -> np.ndarray:
+        """Return the positions of the rules that a model of this many has."""
+        return np.sort(self._order[:n_rules])
+
     def model(self, n_rules: int) -> RuleLearner:
-        kept = np.sort(self._order[:n_rules])
+        kept = self.kept(n_rules)
         return self._model._with(self._model.rules_.take(kept), kept)._renewed(self.train)
 
 
@@ -56,7 +60,7 @@ class SizeCurve:
 
     table: pd.DataFrame
     measure: measures.Measure
-    _shortener: _Shortener
+    _shortener: Shortener
 
     @property
     def suggested(self) -> int:
@@ -138,20 +142,20 @@ def size_curve(
     folds = folds if is_count(folds, 2) else [(part.train, part.test) for part in parts]
     results = compare(learner, data, folds, random_state=random_state, keep_models=True, **options)
     results.require_complete()
-    whole = _Shortener(seeded(learner, random_state).set_params(progress=progress).fit(data), data)
+    whole = Shortener(seeded(learner, random_state).set_params(progress=progress).fit(data), data)
     sizes = np.unique(np.append(0, whole.conditions))
     if len(sizes) > MOST_SIZES:
         wanted = np.geomspace(sizes[1], sizes[-1], MOST_SIZES - 1).round()
         sizes = np.unique(np.append(0, sizes[np.searchsorted(sizes, wanted)]))
 
-    def curve(shortener: _Shortener, rows: Dataset) -> list[float]:
+    def curve(shortener: Shortener, rows: Dataset) -> list[float]:
         models = (shortener.model(n_rules) for n_rules in shortener.fitting_in(sizes))
         return [measure.of(model._outcome(rows, measure)) for model in models]
 
     curves = []
     for model, part in zip(results.models(), parts, strict=True):
         test = model._aligned(data.subset(part.test))
-        curves.append(curve(_Shortener(model, data.subset(part.train)), test))
+        curves.append(curve(Shortener(model, data.subset(part.train)), test))
     held_out = pd.DataFrame(curves, columns=sizes)
     if held_out.isna().to_numpy().all():
         raise ValueError(f"{measure.name} is undefined on every fold.")
