@@ -67,6 +67,8 @@ def run(args: argparse.Namespace) -> int:
         if hasattr(model, "schema_"):  # also after Ctrl-C
             written = write_finished(output, model.save, args.force, inputs)
             print(*model.rules_[:RULES_SHOWN], sep="\n")
+            if len(model.rules_) > RULES_SHOWN:
+                print(f"... and {len(model.rules_) - RULES_SHOWN:,} more")
             size = (
                 f"{counted(len(model.rules_), 'rule')} with {counted(model.rules_.n_conditions, 'condition')}"
             )

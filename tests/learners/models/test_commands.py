@@ -18,7 +18,7 @@ def in_a_folder_with_the_weather_files(tmp_path, monkeypatch):
 
 def test_fit_then_predict_a_file_whose_labels_are_unknown(capsys):
     assert main(["fit", "train.arff", "--set", "n_rules=20", "loss=example-wise", "damping=false"]) == 0
-    assert "Wrote 20 rules" in capsys.readouterr().out
+    assert "... and 15 more\nWrote 20 rules" in capsys.readouterr().out
     model = wb.Boomer("example-wise", n_rules=20, damping=False, random_state=0).fit(wb.load("train.arff"))
     test = wb.load("test.arff")
     assert np.isnan(test.Y).all()
