@@ -126,7 +126,7 @@ class EnsembleOfPrunedSets(_Ensemble):
     min_count : int, default=3
         A labelset with fewer examples in a sample is rare.
     n_subsets : int, default=2
-        The most common subsets that stand in for a rare labelset.
+        At most this many common subsets stand in for a rare labelset.
 
     Attributes
     ----------

@@ -1,4 +1,4 @@
-"""Evaluation measures: `wb.measures`.
+"""Losses and scores of multi-label predictions.
 
 Each takes the true labels and the predictions or scores, with a row per example and a column per label.
 Cells whose true label is missing (NaN) are left out.

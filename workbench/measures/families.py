@@ -29,7 +29,7 @@ def jaccard(average: Average, *, empty: float | None = None) -> Measure:
 
 
 def f_beta(beta: float, average: Average, *, empty: float | None = None) -> Measure:
-    """Return the F-measure.
+    """Return the F-measure with any `beta` and averaging, as a measure.
 
     Parameters
     ----------

@@ -17,6 +17,8 @@ Needs = Literal["predictions", "scores", "probabilities"]
 class Measure:
     """An evaluation measure. Call it as `measure(Y, P)`, or pass it to scikit-learn as `scoring=`.
 
+    Called as a scorer, `measure(model, data)`, a loss comes back negated, because scikit-learn maximises.
+
     Attributes
     ----------
     name : str

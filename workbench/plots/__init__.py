@@ -1,4 +1,4 @@
-"""Figures and the HTML report: `wb.plots`.
+"""Figures and the HTML report.
 
 Each plot draws on `ax`, or on a new pyplot figure, returns its axes, and never shows them.
 """

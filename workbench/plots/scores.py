@@ -18,7 +18,7 @@ from workbench.plots import style
 def plot_scores(
     results: FoldTable, measure: Wanted = "hamming_loss", dataset: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """Draw one measure.
+    """Draw the learners' scores in one measure.
 
     For one dataset there is a row per learner, with its folds and their mean. For several there is a row
     per dataset, with each learner's mean. A value that lacks folds is marked as missing.

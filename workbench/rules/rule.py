@@ -56,7 +56,7 @@ class Condition:
 
 @dataclass(frozen=True)
 class Rule:
-    """`head ← body`.
+    """A rule `head ← body`, whose head applies to the examples that meet its conditions.
 
     Attributes
     ----------
