@@ -1,14 +1,19 @@
+import hashlib
 import os
 import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 import workbench as wb
+from workbench.common.files import bundled
+from workbench.data import catalogue
 from workbench.widgets import Study
 from workbench.widgets.state.sources import Source
 
@@ -45,6 +50,50 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def store(finished, tmp_path):
     return shutil.copytree(finished.store, tmp_path / "store")
+
+
+class Mirror(ThreadingHTTPServer):
+    """Serves the weather data on the loopback address, as the only dataset of `entries`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            fault, content = self.server.fault, self.server.files[self.path.rpartition(".")[2]]
+            self.server.asked.set()
+            self.server.released.wait(60 * (fault == "hangs"))
+            self.send_response(404 if fault == "absent" else 200)
+            self.send_header("Content-Length", len(content))
+            self.end_headers()
+            self.wfile.write({"cut": content[:9], "spoilt": content[::-1]}.get(fault, content))
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.fault, self.asked, self.released = None, threading.Event(), threading.Event()
+        self.files = {
+            kind: (bundled("datasets") / f"weather.{kind}").read_bytes() for kind in ("arff", "xml")
+        }
+        files = {side: self._file(side, "arff") for side in ("full", "train", "test")}
+        self.entries = {
+            "garden": catalogue.entries()["flags"] | {"files": files | {"xml": self._file("g", "xml")}}
+        }
+
+    def _file(self, stem, kind):
+        path, content = f"garden/{stem}.{kind}", self.files[kind]
+        urls = [f"http://127.0.0.1:{self.server_port}/{path}"]
+        return {
+            "path": path,
+            "size": len(content),
+            "sha256": hashlib.sha256(content).hexdigest(),
+            "urls": urls,
+        }
+
+
+@pytest.fixture
+def mirror():
+    with Mirror() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
 
 
 @contextmanager

@@ -120,7 +120,7 @@ def test_a_whole_study_in_jupyterlab(lab, user, tmp_path):
     with page.expect_file_chooser() as chooser:
         user.press(r"Upload.*")
     chooser.value.set_files(tmp_path / "mine.csv")
-    user.sees("The guess is 2 labels")
+    user.sees("big, odd. The labels are a guess.")
     user.press("Add this file")
     user.sees("2 datasets")
 
@@ -179,7 +179,7 @@ def test_enter_opens_the_typed_file(user, tmp_path):
         user.field("Path of a data file").fill(str(tmp_path / name))
         user.expect(user.button("Add this file")).to_be_hidden()
         user.field("Path of a data file").press("Enter")
-        user.expect(user.app.get_by_text(f"{name} has 3 columns")).to_be_visible()
+        user.expect(user.app.get_by_text(name, exact=True)).to_be_visible()
 
 
 @pytest.mark.slow

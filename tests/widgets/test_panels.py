@@ -1,5 +1,4 @@
 import re
-from datetime import UTC, datetime
 from html import unescape
 
 import ipywidgets as w
@@ -8,7 +7,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import workbench as wb
-from workbench.widgets import DataPanel, LearnersPanel, RulesPanel, Study, parts
+from workbench.widgets import LearnersPanel, RulesPanel, Study, parts
 from workbench.widgets.forms import ParameterForm
 from workbench.widgets.state.fields import fields_of
 from workbench.widgets.state.learners import presets
@@ -95,26 +94,6 @@ def test_the_slider_leads_from_hamming_to_subset_loss(finished):
         expected = {name: f"{100 * v:.2f}" for name, v in finished.results.table(measure).iloc[0].items()}
         assert {row[0]: row[2] for row in cells(panel.table)} == expected
     assert "'binomial', at=3)" in panel.study.script()
-
-
-def test_a_csv_is_uploaded_and_its_labels_are_chosen():
-    panel = DataPanel(Study([], {}))
-    content = b"x;a;b\n1,5;1;0\n2,5;0;1\n3,5;1;1\n"
-    file = {"name": "t.csv", "type": "", "size": 0, "content": content, "last_modified": datetime.now(UTC)}
-    panel.file.upload.value = (file,)
-    panel.job.wait()
-    assert panel.file.labels.value == ("a", "b")
-    for labels, complaint in (((), "Select the columns"), (("x", "a"), "is not 0/1"), (("b",), "")):
-        panel.file.labels.value = labels
-        panel.file.add.click()
-        panel.job.wait()
-        assert complaint in panel.message.value and bool(complaint) == bool(panel.message.value)
-    data = panel.study.datasets["t"].data
-    assert (data.label_names, data.X[:, 0].tolist()) == (["b"], [1.5, 2.5, 3.5])
-    panel.file.path.value = "absent.arff"
-    panel.file.read.click()
-    panel.job.wait()
-    assert "no such file" in panel.message.value
 
 
 def test_an_untouched_form_returns_its_preset_and_explains_every_field():

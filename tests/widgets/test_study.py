@@ -20,7 +20,7 @@ from workbench.widgets.state.export import KINDS, export
 from workbench.widgets.state.job import Job
 from workbench.widgets.state.learners import presets
 from workbench.widgets.state.script import code_of
-from workbench.widgets.state.sources import Uploads, offline_suite, suggest_labels
+from workbench.widgets.state.sources import Uploads, offline_suite
 
 
 def numbers(results):
@@ -168,11 +168,6 @@ def test_an_xml_finds_its_arff_in_any_order(tmp_path, order):
             assert kinds == "xml" and "Now upload the ARFF" in str(error)
     assert path.parent.parent == tmp_path / "uploads"
     assert wb.load(path).n_labels == 4
-
-
-def test_labels_are_guessed_from_the_binary_columns_at_one_end(tmp_path):
-    (tmp_path / "t.csv").write_text("x,flag,z,a,b\n1.5,0,7,1,no\n2.5,1,8,0,yes\n")
-    assert suggest_labels(tmp_path / "t.csv") == (["x", "flag", "z", "a", "b"], ["a", "b"], False)
 
 
 def test_the_offline_suite_is_large_enough_for_a_significant_result():

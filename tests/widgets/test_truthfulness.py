@@ -2,10 +2,7 @@
 
 import os
 import signal
-import threading
 import time
-from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +10,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import workbench as wb
-from workbench.data import catalogue
-from workbench.widgets import DataPanel, ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, parts
+from workbench.widgets import ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, parts
 from workbench.widgets.panels import export
 from workbench.widgets.state.learners import BASE_LEARNERS, has_meka, name_of, presets
 from workbench.widgets.state.sources import Uploads
@@ -131,25 +127,6 @@ def test_an_xml_of_any_name_finds_its_arff_after_other_uploads(tmp_path):
         uploads.receive({"next.arff": arff("c", "d"), "names.xml": xml("b")})
 
 
-def test_a_file_replaces_its_earlier_copy_and_keeps_its_options_to_itself():
-    panel = DataPanel(Study([], {}))
-    form = panel.file
-
-    def upload(name, content):
-        file = {"name": name, "type": "", "size": 0, "content": content, "last_modified": datetime.now(UTC)}
-        form.upload.value = (file,)
-        panel.job.wait()
-
-    for period, labels in ((10, ("a", "b")), (3, ("a",))):
-        upload("t.csv", table(period).encode())
-        form.labels.value, form.marks["decimal"].value = labels, "."
-        press(panel, form.add)
-    assert list(panel.study.datasets) == ["t"] and panel.study.datasets["t"].data.Y.sum() == 7
-    upload("u.arff", arff("a", "b"))
-    press(panel, form.add)
-    assert (panel.message.value, list(panel.study.datasets)) == ("", ["t", "u"])
-
-
 @pytest.mark.parametrize(
     ("preset", "typed", "complaint"),
     [
@@ -210,45 +187,3 @@ def test_what_an_export_leaves_out_is_said(finished, monkeypatch):
     press(panel, panel.buttons["figures"])
     assert "ranks.pdf" in {path.name for path in panel.written}
     assert "for lack of folds: BR" in panel.files.value and "Too large for a link" in panel.files.value
-
-
-@pytest.mark.parametrize("hangs", [False, True])
-def test_a_download_that_fails_or_hangs_leaves_the_panel_usable(hangs, tmp_path, monkeypatch):
-    asked, released = threading.Event(), threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            asked.set()
-            released.wait(60 * hangs)
-            self.send_error(404)
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    file = {
-        "path": "g/g.arff",
-        "size": 9,
-        "sha256": "0" * 64,
-        "urls": [f"http://127.0.0.1:{server.server_port}"],
-    }
-    entries = {"garden": catalogue.entries()["flags"] | {"files": {"full": file, "xml": file}}}
-    monkeypatch.setattr(catalogue, "entries", lambda: entries)
-    monkeypatch.setattr(catalogue, "cache_folder", lambda: tmp_path)
-    for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(variable)
-    panel = DataPanel(Study([], {}))
-    download, panel.catalogue.name.value = panel.job, "garden"
-    try:
-        panel.catalogue.add.click()
-        assert asked.wait(60)
-        if hangs:
-            panel.cancel.click()
-        else:
-            download.wait()
-            assert "HTTP status 404" in panel.message.value
-        press(panel, panel.generator.add)
-    finally:
-        released.set()
-        download.wait()
-        server.shutdown()
-        server.server_close()
-    assert (panel.message.value, list(panel.study.datasets)) == ("", ["synthetic-conditional"])

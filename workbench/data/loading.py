@@ -134,7 +134,9 @@ def load(
     return data
 
 
-def list_columns(path: StrPath, separator: str | None = None) -> pd.DataFrame:
+def list_columns(
+    path: StrPath, separator: str | None = None, *, header: bool | None = None, sheet: str | None = None
+) -> pd.DataFrame:
     """Describe a file's columns, so that labels can be chosen among them.
 
     The table has a row per column, indexed by name. `binary` says whether the column can be a label by
@@ -142,9 +144,9 @@ def list_columns(path: StrPath, separator: str | None = None) -> pd.DataFrame:
     every numeric attribute counts as not binary unless it is a declared label.
     """
     file = _existing(path, None)
-    match _format_of(file):
+    match format_of(file):
         case "table":
-            binary, declared = binary_columns(file, separator), set()
+            binary, declared = binary_columns(file, separator, header, sheet), set()
         case "ARFF":
             with open_arff(file) as reader:
                 found = declared_labels(file, reader.header)
@@ -169,7 +171,7 @@ def source_files(source: str, split: str | None, labels: object = None) -> list[
         ]
     else:
         files.append(path := _existing(source, split))
-        if _format_of(path) == "ARFF":
+        if format_of(path) == "ARFF":
             files.append(find_xml(path))
             with suppress(DataError), open_arff(path, progress=False) as reader:  # `load` reports faults
                 found = declared_labels(path, reader.header)
@@ -203,7 +205,7 @@ def _existing(source: StrPath, split: str | None) -> Path:
     )
 
 
-def _format_of(path: Path) -> Literal["table", "ARFF", "MATLAB", "LIBSVM"]:
+def format_of(path: Path) -> Literal["table", "ARFF", "MATLAB", "LIBSVM"]:
     suffix = unpacked_name(path).suffix.lower()
     if suffix == ".arff":
         return "ARFF"
@@ -246,7 +248,7 @@ def _read_file(
     progress: bool,
 ) -> Dataset:
     path = _existing(source, split)
-    if (form := _format_of(path)) == "table":
+    if (form := format_of(path)) == "table":
         return read_table(path, labels, options, like, progress)
     _refuse(replace(options, ids=(), features=(), text=()), f"the {form} file {path}")
     if form == "ARFF":

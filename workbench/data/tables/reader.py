@@ -116,9 +116,11 @@ def read_table(
     return Dataset(**fields, Y=found.Y, label_names=found.names, weights=np.ones(len(found.Y)), name=name)
 
 
-def binary_columns(path: Path, separator: str | None) -> dict[str, bool]:
+def binary_columns(
+    path: Path, separator: str | None, header: bool | None, sheet: str | None
+) -> dict[str, bool]:
     """Say of each named column whether it can be a label by itself."""
-    cells = _cells(path, Request(separator=separator), progress=False)
+    cells = _cells(path, Request(header=header, separator=separator, sheet=sheet), progress=False)
     present = {name: Values(cells, name).present for name in cells.names if name}
     return {
         name: bool(words) and all(meaning(w) is not None for w in words) for name, words in present.items()

@@ -10,9 +10,12 @@ from workbench import plots
 from workbench.data import Dataset
 from workbench.data.summary import column_lines
 from workbench.widgets import parts
-from workbench.widgets.panels.data_forms import AddingPanel, CatalogueForm, FileForm, GeneratorForm
-from workbench.widgets.state.job import Job
+from workbench.widgets.panels.data_forms import AddingPanel, CatalogueForm, GeneratorForm
+from workbench.widgets.panels.file_form import FileForm
+from workbench.widgets.state.sources import Source
+from workbench.widgets.state.wording import in_panel_words
 
+_FILE = "Your file"
 _COOCCURRENCES = {"Co-occurrence": "conditional", "Correlation": "correlation"}
 
 
@@ -21,11 +24,12 @@ class DataPanel(AddingPanel):
 
     title = "Data"
     purpose = "Choose the datasets on which the learners will be compared."
+    places_message = True
 
     def _build(self) -> list[w.Widget]:
-        self.job, self._just_added = self._watch_job(Job()), None
+        self.job, self._doing, self._just_added = self.new_job(), "", None
         self.catalogue, self.file, self.generator = CatalogueForm(self), FileForm(self), GeneratorForm(self)
-        self._forms = {"Catalogue": self.catalogue, "Your file": self.file, "Generate": self.generator}
+        self._forms = {"Catalogue": self.catalogue, _FILE: self.file, "Generate": self.generator}
         self.origin = w.ToggleButtons(options=list(self._forms))
         self.dataset = parts.field(w.Dropdown, "Look at")
         self.view = w.ToggleButtons(options=["Label frequencies", *_COOCCURRENCES])
@@ -38,37 +42,48 @@ class DataPanel(AddingPanel):
         self._watch(self.study, "datasets")
         adding = parts.styled(parts.card(self.origin, *self._forms.values(), self._waiting), "main")
         listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
-        return [parts.split(adding, listing), self._details]
+        return [parts.split(adding, listing), self.message, self.file.editor, self._details]
 
     def _refresh(self) -> None:
         datasets = self.study.datasets
         for title, form in self._forms.items():
             parts.show(title == self.origin.value, form)
-        self._loading.value = parts.note("Loading…")
+        self._loading.value = parts.note(self._doing)
         parts.show(self.job.busy, self._waiting)
         if datasets is not self._listed:
             self._listed = datasets
-            items = [self._item(name, source.data) for name, source in datasets.items()]
+            items = [self._item(name, source) for name, source in datasets.items()]
             parts.replace_children(self.chosen, items or [w.HTML(parts.text("No dataset yet. Add one."))])
         name, self._just_added = parts.offer(self.dataset, list(datasets), self._just_added), None
-        parts.show(datasets, self._details)
-        if datasets and not self.job.busy:
-            self.facts.value = _facts(datasets[name].data)
-            self.figure.value = _figure(datasets[name].data, self.view.value)
+        is_editing = self.origin.value == _FILE and self.file.draft is not None
+        self.file.refresh()
+        parts.show(is_editing, self.file.editor)
+        parts.show(datasets and not is_editing, self._details)
+        if datasets and not (self.job.busy or is_editing):
+            source = datasets[name]
+            self.facts.value = _facts(source.data) + parts.text(
+                source.test and "These are its training rows.", "help"
+            )
+            self.figure.value = _figure(source.data, self.view.value)
 
     def _abandon(self) -> None:
-        """A download from a silent server notices only at its time limit, so nothing waits for it."""
-        self.job.unobserve_all()
-        self.job.cancel()
-        self.job = self._watch_job(Job())
+        self.job = self.new_job(self.job)
         self.update()
 
-    def _item(self, name: str, data: Dataset) -> w.HBox:
-        sizes = parts.sizes(data.n_examples, data.n_features, data.n_labels)
+    def _item(self, name: str, source: Source) -> w.HBox:
+        data, test, groups = source.data, source.test, source.groups
+        facts = [parts.sizes(data.n_examples, data.n_features, data.n_labels)]
+        facts += [f"tested on {test.n_examples:,} others"] if test else []
+        facts += [f"grouped by {groups}" if isinstance(groups, str) else "grouped"] if groups else []
+        about = w.HTML(parts.text(name, "name") + parts.text("; ".join(facts), "help"))
+        is_file = source.path and source.path.is_file()
+        edit = [self.button("Edit", partial(self._edit, name), "quiet")] if is_file else []
         remove = self.button("Remove", partial(self.study.remove_dataset, name), "quiet")
-        return parts.styled(
-            w.HBox([w.HTML(parts.text(name, "name") + parts.text(sizes, "help")), remove]), "item"
-        )
+        return parts.styled(w.HBox([about, *edit, remove]), "item")
+
+    def _edit(self, name: str) -> None:
+        self.origin.value = _FILE
+        self.file.edit(self.study.datasets[name].table, name)
 
 
 def _facts(data: Dataset) -> str:
@@ -84,7 +99,8 @@ def _facts(data: Dataset) -> str:
         "missing values": f"{figures.missing_feature_values + figures.missing_label_values:,}",
     }
     tiles = (f"<div><b>{value}</b>{parts.text(name, 'help')}</div>" for name, value in facts.items())
-    decided = column_lines(data.columns).items() if data.decisions else ()
+    columns = data.columns.assign(reason=lambda own: own["reason"].map(in_panel_words))
+    decided = column_lines(columns).items() if data.decisions else ()
     lines = (parts.text(f"{title}: {line}", "help") for title, line in decided)
     return f'<div class="wb-facts">{"".join(tiles)}</div>{"".join(lines)}'
 

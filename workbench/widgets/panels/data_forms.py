@@ -1,61 +1,53 @@
-"""The three ways to add a dataset: from the catalogue, from a file, or from a generator."""
+"""Adding a dataset from the catalogue, or from a generator."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 
-from workbench.common.listing import counted
-from workbench.data import list_datasets
-from workbench.data.matrix_files import libsvm
+from workbench.data import catalogue, list_datasets
 from workbench.data.named.synthetic import NAMES
-from workbench.data.tables.reader import TABLE_SUFFIXES
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.job import Job
-from workbench.widgets.state.sources import Source, Uploads, offline_suite, suggest_labels
-
-_MARKS: dict[str, tuple[str, dict[str, Any]]] = {
-    "separator": ("Cell separator", {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|"}),
-    "decimal": ("Decimal mark", {"Point": ".", "Comma": ","}),
-    "tag_separator": ("Tag separator", {"Comma": ",", "Semicolon": ";", "Bar": "|", "Space": " "}),
-    "day_first": ("03/04/2024 is in", {"April": True, "March": False}),
-}
-_ROLES = {
-    "ids": "Identifiers",
-    "features": "Features that look like identifiers",
-    "nominal": "Categories",
-    "text": "Free text",
-}
-_ACCEPTED = ",".join([".arff", ".xml", *TABLE_SUFFIXES, ".mat", *libsvm.SUFFIXES, ".gz", ".bz2"])
+from workbench.widgets.state.sources import Source, offline_suite, with_standard_split
+from workbench.widgets.state.wording import in_panel_words
 
 
 class AddingPanel(Panel):
-    """What the forms need of the panel that shows them: a job on which to read data."""
+    """What the forms need of the panel that shows them: jobs on which to read data."""
 
     job: Job
+    _doing: str
     _just_added: str | None
 
-    def add_in_background(self, add: Callable[[], str]) -> None:
+    def add_in_background(self, add: Callable[[], str], doing: str = "Loading…") -> None:
         """Call `add`, which returns the name of a new dataset, and then show that dataset."""
+        self._doing = self._doing if self.job.busy else doing
         self.job.start(lambda: setattr(self, "_just_added", add()))
+
+    def new_job(self, abandoned: Job | None = None) -> Job:
+        """A download from a silent server notices only at its time limit, so nothing waits for it."""
+        if abandoned:
+            abandoned.unobserve_all()
+            abandoned.cancel()
+        return self._watch_job(Job())
 
 
 class CatalogueForm(w.VBox):
     def __init__(self, panel: AddingPanel) -> None:
-        self._panel, self._table = (
-            panel,
-            list_datasets().sort_values("at_hand", ascending=False, kind="stable"),
-        )
+        self._panel = panel
+        self._table = list_datasets().sort_values("at_hand", ascending=False, kind="stable")
+        self._table.loc["weather", "split"] = False  # its test rows have no labels
         self.name = parts.field(w.Select, "✓ at hand, ↓ to download", rows=7, layout={"width": "220px"})
         self.about = w.HTML()
+        self.split = w.Checkbox(description="Use its standard split", indent=False)
+        self.split.tooltip = "Train and test once on the published sets, instead of cross-validating"
         self.add = panel.button("Add", self._add, button_style="primary")
         self._list("yeast")
         panel.on_change(self.name, self._describe)
-        super().__init__(
-            [parts.split(self.name, parts.styled(parts.column(self.about, parts.row(self.add)), "grow"))]
-        )
+        panel.on_change(self.split, lambda _: self._describe(self.name.value))
+        details = parts.column(self.about, self.split, parts.row(self.add))
+        super().__init__([parts.split(self.name, parts.styled(details, "grow"))])
 
     def _list(self, chosen: str) -> None:
         marks = self._table["at_hand"].map({True: "✓", False: "↓"})
@@ -75,120 +67,37 @@ class CatalogueForm(w.VBox):
                 parts.text(entry.credit, "help"),
             ]
         )
-        self.add.description = (
-            "Add dataset" if entry.at_hand else f"Download {entry.megabytes:.1f} MB and add"
-        )
+        parts.show(entry.split, self.split)
+        download = self._download(name)
+        self.add.description = f"Download {download} and add" if download else "Add dataset"
+
+    def _is_split(self, name: str) -> bool:
+        return bool(self.split.value and self._table.at[name, "split"])
+
+    def _download(self, name: str) -> str:
+        """Say how much has to be fetched, if anything. The sides of a split are files of their own."""
+        if not self._table.at[name, "megabytes"]:
+            return ""
+        sides = ["train", "test"] if self._is_split(name) else [None]
+        lacking = [side for side in sides if not catalogue.is_at_hand(name, side)]
+        size = sum(file["size"] for side in lacking for file in catalogue.parts(name, side))
+        return f"{max(size / 1e6, 0.1):.1f} MB" if lacking else ""
 
     def _add(self) -> None:
         name = self.name.value
+        table = with_standard_split({"source": name}) if self._is_split(name) else {"source": name}
 
         def add() -> str:
-            added = self._panel.study.add_dataset(name)
-            self._table.loc[name, "at_hand"] = True
+            try:
+                added = self._panel.study.put_dataset(Source.of(table))
+            except ValueError as error:
+                raise ValueError(in_panel_words(error)) from error
+            if self._table.at[name, "megabytes"]:
+                self._table.loc[name, "at_hand"] = catalogue.is_at_hand(name)
             self._list(self.name.value)
             return added
 
-        self._panel.add_in_background(add)
-
-
-class FileForm(w.VBox):
-    def __init__(self, panel: AddingPanel) -> None:
-        self._panel, self._file, self._opened = panel, Path(), ""
-        self._declared: tuple[str, ...] = ()
-        self._uploads = panel.study.store and Uploads(panel.study.store)
-        self.upload = w.FileUpload(description="Upload", multiple=True, accept=_ACCEPTED)
-        self.path = parts.field(w.Text, "Path of a data file", "grow", placeholder="data/mine.csv")
-        self.read = panel.button("Open", lambda: self._inspect(self.path.value))
-        self.labels = parts.field(
-            w.SelectMultiple, "Label columns (Ctrl or Shift selects several)", "wide", rows=7
-        )
-        self.roles = {
-            name: parts.field(w.SelectMultiple, label, "wide", rows=4) for name, label in _ROLES.items()
-        }
-        self.marks = {
-            name: parts.field(w.Dropdown, label, "wide", options={"Detect": "", **choices})
-            for name, (label, choices) in _MARKS.items()
-        }
-        self.add = panel.button("Add this file", self._add, button_style="primary")
-        self._found = w.HTML()
-        self._choice = parts.column(self._found, self.labels, parts.row(self.add))
-        rare = parts.styled(w.Box([*self.marks.values(), *self.roles.values()]), "form")
-        hint = "Upload a Mulan XML together with its ARFF file. For a large file, give its path."
-        super().__init__(
-            [
-                parts.row(self.path, self.read, self.upload),
-                w.HTML(parts.text(hint, "help")),
-                self._choice,
-                parts.folded("Options for tables", rare),
-            ]
-        )
-        parts.styled(self, "column")
-        parts.show(False, self._choice)
-        panel.on_change(self.upload, self._receive)
-        panel.on_change(self.path, self._forget)
-        panel.on_change(self.marks["separator"], self._reopen)
-        self.path.on_msg(lambda *_: self.read.click())  # its only message says that Enter was pressed
-
-    def _reopen(self, _: object) -> None:
-        if self._opened:
-            self._inspect(self._opened)
-
-    def _forget(self, _: object = None) -> None:
-        """Neither the last file nor its options may pass for the next one's."""
-        parts.show(False, self._choice)
-        if self._opened:
-            self._opened = ""
-            for control in self.marks.values():
-                control.value = ""
-            for control in (self.labels, *self.roles.values()):
-                control.value, control.options = (), ()
-
-    def _receive(self, files: Any) -> None:
-        if not files:
-            return
-        self.upload.value = ()  # frees the bytes, and lets the same file be sent again
-        self._forget()
-        if not self._uploads:
-            raise ValueError("This study has no store to keep uploads in. Give the file's path instead.")
-        self.path.value = str(self._uploads.receive({file["name"]: bytes(file["content"]) for file in files}))
-        self._inspect(self.path.value)
-
-    def _inspect(self, typed: str) -> None:
-        parts.show(False, self._choice)
-        path = typed.strip().strip("\"'")  # file managers copy a path in quotes
-        if not path:
-            raise ValueError("Type the path of a file, or press Upload.")
-        self._opened = typed
-
-        def inspect() -> None:
-            columns, labels, declared = suggest_labels(path, self.marks["separator"].value or None)
-            if self._opened != typed:  # another path was typed meanwhile
-                return
-            self._file, self._declared = Path(path), tuple(labels) if declared else ()
-            for control in (self.labels, *self.roles.values()):
-                control.value, control.options = (), columns
-            self.labels.value = labels
-            advice = "Select its labels, or its one column of tags."
-            if labels:
-                count = counted(len(labels), "label")
-                advice = (
-                    f"It declares {count}." if declared else f"The guess is {count}: check the selection."
-                )
-            self._found.value = parts.text(
-                f"{self._file.name} has {len(columns):,} columns. {advice}", "name"
-            )
-            parts.show(True, self._choice)
-
-        self._panel.job.start(inspect)
-
-    def _add(self) -> None:
-        if not self.labels.value:
-            raise ValueError("Select the columns that hold the labels first.")
-        given = {name: control.value for name, control in self.marks.items() if control.value != ""}
-        given |= {name: list(control.value) for name, control in self.roles.items() if control.value}
-        if self.labels.value != self._declared:
-            given["labels"] = list(self.labels.value)
-        self._panel.add_in_background(lambda: self._panel.study.add_file(self._file, **given))
+        self._panel.add_in_background(add, f"{'Downloading' if self._download(name) else 'Loading'} {name}…")
 
 
 class GeneratorForm(w.VBox):

@@ -11,6 +11,7 @@ from workbench.evaluation.quantities import quantity
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
+from workbench.widgets.state.setup import Setup
 from workbench.widgets.state.views import cell_progress
 
 _STRATIFICATIONS = [("By label", "iterative"), ("By labelset", "labelset"), ("None", "")]
@@ -81,11 +82,7 @@ class RunPanel(Panel):
         elif study.job.busy:
             words = f"Running: {ended:,} of {planned:,} folds"
         elif results is None or study.is_outdated:
-            counts = {
-                "dataset": len(study.datasets),
-                "learner": len(study.learners),
-            } | ({} if "folds" in study.others else {"fold": study.folds * study.repeats})
-            words = f"Ready: {' × '.join(counted(n, noun) for noun, n in counts.items())}. Press Run."
+            words = f"Ready: {_extent(study.setup())}. Press Run."
             return parts.text(words, "lead") + parts.text("Below is the previous run." if results else "")
         elif ended < planned:
             words = f"Stopped after {ended:,} of {planned:,} folds. Press Run to resume."
@@ -94,6 +91,16 @@ class RunPanel(Panel):
                 f", and {ended - finished:,} failed." if ended > finished else "."
             )
         return f"{parts.text(words, 'lead')}<p></p>{parts.bar(finished, ended - finished, planned)}"
+
+
+def _extent(setup: Setup) -> str:
+    counts = {"dataset": len(setup.datasets), "learner": len(setup.learners)}
+    folds = set(map(setup.n_folds, setup.datasets))
+    if len(folds) == 1 and (n_folds := folds.pop()):
+        counts["fold"] = n_folds
+    fixed = [name for name, source in setup.datasets.items() if source.test]
+    words = " × ".join(counted(n, noun) for noun, n in counts.items())
+    return words + f", with the given split of {listing(fixed, 3, ' and ')}" * bool(fixed)
 
 
 def _failures(results: Results) -> str:

@@ -3,8 +3,11 @@
 import logging
 import threading
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from traitlets import Bool, HasTraits, Unicode
 
@@ -27,6 +30,27 @@ def sentence(error: BaseException) -> str:
         for f in traceback.extract_tb(error.__traceback__)[-1:]
     )
     return f"Unexpected {type(error).__name__}{place}: {error}. Run its code in a cell to see more."
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """Collect what this thread warns its user of, which Jupyter would show far from the panel."""
+    notes: list[str] = []
+    listening, usual = [threading.get_ident()], warnings.showwarning
+
+    def show(message: Warning | str, category: type[Warning], *place: Any, **options: Any) -> None:
+        if threading.get_ident() in listening and issubclass(category, UserWarning):
+            notes.append(str(message))
+        else:
+            usual(message, category, *place, **options)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = show
+        try:
+            yield notes
+        finally:
+            listening.clear()  # another thread's catch_warnings may put this hook back
 
 
 class Job(HasTraits):

@@ -13,7 +13,7 @@ from workbench.study.datasets import dataset_tables, located
 from workbench.study.plan import check_top_level
 from workbench.widgets.state.learners import NeedsImport, Unimported, offered
 from workbench.widgets.state.script import code_of
-from workbench.widgets.state.sources import Source
+from workbench.widgets.state.sources import Source, with_standard_split
 
 SETTINGS = ("folds", "stratify", "repeats", "random_state")
 _LEAVE_THE_NUMBERS_ALONE = {"n_jobs", "client", "store", "progress", "output", "curves"}
@@ -44,6 +44,12 @@ class Setup:
     @property
     def digests(self) -> dict[str, str]:
         return {name: source.digest for name, source in self.datasets.items()}
+
+    def n_folds(self, dataset: str) -> int | None:
+        """Return how often each learner is tested on it, unless an opened study's splitter decides that."""
+        if self.datasets[dataset].test is not None:
+            return self.settings["repeats"]
+        return None if "folds" in self.others else self.settings["folds"] * self.settings["repeats"]
 
     @cached_property
     def file(self) -> StudyFile:
@@ -96,6 +102,9 @@ def opened(study: StudyFile) -> tuple[Setup, dict[str, str]]:
                 learners[name] = Unimported(table)
     with at("datasets"):
         tables = [located(table, study) for _, table in dataset_tables(others.pop("datasets", None))]
+    if others.get("folds") == "predefined":
+        del others["folds"]
+        tables = [with_standard_split(t) if "source" in t and "test" not in t else t for t in tables]
     datasets = {}
     for table in tables:
         name = table.pop("name", None)

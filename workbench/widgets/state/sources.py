@@ -9,17 +9,17 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import numpy as np
-
 from workbench.common.files import StrPath, atomic_path
 from workbench.common.study_file import NOT_RECORDED, Table
-from workbench.data import Dataset, list_columns, load, make_synthetic
+from workbench.data import Dataset, load, make_synthetic
 from workbench.data.arff.label_file import read_xml, xml_path
 from workbench.data.arff.rows import open_arff
 from workbench.data.named import synthetic
 from workbench.data.named.names import names
 from workbench.data.opening import unpacked_name
-from workbench.experiments.identity import data_digest
+from workbench.data.splits.folds import with_groups
+from workbench.experiments.identity import data_digest, digest
+from workbench.experiments.inputs import split_datasets
 from workbench.experiments.study_file.building import Builder
 from workbench.experiments.study_file.describing import describe_dataset, is_complete
 from workbench.study.datasets import input_files, load_dataset
@@ -39,6 +39,8 @@ class Source:
     data: Dataset
     table: Table = field(default_factory=dict)
     stamps: object = None  # of its files, when they were read
+    test: Dataset | None = None
+    groups: str | list[Any] | None = None  # a column of identifiers, or a value per row
 
     @classmethod
     def of(cls, table: Table, groups: Any = None) -> "Source":
@@ -46,9 +48,13 @@ class Source:
             raise ValueError("it existed only in Python.")
         stamps = _stamps(table)
         loaded = load_dataset(table, Builder(offered), False, groups, progress=False)
-        if not isinstance(data := loaded[0] if isinstance(loaded, tuple) else loaded, Dataset):
+        data, test = loaded if isinstance(loaded, tuple) else (loaded, None)
+        if not isinstance(data, Dataset):
             raise ValueError("this is no dataset.")
-        return cls(data, table, stamps)
+        source = cls(data, table, stamps, test, groups if isinstance(groups, str | list) else None)
+        if not source.is_plain:
+            source.whole()  # refuses now what a run would refuse
+        return source
 
     @classmethod
     def load(cls, source: StrPath, **options: Any) -> "Source":
@@ -66,9 +72,17 @@ class Source:
         table = describe_dataset(data, data)
         return cls(data, table, _stamps(table)) if is_complete(table) else cls(data)
 
+    def whole(self) -> Dataset:
+        """Return what a run splits: the test rows below the training rows, with their groups."""
+        if self.test is None:
+            return with_groups(self.data, self.groups)
+        pair = {self.data.name: (self.data, self.test)}
+        return split_datasets(pair, "predefined", None, 1, self.groups, 0, learners=[])[0].data
+
     @cached_property
     def digest(self) -> str:
-        return data_digest(self.data)
+        whole = self.whole()
+        return data_digest(whole) if whole.groups is None else digest(data_digest(whole), whole.groups)
 
     @property
     def is_stale(self) -> bool:
@@ -81,10 +95,20 @@ class Source:
             return self
         return Source.of(self.table, self.table.get("groups", groups)).named(self.data.name)
 
-    def is_from(self, path: Path, uploads: Path | None) -> bool:
-        """Say whether it was read from this file, or from an earlier upload of it."""
-        own = Path(self.table.get("source", ""))
-        return own == path or (own.name == path.name and own.parent.parent == path.parent.parent == uploads)
+    @property
+    def path(self) -> Path | None:
+        """The file that it was read from, if any."""
+        path = Path(self.table.get("source", ""))
+        return path if path.is_absolute() else None
+
+    def supersedes(self, other: "Source", uploads: Path | None) -> bool:
+        """Say whether both are one dataset, though it may be read, split or uploaded anew."""
+        if not (self.path and other.path):
+            names = [own.options | {"source": own.table.get("source"), "split": ""} for own in (self, other)]
+            return bool(self.table) and names[0] == names[1]
+        are_uploads = self.path.parent.parent == other.path.parent.parent == uploads
+        is_same = self.path == other.path or (are_uploads and self.path.name == other.path.name)
+        return is_same and self.table.get("sheet") == other.table.get("sheet")
 
     def named(self, name: str) -> "Source":
         return replace(self, data=replace(self.data, name=name))
@@ -120,6 +144,10 @@ class Source:
             maker, argument = "wb.data.make_synthetic", synthetic.NAMES[argument]
         arguments = [repr(argument), *(f"{name}={value!r}" for name, value in self.options.items())]
         return f"{maker}({', '.join(arguments)})"
+
+
+def with_standard_split(table: Table) -> Table:
+    return table | {"split": "train", "test": {"source": table["source"], "split": "test"}}
 
 
 def _stamps(table: Table) -> list[tuple[Path, int, int]] | None:
@@ -169,7 +197,7 @@ class Uploads:
         self._table, self._waiting, self._has_served = table, None if tables else xml, False
         if table and xml and _fits(xml, table):
             self._has_served = True
-            return self._write([table, (xml_path(Path(table[0])).name, xml[1])])
+            return self.keep([table, (xml_path(Path(table[0])).name, xml[1])])
         if not (tables and table):
             raise ValueError(
                 "The XML file only names the labels. Now upload the ARFF file that it belongs to."
@@ -178,12 +206,14 @@ class Uploads:
             raise ValueError(
                 f"{xml[0]} is not the label file of {table[0]}. Upload the right XML, or the data alone."
             )
-        return self._write([table])
+        return self.keep([table])
 
-    def _write(self, files: list[_File]) -> Path:
+    def keep(self, files: list[_File]) -> Path:
+        """Write files into one folder, and return the path of the first."""
+        files = [(PureWindowsPath(name).name, content) for name, content in files]
         # Named by content, the folder of a new upload never replaces what earlier results rest on.
-        digest = hashlib.sha256(b"".join(hashlib.sha256(content).digest() for _, content in files))
-        folder = self.folder / digest.hexdigest()[:12]
+        checksum = hashlib.sha256(b"".join(hashlib.sha256(content).digest() for _, content in files))
+        folder = self.folder / checksum.hexdigest()[:12]
         for name, content in files:
             with atomic_path(folder / name) as scratch:
                 scratch.write_bytes(content)
@@ -199,17 +229,6 @@ def _fits(xml: _File, table: _File) -> bool:
             Path(folder, name).write_bytes(content)
         with open_arff(Path(folder, table[0]), progress=False) as reader:
             return {a.name for a in reader.header.attributes} >= set(read_xml(Path(folder, xml[0])).names)
-
-
-def suggest_labels(path: StrPath, separator: str | None = None) -> tuple[list[str], list[str], bool]:
-    """Return a file's columns, those that look like its labels, and whether the file itself says so."""
-    columns = list_columns(path, separator)
-    if columns["label"].any():
-        return list(columns.index), list(columns.index[columns["label"]]), True
-    binary = columns["binary"].to_numpy(dtype=bool)
-    first, last = np.logical_and.accumulate(binary), np.logical_and.accumulate(binary[::-1])[::-1]
-    guess = [] if binary.all() else columns.index[first if first.sum() > last.sum() else last]
-    return list(columns.index), list(guess), False
 
 
 def _is_file(source: StrPath) -> bool:

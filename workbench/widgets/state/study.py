@@ -1,5 +1,6 @@
 """A study: the datasets, the learners, the run and its results."""
 
+import re
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -19,6 +20,7 @@ from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.files import StrPath, numbered, writing
 from workbench.common.study_file import StudyFile
 from workbench.experiments.comparison import FailedFoldsWarning
+from workbench.experiments.identity import data_digest
 from workbench.experiments.inputs import as_loaded, named_learners
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.describing import describe
@@ -153,16 +155,17 @@ class Study(HasTraits):
         self.datasets = {**self.datasets, name: source.named(name)}
         return name
 
-    def add_file(self, path: Path, **options: Any) -> str:
-        """Add a file in the place of an earlier reading or upload of it. Return its name."""
-        source, uploads = Source.load(path, **options), self.store and Uploads(self.store).folder
+    def put_dataset(self, source: Source, replacing: str | None = None) -> str:
+        """Add a dataset in the place of another, by default an earlier reading of it. Return its name."""
         raise_if_cancelled()
-        path = path.expanduser().resolve()
-        for name, other in self.datasets.items():
-            if other.is_plain and other.is_from(path, uploads):
-                self.datasets = {**self.datasets, name: source.named(name)}
-                return name
-        return self.add_dataset(source)
+        uploads = self.store and Uploads(self.store).folder
+        earlier = (name for name, other in self.datasets.items() if source.supersedes(other, uploads))
+        if name := replacing if replacing in self.datasets else next(earlier, None):
+            self.datasets = {**self.datasets, name: source.named(name)}
+            return name
+        return self.add_dataset(
+            source, re.sub("[-_.]train(ing)?$", "", source.data.name) if source.test else None
+        )
 
     def remove_dataset(self, name: str) -> None:
         self.datasets = {own: source for own, source in self.datasets.items() if own != name}
@@ -258,8 +261,7 @@ class Study(HasTraits):
     def _run(self, setup: Setup) -> None:
         before = self._ran, self._digests, self.results_code, self.results
         cells = product(setup.datasets, setup.learners)
-        n_folds = 1 if "folds" in setup.others else setup.settings["folds"]
-        blank = Results([], dict.fromkeys(cells, n_folds * setup.settings["repeats"]))
+        blank = Results([], {(dataset, learner): setup.n_folds(dataset) or 1 for dataset, learner in cells})
         self._show(setup, blank)
         try:
             setup = self._on_disk(setup)
@@ -362,9 +364,12 @@ class Study(HasTraits):
             self.notice = str(error)
 
     def _digests_of(self, results: Results) -> dict[str, str]:
-        """A fold names the data that was split, which for a fixed split is more than a study holds."""
-        whole = {n for n, source in self.datasets.items() if source.is_plain and "folds" not in self.others}
-        return {f.dataset: f.data_id for f in results.folds() if f.data_id and f.dataset in whole}
+        """Outside the panels' record there are only the folds' own digests, which leave the groups out."""
+        ran = {f.dataset: f.data_id for f in results.folds() if f.data_id and f.dataset in self.datasets}
+        return {
+            name: self.datasets[name].digest if own == data_digest(self.datasets[name].whole()) else own
+            for name, own in ran.items()
+        }
 
     def _take(self, study: StudyFile) -> None:
         setup, self._lacking = opened(study)

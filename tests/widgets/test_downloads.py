@@ -1,0 +1,49 @@
+import os
+from html import unescape
+
+import pytest
+
+from workbench.data import catalogue
+from workbench.widgets import DataPanel, Study
+
+
+@pytest.fixture
+def panel(mirror, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalogue, "entries", lambda: mirror.entries)
+    monkeypatch.setattr(catalogue, "PAUSES", (0,))
+    monkeypatch.setattr("workbench.widgets.panels.data._figure", lambda *_: "")
+    monkeypatch.setenv("WORKBENCH_CACHE", str(tmp_path))
+    for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(variable)
+    panel = DataPanel(Study([], {}))
+    panel.catalogue.name.value = "garden"
+    return panel
+
+
+def download(panel):
+    panel.catalogue.add.click()
+    panel.job.wait()
+    return unescape(panel.message.value)
+
+
+def test_a_failed_download_says_why_and_can_be_tried_again(panel, mirror):
+    for mirror.fault, cause in (("absent", "HTTP status 404"), ("cut", "broke off"), ("spoilt", "checksum")):
+        assert cause in download(panel) and not panel.study.datasets
+        assert panel.catalogue.add.description == "Download 0.1 MB and add"
+    mirror.fault = None
+    assert (download(panel), list(panel.study.datasets)) == ("", ["garden"])
+    assert panel.catalogue.add.description == "Add dataset"
+    panel.catalogue.split.value = True
+    assert panel.catalogue.add.description.startswith("Download")
+
+
+def test_a_download_that_hangs_is_cancelled_and_adds_nothing_later(panel, mirror):
+    mirror.fault, hanging = "hangs", panel.job
+    panel.catalogue.add.click()
+    assert mirror.asked.wait(60)
+    panel.cancel.click()
+    panel.generator.add.click()
+    panel.job.wait()
+    mirror.released.set()
+    hanging.wait()
+    assert (panel.message.value, list(panel.study.datasets)) == ("", ["synthetic-conditional"])
