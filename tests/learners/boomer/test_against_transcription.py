@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import workbench as wb
+from workbench.learners.boomer.instruments import Instruments
 
 TESTS = {"≤": np.less_equal, ">": np.greater, "=": np.equal, "≠": np.not_equal}
 TIE = 4e-6
@@ -29,7 +30,7 @@ class Transcription:
     loss: str = "label-wise"
     head: str = "complete"
     head_size: int | None = None
-    label_bins: int | None = None
+    label_bins: float | None = None
     l1: float = 0.0
     l2: float = 1.0
     shrinkage: float = 0.3
@@ -58,9 +59,10 @@ class Transcription:
         return labels, scores, -(b @ solution + solution @ A @ solution / 2)
 
     def bins(self, criteria, labels):
-        groups, n_bins = {}, self.label_bins // 2
+        groups = {}
         for sign in (-1, 1):
             members = [k for k in labels if np.sign(criteria[k]) == sign]
+            n_bins = self.label_bins // 2 or np.ceil(self.label_bins * len(members))
             for k in members:
                 width = np.ptp(criteria[members]) / n_bins
                 index = min((criteria[k] - criteria[members].min()) // width, n_bins - 1) if width else 0
@@ -152,11 +154,12 @@ def test_the_exact_search_yields_the_transcribed_rules(mixed, loss, n_labels, pa
     check(mixed(n=70, n_labels=n_labels), loss=loss, **parameters)
 
 
-@pytest.mark.parametrize("label_bins", [2, 6])
-def test_label_binning_yields_the_transcribed_rules(mixed, label_bins):
-    data = mixed(n=60, n_labels=11)
+@pytest.mark.parametrize(("n_labels", "label_bins"), [(11, 2), (11, 6), (17, 16), (11, 0.04), (11, 0.32)])
+def test_label_binning_yields_the_transcribed_rules(mixed, n_labels, label_bins):
+    data = mixed(n=60, n_labels=n_labels)
     weights = np.random.default_rng(0).uniform(0.5, 2, 60)  # so that no criterion falls on a bin's edge
-    check(replace(data, weights=weights), loss="example-wise", label_bins=label_bins, n_rules=4)
+    with Instruments(bins_by_sign=True).in_use():
+        check(replace(data, weights=weights), loss="example-wise", label_bins=label_bins, n_rules=4)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ cdef extern from "full_hessian.h" nogil:
         int head_size
         float head_threshold
         int negative_bins, positive_bins
+        double bin_share
 
     bint takes_all_labels(const Objective*)
     float shrunk(float gradient, float l1)
@@ -19,6 +20,7 @@ cdef extern from "full_hessian.h" nogil:
     int whole_vectors(int n)
     size_t triangle_size(int n_labels)
     size_t full_scratch_size(const Objective*)
+    int bins_for(double share, int n_labels)
     int most_unknowns(const Objective*)
     int group_labels(const Objective*, const float* sum, bint choose, int32_t* group, float* scratch)
     void sum_full_hessians(const Objective*, float* sums, int sum_width, const float* table,

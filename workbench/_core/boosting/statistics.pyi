@@ -19,6 +19,7 @@ class BoostingStatistics(ModelStatistics):
         head_size: int | None = None,
         head_threshold: float = 0,
         label_bins: tuple[int, int] = (0, 0),
+        bin_share: float = 0,
         exact: bool = False,
         damping: bool = True,
         reweighs: bool = False,
@@ -27,3 +28,6 @@ class BoostingStatistics(ModelStatistics):
         constraints: Constraints | None = None,
     ) -> None: ...
     def default_head(self, training: Cover) -> np.ndarray: ...
+
+class TimedStatistics(BoostingStatistics):
+    def seconds(self) -> dict[str, float]: ...

@@ -1,7 +1,8 @@
 """BOOMER's label-space statistics: gradients and Hessians (chapter 6)."""
 
+from cpython.time cimport perf_counter_ns
 from libc.math cimport INFINITY, NAN, fabs, isnan, rint
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from workbench._core.boosting.constraints cimport ANY_SCORE, Constraints, is_bar
 from workbench._core.boosting.gradients cimport Gradients
 from workbench._core.boosting.newton cimport NewtonSolver
 from workbench._core.boosting.objective cimport (
-    Objective, choose_labels, full_scratch_size, gain, rate_by_diagonal, rate_by_full_hessian, sum_full_hessians,
-    takes_all_labels, triangle_size, whole_vectors,
+    Objective, bins_for, choose_labels, full_scratch_size, gain, rate_by_diagonal, rate_by_full_hessian,
+    sum_full_hessians, takes_all_labels, triangle_size, whole_vectors,
 )
 from workbench._core.induction.statistics cimport ModelStatistics, Scope
 from workbench._core.induction.sums cimport LANES, Sum, SumLayout, add_scaled, copy_sum, nth, subtract_sum
@@ -32,8 +33,10 @@ cdef class BoostingStatistics(ModelStatistics):
     """Rates rules by the second-order approximation of a loss.
 
     `exact` solves (6.13) for every candidate; otherwise candidates are rated by the Hessian's diagonal.
-    `label_bins` is the number of negative and of positive bins. `reweighs` reserves the memory that
-    sampling labels, or examples with replacement, needs. `weights` also count for held-out examples.
+    `label_bins` is the number of negative and of positive bins. With a `bin_share` they are divided anew for each
+    candidate: each sign gets that share of its own labels, which takes one bin more than that share of all.
+    `reweighs` reserves the memory that sampling labels, or examples with replacement, needs.
+    `weights` also count for held-out examples.
     `noise` is the part of a label's gain that is put down to chance, and its score shrinks by that share.
     If the gradients keep a sketch, conditions are rated on that, and every head is complete.
     `weight_unit` is what the weights have been divided by. Under `constraints`, which a sketch cannot take, a label
@@ -61,12 +64,15 @@ cdef class BoostingStatistics(ModelStatistics):
     cdef object Y, weights
 
     def __init__(self, Gradients gradients, Y, weights, *, float l1=0, float l2=1, float shrinkage=1,
-                 head_size=None, float head_threshold=0, label_bins=(0, 0), bint exact=False, bint damping=True,
-                 bint reweighs=False, float noise=0, float weight_unit=1, Constraints constraints=None):
+                 head_size=None, float head_threshold=0, label_bins=(0, 0), double bin_share=0, bint exact=False,
+                 bint damping=True, bint reweighs=False, float noise=0, float weight_unit=1,
+                 Constraints constraints=None):
         super().__init__(gradients.n_labels, gradients.n_threads)
         self.gradients, self.Y, self.weights = gradients, Y, weights
         self.full = Objective(self.n_labels, gradients.training.padded, l1, l2, head_size or self.n_labels,
-                              head_threshold, label_bins[0], label_bins[1])
+                              head_threshold, label_bins[0], label_bins[1], bin_share)
+        if bin_share and not (label_bins[1] and sum(label_bins) > bins_for(bin_share, self.n_labels)):
+            raise ValueError(f"label_bins={label_bins} leaves no room for a share of {bin_share}.")
         self.shrinkage, self.damping, self.noise = shrinkage, damping, noise
         self.exact = exact and not gradients.surrogate.is_decomposable
         self.solver = NewtonSolver(gradients, self.full, not exact)
@@ -325,6 +331,38 @@ cdef class BoostingStatistics(ModelStatistics):
         for k in range(self.n_labels):
             self.step[k] = 0 if isnan(head[k]) else factor * head[k]
         return &self.step[0]
+
+
+cdef class TimedStatistics(BoostingStatistics):
+    """Also clocks the two phases of the search, on one thread. As a subclass, it costs other fits nothing."""
+
+    cdef int64_t evaluation_ns, summing_ns
+
+    def seconds(self):
+        """Return the time so far for rating candidates (Algorithm 11), and for adding up their examples."""
+        return {"evaluation": self.evaluation_ns / 1e9, "summing": self.summing_ns / 1e9}
+
+    cdef void rate(self, Sum sums, int n, Sum total, float* inside, float* outside, int thread) noexcept nogil:
+        cdef int64_t start = perf_counter_ns()
+        BoostingStatistics.rate(self, sums, n, total, inside, outside, thread)
+        self.evaluation_ns += perf_counter_ns() - start
+
+    cdef void sum_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups) noexcept nogil:
+        cdef int64_t start = perf_counter_ns()
+        BoostingStatistics.sum_groups(self, sums, rows, bounds, n_groups)
+        self.summing_ns += perf_counter_ns() - start
+
+    cdef void cumulate_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups,
+                              Sum carry, float* scratch) noexcept nogil:
+        cdef int64_t before = self.summing_ns, start = perf_counter_ns()
+        BoostingStatistics.cumulate_groups(self, sums, rows, bounds, n_groups, carry, scratch)
+        self.summing_ns = before + perf_counter_ns() - start  # it may call `sum_groups`, which must not count twice
+
+    cdef void fill_histograms(self, Sum bins, size_t stride, const uint8_t** columns, size_t step, int n_columns,
+                              const int32_t* rows, int n) noexcept nogil:
+        cdef int64_t start = perf_counter_ns()
+        BoostingStatistics.fill_histograms(self, bins, stride, columns, step, n_columns, rows, n)
+        self.summing_ns += perf_counter_ns() - start
 
 
 cdef void scale_to_grid(float* head, int n_labels, double factor) noexcept nogil:

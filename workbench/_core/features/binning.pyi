@@ -10,7 +10,13 @@ class Binning(IntEnum):
 
 class Coder:
     def __init__(
-        self, weights: np.ndarray, binning: Binning, n_bins: float, bins_are_share: bool, allow_columns: bool
+        self,
+        weights: np.ndarray,
+        binning: Binning,
+        n_bins: float,
+        bins_are_share: bool,
+        allow_columns: bool,
+        is_dense: bool = False,
     ) -> None: ...
     def code(
         self,

@@ -32,7 +32,7 @@ cdef class Coder:
     cdef int64_t total_weight
     cdef Binning binning
     cdef double n_bins
-    cdef bint bins_are_share, allow_columns
+    cdef bint bins_are_share, allow_columns, is_dense
     # The distinct values of the current feature, ascending.
     cdef double[::1] value
     cdef int64_t[::1] weight
@@ -42,11 +42,12 @@ cdef class Coder:
     cdef int32_t[::1] entry_code, row_code  # the code of each stored value, and of each example
     cdef int32_t[::1] code_count  # examples per code
 
-    def __init__(self, weights, Binning binning, double n_bins, bint bins_are_share, bint allow_columns):
+    def __init__(self, weights, Binning binning, double n_bins, bint bins_are_share, bint allow_columns,
+                 bint is_dense=False):
         self.n_rows = len(weights)
         self.weights, self.total_weight = weights, weights.sum()
         self.binning, self.n_bins, self.bins_are_share = binning, n_bins, bins_are_share
-        self.allow_columns = allow_columns
+        self.allow_columns, self.is_dense = allow_columns, is_dense
         self.value = np.empty(self.n_rows + 1)
         self.weight = np.empty(self.n_rows + 1, dtype=np.int64)
         self.count, self.code_of_value, self.entry_code, self.row_code, self.code_count = np.empty(
@@ -199,7 +200,7 @@ cdef class Coder:
         for i in range(feature.n_codes):
             if self.code_count[i] > self.code_count[commonest]:
                 commonest = i
-        cdef double share = self.code_count[commonest] / <double>self.n_rows if feature.n_codes else 0
+        cdef double share = self.code_count[commonest] / <double>self.n_rows if feature.n_codes and not self.is_dense else 0
         feature.is_column = self.allow_columns and feature.n_codes <= 255 and share < SPARSE_COLUMN
         feature.default_code = commonest if not feature.is_column and share >= SPARSE_ENTRIES else -1
         feature.tests_missing = 0 < self.n_missing < self.n_rows

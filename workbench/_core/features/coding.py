@@ -41,6 +41,7 @@ def code_features(
     bins: float | None = None,
     binning: str = "quantile",
     allow_columns: bool = True,
+    is_dense: bool = False,
     cuts: tuple[np.ndarray, np.ndarray] | None = None,
     n_label_features: int = 0,
     n_threads: int = 1,
@@ -59,6 +60,8 @@ def code_features(
         A count, a share of the distinct values, or None to keep all of them apart.
     allow_columns : bool
         False for statistics whose sums are wider than their rows: those cannot fill histograms.
+    is_dense : bool
+        Store every value, the commonest too, as a search that knows nothing of sparsity does.
     cuts : (features, thresholds)
         Thresholds that must not fall inside a bin, because earlier rules use them.
     n_label_features : int
@@ -75,13 +78,15 @@ def code_features(
     by_feature = np.lexsort((cut_values, cut_features))
     cut_starts = np.searchsorted(cut_features[by_feature], range(n_features + 1))
     cut_values, flags = cut_values[by_feature], np.asarray(nominal, dtype=np.uint8)
-    if sparse.issparse(X):
+    if sparse.issparse(X) and is_dense:
+        X = X.toarray()
+    elif sparse.issparse(X):
         X = sparse.csc_array(X, copy=True)
         X.eliminate_zeros()
 
     def code(span: slice) -> tuple[np.ndarray, ...]:
         chunk = _dense_chunk(X, span) if isinstance(X, np.ndarray) else _sparse_chunk(X, span)
-        return Coder(*settings).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
+        return Coder(*settings, is_dense).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
 
     parts = list(map_in_threads(code, _spans(X), n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))

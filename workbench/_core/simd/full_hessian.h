@@ -7,6 +7,7 @@
 #define WORKBENCH_FULL_HESSIAN_H
 
 #include "objective.h"
+#include "transpose.h"
 
 INLINE int whole_vectors(int n) { return (n + LANES - 1) & -LANES; }
 
@@ -70,46 +71,63 @@ KERNEL void multiply_off_diagonal(float *out, const float *direction, int padded
     }
 }
 
+/* The share rounded up, and at least one. */
+INLINE int bins_for(double share, int n_labels) { return (int)(share * n_labels - 1e-9) + 1; }
+
 /* (8.1), (8.4) and (8.5): moves the labels whose group is 0 into their bins, which have equal widths.
- * The negative scores' bins come first, and a score of 0 gets -1. `criterion` is scratch for `padded` floats. */
-INLINE int bin_labels(const Objective *o, const float *sum, int32_t *restrict group, float *restrict criterion) {
-    vec least_negative = splat(-INFINITY), most_negative = splat(0);
-    vec least_positive = splat(INFINITY), most_positive = splat(0), zero = splat(0);
-    for (int k = 0; k < o->padded; k++) {
-        float score = -shrunk(sum[k], o->l1) / regularised(sum[o->padded + k], o->l2);
-        criterion[k] = ((k < o->n_labels) & (group[k] == 0)) ? score : 0;
+ * The negative scores' bins come first, and a score of 0 gets -1. With `takes_all`, `group` is only written.
+ * `criterion` is scratch for `padded` floats. */
+INLINE int bin_labels(const Objective *o, const float *sum, int takes_all, int32_t *restrict group,
+                      float *restrict criterion) {
+    const int padded = o->padded, n_bins = o->negative_bins + o->positive_bins;
+    const vec zero = splat(0), one = splat(1), far = splat(-INFINITY);
+    /* The two ends of each sign's range, the lower one negated, so that all four are maxima. */
+    vec ends[4] = {zero, far, far, zero}, n_negative = zero, n_positive = zero;
+    for (int k = 0; k < padded; k += LANES) {
+        vec g = load(sum + k), h = add(positive_part(load(sum + padded + k)), splat(o->l2));
+        vec c = divide(negate(shrunk_lanes(g, o->l1)), h); /* 0 for the padding, which has no gradient */
+        if (!takes_all) {
+            for (int i = k; i < k + LANES; i++) criterion[i] = i < o->n_labels && group[i] == 0;
+            c = if_greater(load(criterion + k), zero, c, zero);
+        }
+        store(criterion + k, c);
+        ends[0] = larger(ends[0], negate(c));
+        ends[1] = larger(ends[1], if_greater(zero, c, c, far));
+        ends[2] = larger(ends[2], if_greater(c, zero, negate(c), far));
+        ends[3] = larger(ends[3], c);
+        n_negative = add(n_negative, if_greater(zero, c, one, zero));
+        n_positive = add(n_positive, if_greater(c, zero, one, zero));
     }
-    for (int k = 0; k < o->padded; k += LANES) {
-        vec c = load(criterion + k);
-        most_negative = smaller(most_negative, c);
-        most_positive = larger(most_positive, c);
-        least_negative = if_greater(zero, c, larger(least_negative, c), least_negative);
-        least_positive = if_greater(c, zero, smaller(least_positive, c), least_positive);
+    float end[4], unused[4];
+    reduce_fours(end, unused, ends, ends, 1);
+    int negative_bins = o->negative_bins, positive_bins = o->positive_bins;
+    if (o->bin_share) {
+        negative_bins = bins_for(o->bin_share, (int)sum_lanes(n_negative));
+        positive_bins = bins_for(o->bin_share, (int)sum_lanes(n_positive));
     }
-    const float negative_from = -largest_lane(negate(most_negative)), negative_bins = o->negative_bins;
-    const float positive_from = -largest_lane(negate(least_positive)), positive_bins = o->positive_bins;
-    const float negative_span = largest_lane(least_negative) - negative_from;
-    const float positive_span = largest_lane(most_positive) - positive_from;
-    for (int k = 0; k < o->padded; k++) {
-        float c = criterion[k], bins = c < 0 ? negative_bins : positive_bins;
-        float from = c < 0 ? negative_from : positive_from, span = c < 0 ? negative_span : positive_span;
-        float place = (c - from) / span * bins;
-        place = span > 0 ? place : 0;
-        place = place < bins - 1 ? place : bins - 1;
-        group[k] = (int32_t)(c == 0 ? -1 : place) + (c > 0 ? (int32_t)negative_bins : 0);
+    for (int k = 0; k < padded; k += LANES) {
+        vec c = load(criterion + k), bins = if_greater(zero, c, splat(negative_bins), splat(positive_bins));
+        vec from = if_greater(zero, c, splat(-end[0]), splat(-end[2]));
+        vec span = sub(if_greater(zero, c, splat(end[1]), splat(end[3])), from);
+        vec place = if_greater(span, zero, mul(divide(sub(c, from), span), bins), zero);
+        float places[LANES], firsts[LANES];
+        store(places, if_greater(larger(c, negate(c)), zero, smaller(sub(bins, one), place), splat(-1)));
+        store(firsts, if_greater(c, zero, splat(negative_bins), zero));
+        for (int i = 0; i < LANES; i++) group[k + i] = (int32_t)places[i] + (int32_t)firsts[i];
     }
-    return o->negative_bins + o->positive_bins;
+    return n_bins;
 }
 
 /* Says which unknown of the linear system each label shares, or -1 if its score is 0, and returns their
  * number. `group` has `padded` items. With `choose` false it holds the result of `choose_labels`. */
 INLINE int group_labels(const Objective *o, const float *sum, int choose, int32_t *group, float *scratch) {
+    if (choose && takes_all_labels(o) && o->positive_bins) return bin_labels(o, sum, 1, group, scratch);
     if (choose && takes_all_labels(o)) memset(group, 0, o->padded * sizeof *group);
     else if (choose) choose_labels(o, sum, group, scratch);
-    if (o->positive_bins) return bin_labels(o, sum, group, scratch);
+    if (o->positive_bins) return bin_labels(o, sum, 0, group, scratch);
     int n = 0;
-    for (int k = 0; k < o->n_labels; k++)
-        group[k] = group[k] == 0 && (o->l1 == 0 || fabsf(sum[k]) > o->l1) ? n++ : -1;
+    for (int k = 0; k < o->padded; k++)
+        group[k] = k < o->n_labels && group[k] == 0 && (o->l1 == 0 || fabsf(sum[k]) > o->l1) ? n++ : -1;
     return n;
 }
 
@@ -121,9 +139,14 @@ INLINE int most_unknowns(const Objective *o) {
  * coefficients, with the ordinates as one more row. */
 INLINE float *cell(float *systems, int i, int j) { return systems + ((size_t)i * (i + 1) / 2 + j) * LANES; }
 
+/* The floats that `write_grouped_system` merges into. */
+INLINE size_t merged_size(const Objective *o) {
+    return (size_t)whole_vectors(most_unknowns(o) + 2) * (o->padded + most_unknowns(o) + 1);
+}
+
 static size_t full_scratch_size(const Objective *o) {
     size_t m = most_unknowns(o) + 2;
-    return m * (m + 3) / 2 * LANES + (m + 4) * o->padded + triangle_size(o->n_labels);
+    return m * (m + 3) / 2 * LANES + 5 * o->padded + triangle_size(o->n_labels) + merged_size(o);
 }
 
 /* (6.13) with an unknown for every label. */
@@ -137,25 +160,43 @@ INLINE void write_plain_system(const Objective *o, const float *sum, float *lane
     }
 }
 
-/* (8.8), (8.9) and (8.13), into a lane that holds zeros. The triangle's rows are merged by group as vectors,
- * and only then its columns, one by one. */
-INLINE void write_grouped_system(const Objective *o, const float *sum, float *lane, int32_t *group, float *scratch) {
-    const int n_groups = group_labels(o, sum, 1, group, scratch), m = most_unknowns(o), padded = o->padded;
+/* (8.8), (8.9) and (8.13) for these groups, into a lane that holds zeros.
+ *
+ * Adding up single floats would cost more than the smaller system saves. So the triangle's rows are merged by group
+ * as vectors, and then, transposed, its columns. The gradients and the diagonal go along as two further rows.
+ * `merged` holds `merged_size` zeros before and after. */
+INLINE void write_grouped_system(const Objective *o, size_t padded, const float *sum, float *lane,
+                                 const int32_t *group, int n_groups, float *restrict merged) {
+    const int n_labels = o->n_labels, m = most_unknowns(o), gradients = n_groups, diagonal = n_groups + 1;
+    const ptrdiff_t height = whole_vectors(n_groups + 2);
+    float *by_rows = merged, *by_both = merged + height * padded + height; /* whose row -1 takes the ungrouped */
     const float *row = sum + 2 * padded;
-    memset(scratch, 0, (size_t)n_groups * padded * sizeof(float));
-    for (int i = 0; i < o->n_labels; row += whole_vectors(i++)) {
-        if (group[i] < 0) continue;
-        float *merged = scratch + (size_t)group[i] * padded;
-        for (int j = 0; j < i; j += LANES) store(merged + j, add(load(merged + j), load(row + j)));
-        *cell(lane, group[i], group[i]) += regularised(sum[padded + i], o->l2);
-        *cell(lane, m, group[i]) += shrunk(sum[i], o->l1);
+    for (size_t k = 0; k < padded; k += LANES) {
+        store(by_rows + gradients * padded + k, shrunk_lanes(load(sum + k), o->l1));
+        store(by_rows + diagonal * padded + k, add(positive_part(load(sum + padded + k)), splat(o->l2)));
     }
-    for (int j = 0; j < o->n_labels; j++) {
-        const int q = group[j];
-        if (q < 0) continue;
-        for (int p = 0; p < n_groups; p++)
-            if (p != q) *(p > q ? cell(lane, p, q) : cell(lane, q, p)) += scratch[(size_t)p * padded + j];
+    for (int length = LANES; length <= (int)padded; length += LANES) /* eight rows have each length */
+        for (int i = length - LANES + 1; i <= length && i < n_labels; i++, row += length) {
+            if (group[i] < 0) continue;
+            float *target = by_rows + group[i] * padded;
+            for (int j = 0; j < length; j += LANES) store(target + j, add(load(target + j), load(row + j)));
+        }
+    for (ptrdiff_t p = 0; p < height; p += LANES)
+        for (size_t j = 0; j < padded; j += LANES) {
+            vec columns[LANES];
+            load_columns(columns, by_rows + p * padded + j, padded);
+            for (int i = 0; i < LANES; i++) {
+                float *target = by_both + group[j + i] * height + p;
+                store(target, add(load(target), columns[i]));
+                store(by_rows + (p + i) * padded + j, splat(0));
+            }
+        }
+    for (int p = 0; p < n_groups; p++) { /* the triangle has each pair of labels once, on either side */
+        for (int q = 0; q < p; q++) *cell(lane, p, q) = by_both[p * height + q] + by_both[q * height + p];
+        *cell(lane, p, p) = by_both[p * height + diagonal];
+        *cell(lane, m, p) = by_both[p * height + gradients];
     }
+    memset(by_both - height, 0, (n_groups + 1) * height * sizeof(float));
 }
 
 /* The same for complete heads with one bin for each sign, where a gradient's sign is all that binning needs. */
@@ -219,7 +260,9 @@ KERNEL void rate_by_full_hessian(const Objective *o, const float *sums, int sum_
     const int m = most_unknowns(o), is_whole = takes_all_labels(o) && o->l1 == 0;
     const int is_plain = is_whole && !o->positive_bins, has_two_bins = is_whole && o->positive_bins && m == 2;
     float *systems = scratch, *inverse_pivots = cell(systems, m + 1, 0);
-    float *restrict complement = inverse_pivots + (m + 1) * LANES, *merged = complement + sum_width;
+    float *restrict complement = inverse_pivots + (m + 1) * LANES;
+    float *per_label = complement + sum_width, *merged = per_label + 3 * o->padded;
+    if (!is_plain && !has_two_bins) memset(merged, 0, merged_size(o) * sizeof(float));
     for (int first = 0; first < n; first += LANES / 2) {
         const int size = n - first < LANES / 2 ? n - first : LANES / 2;
         if (!is_plain || size < LANES / 2) memset(systems, 0, (inverse_pivots - systems) * sizeof(float));
@@ -229,9 +272,14 @@ KERNEL void rate_by_full_hessian(const Objective *o, const float *sums, int sum_
                 for (int j = 0; j < sum_width; j += LANES) store(complement + j, sub(load(total + j), load(sum + j)));
                 sum = complement;
             }
-            if (is_plain) write_plain_system(o, sum, systems + lane);
-            else if (has_two_bins) write_two_bin_system(o, sum, systems + lane, merged);
-            else write_grouped_system(o, sum, systems + lane, group, merged);
+            if (is_plain) {
+                write_plain_system(o, sum, systems + lane);
+            } else if (has_two_bins) {
+                write_two_bin_system(o, sum, systems + lane, per_label);
+            } else {
+                const int n_groups = group_labels(o, sum, 1, group, per_label);
+                WITH_WIDTH(2 * o->padded, write_grouped_system(o, W / 2, sum, systems + lane, group, n_groups, merged))
+            }
         }
         float qualities[LANES];
         store(qualities, solve_for_qualities(systems, m, inverse_pivots));

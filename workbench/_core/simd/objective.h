@@ -13,6 +13,7 @@ typedef struct {
     int head_size;        /* the most labels in a head */
     float head_threshold; /* a label needs this share of the best label's gain to be in the head */
     int negative_bins, positive_bins; /* chapter 8; 0 for no label binning */
+    double bin_share; /* if not 0, those bins are divided anew: each sign gets this share of its own labels */
 } Objective;
 
 INLINE int takes_all_labels(const Objective *o) {
@@ -23,6 +24,10 @@ INLINE int takes_all_labels(const Objective *o) {
 INLINE float shrunk(float gradient, float l1) {
     float size = fabsf(gradient) - l1;
     return size > 0 ? copysignf(size, gradient) : 0;
+}
+
+INLINE vec shrunk_lanes(vec gradients, float l1) {
+    return l1 == 0 ? gradients : sub(gradients, larger(smaller(gradients, splat(l1)), splat(-l1)));
 }
 
 /* A sum of Hessians can come out just below zero when it is found by subtraction. */

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from workbench._core.boosting.constraints import Constraints, Direction
 from workbench._core.boosting.gradients import Gradients, SurrogateLoss
-from workbench._core.boosting.statistics import BoostingStatistics
+from workbench._core.boosting.statistics import BoostingStatistics, TimedStatistics
 from workbench._core.features.coded import CONDITION, CodedFeatures, Cover, Operator
 from workbench._core.features.coding import code_features
 from workbench._core.induction.growing import Grower
@@ -21,6 +21,7 @@ from workbench.data.splits.folds import hold_out
 from workbench.learners.assembly import assemble, post_optimize
 from workbench.learners.base import nominal_flags, weight_unit
 from workbench.learners.boomer.defaults import Plan, choose_bins, choose_plan, reweighs
+from workbench.learners.boomer.instruments import current_instruments
 from workbench.learners.boomer.labelsets import completed, known_labelsets
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
@@ -74,6 +75,8 @@ def boost(
         return losses
 
     losses = supervisor.run(learn, inducer.interrupt, lambda: inducer.n_rules, plan.n_rules)
+    if isinstance(statistics, TimedStatistics):
+        current_instruments().seconds.update(statistics.seconds())
     return build_rules(schema, *inducer.export(), additive=True), losses
 
 
@@ -135,6 +138,7 @@ def _code(
         allow_columns=not is_exact
         or settings.head == "single"
         or SurrogateLoss(settings.loss).is_decomposable,
+        is_dense=current_instruments().dense_search,
         cuts=None if cuts is None else (cuts["feature"], cuts["value"]),
         n_threads=n_threads,
     )
@@ -158,7 +162,11 @@ def _statistics(
     gradients = Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads)
     if plan.n_buckets:
         gradients.keep_sketch(plan.n_buckets, _sketch_factors(data.Y, weights * is_training, seed))
-    return BoostingStatistics(
+    is_timed = current_instruments().times_phases
+    if is_timed and n_threads > 1:
+        raise ValueError("The phases of a fit can be timed on one thread only.")
+    label_bins, bin_share = _label_bins(settings.label_bins, n_labels)
+    return (TimedStatistics if is_timed else BoostingStatistics)(
         gradients,
         data.Y,
         weights,
@@ -167,7 +175,8 @@ def _statistics(
         shrinkage=plan.shrinkage,
         head_size=head_size,
         head_threshold=settings.head_threshold if settings.head == "partial" and not head_size else 0,
-        label_bins=_label_bins(settings.label_bins, n_labels),
+        label_bins=label_bins,
+        bin_share=bin_share,
         exact=settings.search == "exact",
         damping=settings.damping,
         # A rule is relearned for its own labels, and one that is constrained or edited may lack some.
@@ -185,12 +194,14 @@ def _sketch_factors(Y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray
     return np.random.default_rng(seed).choice([-1, 1], len(sizes)) * sizes / sizes.mean()
 
 
-def _label_bins(bins: float | None, n_labels: int) -> tuple[int, int]:
-    """Return the number of negative and of positive bins."""
+def _label_bins(bins: float | None, n_labels: int) -> tuple[tuple[int, int], float]:
+    """Return the number of negative and of positive bins, and the share that divides them anew, or 0."""
     if bins is None:
-        return 0, 0
+        return (0, 0), 0
+    if current_instruments().bins_by_sign and not isinstance(bins, Integral):
+        return (count_of(bins, n_labels), 1), bins
     total = int(bins) if isinstance(bins, Integral) else 2 * count_of(bins, n_labels)
-    return min(total - total // 2, n_labels), min(total // 2, n_labels)
+    return (min(total - total // 2, n_labels), min(total // 2, n_labels)), 0
 
 
 def _inducer(
