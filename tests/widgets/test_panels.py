@@ -52,7 +52,7 @@ def test_every_view_of_every_panel_draws_and_keeps_names_as_text(store):
         views = getattr(panel, "view", getattr(panel, "test", None))
         for view in views.options if views else [None]:
             if views:
-                views.value = view
+                views.label = view
             assert panel.message.value == "", (title, view)
             assert not re.search("<b>boost|<i>.weather", html_of(panel)), (title, view)
             escaped |= {title} if "&lt;" in html_of(panel) else set()
@@ -160,3 +160,21 @@ def test_rules_are_filtered_and_show_their_examples():
     assert "No rule passes" in panel.text.value
     with pytest.raises(ValueError, match="has no rules"):
         RulesPanel(wb.baselines.BinaryRelevance(), data)
+
+
+def test_each_test_is_asked_as_the_controls_say_and_goes_into_the_script(finished, monkeypatch, capsys):
+    monkeypatch.setattr(parts, "picture", lambda *_: "")
+    results, panel = finished.results, wb.widgets.SignificancePanel(finished.results)
+    panel.test.value = "t_test"
+    panel.first.value, panel.dataset.value, panel.rope.value = "BR", results.datasets[1], 2.5
+    panel.second.value = "=list"
+    for kind, test in {
+        "t_test": results.t_test("hamming_loss", "BR", "=list", results.datasets[1]),
+        "posterior": results.bayesian_signed_rank("hamming_loss", "BR", "=list", rope=0.025),
+        "wilcoxon": results.wilcoxon("hamming_loss", control="BR"),
+    }.items():
+        panel.test.value = kind
+        if kind == "wilcoxon":
+            panel.control.value = "BR"
+        exec(panel.study.calls["test"].partition("test.plot")[0], {"results": results})
+        assert capsys.readouterr().out.strip() == test.verdict() in unescape(panel.verdict.value)

@@ -19,6 +19,7 @@ from workbench.widgets import Study
 from workbench.widgets.state.export import KINDS, export
 from workbench.widgets.state.job import Job
 from workbench.widgets.state.learners import presets
+from workbench.widgets.state.questions import Question
 from workbench.widgets.state.script import code_of
 from workbench.widgets.state.sources import Uploads, offline_suite
 
@@ -139,16 +140,18 @@ def test_any_estimator_is_written_as_code_that_makes_it_again():
 def test_every_export_is_written_and_replaces_nothing(finished, tmp_path):
     (tmp_path / "scores.tex").write_text("mine")
     study = Study.of(finished.results.select(finished.results.datasets[1:]))
+    study.control, study.question = "BR", Question("wilcoxon", "micro_f1", 0.05)
     paths = {path.name: path for kind in KINDS for path in export(study, kind, tmp_path)}
     assert {
         "report.html",
         "ranks.pdf",
+        "wilcoxon.pdf",
         "tradeoff.png",
         "dependence-i-weather-i.pdf",
         "study.py",
     } <= paths.keys()
     assert (tmp_path / "scores.tex").read_text() == "mine"
-    assert r"\&" in paths["scores-2.tex"].read_text()
+    assert r"\&" in paths["scores-2.tex"].read_text() and "Holm" in paths["scores-2.tex"].read_text()
     folds = pd.read_csv(paths["folds.csv"])
     assert "'=list" in set(folds["learner"])
     np.testing.assert_allclose(folds["hamming_loss"], study.results.scores["hamming_loss"])

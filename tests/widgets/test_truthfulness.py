@@ -1,6 +1,7 @@
 """The panels say what is so, whatever has been changed, clicked or broken meanwhile."""
 
 import os
+import re
 import signal
 import time
 from pathlib import Path
@@ -10,8 +11,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import workbench as wb
-from workbench.widgets import ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, parts
-from workbench.widgets.panels import export
+from workbench.widgets import ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, parts, saved_files
 from workbench.widgets.state.learners import BASE_LEARNERS, has_meka, name_of, presets
 from workbench.widgets.state.sources import Uploads
 
@@ -171,7 +171,7 @@ def test_rules_as_the_measure_leave_out_the_baseline_and_nothing_else(store):
     study = Study(store=store, measure="n_rules")
     panel = ExportPanel(study)
     press(panel, panel.buttons["figures"])
-    assert panel.message.value == "" and "for lack of values: BR" in panel.files.value
+    assert panel.message.value == "" and "for lack of values: BR" in panel.remark.value
     assert {"ranks.pdf", "tradeoff.pdf"} <= {path.name for path in panel.written}
     exec(study.script().partition("random_state=5)\n")[2], {"results": study.results})
     for kind in (ResultsPanel, wb.widgets.SignificancePanel):
@@ -180,10 +180,23 @@ def test_rules_as_the_measure_leave_out_the_baseline_and_nothing_else(store):
 
 
 @pytest.mark.slow
-def test_what_an_export_leaves_out_is_said(finished, monkeypatch):
-    monkeypatch.setattr(export, "_DOWNLOAD_BYTES", 10)
+def test_what_an_export_leaves_out_is_said(finished):
     whole = finished.results.select(finished.results.datasets[:2])
     panel = ExportPanel(wb.Results(whole.folds()[:-1], {(f.dataset, f.learner): 3 for f in whole.folds()}))
     press(panel, panel.buttons["figures"])
     assert "ranks.pdf" in {path.name for path in panel.written}
-    assert "for lack of folds: BR" in panel.files.value and "Too large for a link" in panel.files.value
+    assert "for lack of folds: BR" in panel.remark.value
+
+
+def test_a_large_file_gets_its_link_on_request(monkeypatch):
+    monkeypatch.setattr(saved_files, "UNASKED_BYTES", 5)
+    monkeypatch.setattr(saved_files, "MOST_BYTES", 50)
+    paths = [Path(name) for name in ("huge", "large", "small")]
+    for path, size in zip(paths, (60, 30, 3), strict=True):
+        path.write_bytes(b"x" * size)
+    files = ExportPanel(Study([], {}, None)).files
+    files.show(paths)
+    assert re.findall('download="(.*?)"', files.links.value) == ["small"]
+    files.more.click()
+    assert re.findall('download="(.*?)"', files.links.value) == ["large", "small"]
+    assert "Too large for a link: huge." in files.links.value

@@ -109,8 +109,8 @@ class Workbench(w.VBox):
         facts = [counted(len(study.datasets), "dataset"), counted(len(study.learners), "learner")]
         if study.job.busy:
             facts.append("running…")
-        elif study.results is not None:
-            facts.append(f"{len(study.results.folds()):,} of {study.results.progress[1]:,} folds done")
+        elif (results := study.computed) is not None:
+            facts.append(f"{len(results.folds()):,} of {results.progress[1]:,} folds done")
         self._header.value = (
             f'<div class="wb-header"><b>Multi-label workbench</b>{parts.text(" · ".join(facts))}</div>'
         )

@@ -16,6 +16,7 @@ from workbench.widgets import parts
 from workbench.widgets.state.job import Job, sentence
 from workbench.widgets.state.study import Study
 from workbench.widgets.state.views import measure_choices
+from workbench.widgets.state.wording import in_panel_words
 
 # A run's thread and the kernel's both redraw, and matplotlib is not made for that.
 _DRAWING = threading.RLock()
@@ -169,7 +170,9 @@ class ResultsView(Panel):
             return parts.error(f"These results are from before {listing(changed)} changed. Press Run.")
         if problems := results.problems():
             advice = "Press Run to compute what is missing, or change a learner that fails."
-            return parts.error("\n".join([*first_lines(problems, 3), advice]))
+            if (own := self.study.computed) is not None and not own.problems():
+                advice = "Add what is missing to the outside results in the Run panel, or remove them."
+            return parts.error(in_panel_words("\n".join([*first_lines(problems, 3), advice])))
         return ""
 
     def _measure_control(self) -> w.Dropdown:

@@ -27,12 +27,15 @@ class Verdict(ABC):
 
     def to_html(self, alpha: float = 0.05, max_rows: int | None = MAX_ROWS) -> str:
         """Return the verdict and the figures behind it as a piece of HTML."""
+        return self.details_html(alpha, max_rows, html.tag("p", self.verdict(alpha)))
+
+    def details_html(self, alpha: float, max_rows: int | None = None, above: str = "") -> str:
         frame, note = self._details(alpha)
         rows = [
             [f"{c:.3g}" if isinstance(c, float) else c for c in row] for row in frame.itertuples(index=False)
         ]
         table = html.table(list(frame), first_lines(rows, max_rows))
-        return html.display(html.tag("p", self.verdict(alpha)), table, notes=[note])
+        return html.display(above, table, notes=[note])
 
     def _scoped(self, statement: str) -> str:
         return " ".join([statement, *self.scope.left_out, *self.scope.credit()])

@@ -1,25 +1,23 @@
 """The Export panel."""
 
-import base64
 from functools import partial
 from pathlib import Path
 
 import ipywidgets as w
 
-from workbench.common.html import PLAIN, Html, join, tag
-from workbench.common.listing import listing
+from workbench.common.html import PLAIN, tag
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
+from workbench.widgets.saved_files import SavedFiles
 from workbench.widgets.state.export import KINDS, export, omissions
 from workbench.widgets.state.job import Job
 
-_DOWNLOAD_BYTES = 5 * 2**20
 _CONTENTS = {
     "report": "One HTML page with the tables, tests and figures.",
     "ARFF": "A row per fold, for Weka's Experimenter.",
     "CSV": "Means with ranks, and every measure on every fold.",
     "LaTeX": "The table of scores, with ranks and the best in bold.",
-    "figures": "Scores, fit times, ranks and curves, as PDF and PNG.",
+    "figures": "Scores, fit times, curves, ranks and the last test, as PDF and PNG.",
     "script": "The code that repeats this study, as a Python file.",
 }
 
@@ -34,11 +32,14 @@ class ExportPanel(Panel):
     def _build(self) -> list[w.Widget]:
         self.job = self._watch_job(Job())
         self.written: list[Path] = []
-        self._saved = ""
+        self._omissions = ""
+        self.control = parts.field(w.Dropdown, "Mark differences from")
+        self.control.tooltip = "In CSV and LaTeX, mark the learners that differ significantly from this one"
+        self._bind(self.control, self.study, "control")
         self.folder = parts.field(w.Text, "Folder", "grow", value="results")
         self.buttons = {kind: self.button(f"Save {kind}", partial(self._save, kind)) for kind in KINDS}
         self.show_code = self.button("Show code", self._toggle_code, icon="code")
-        self.files, self.code, self._shows_code = w.HTML(), w.HTML(), False
+        self.files, self.remark, self.code, self._shows_code = SavedFiles(self), w.HTML(), w.HTML(), False
         self._watch(self.study, "results", "datasets", "learners", "measure", "alpha")
         self._watch(self.study.job, "busy")
         tiles = [
@@ -46,10 +47,11 @@ class ExportPanel(Panel):
             for kind, button in self.buttons.items()
         ]
         return [
-            parts.row(self.folder, self.show_code),
+            parts.row(self.folder, self.control, self.show_code),
             self.code,
             parts.styled(w.Box(tiles), "form", "tiles"),
             self.files,
+            self.remark,
         ]
 
     def _refresh(self) -> None:
@@ -57,7 +59,10 @@ class ExportPanel(Panel):
             button.disabled = self.job.busy
         self.show_code.description = "Hide code" if self._shows_code else "Show code"
         self.code.value = tag("pre", self.study.script(), class_=PLAIN) if self._shows_code else ""
-        self.files.value = parts.note("Writing…") if self.job.busy else self._saved
+        self.remark.value = parts.note("Writing…") if self.job.busy else parts.text(self._omissions)
+        learners = self.study.results.learners if self.study.results else []
+        choices = {"(no learner)": ""} | {name: name for name in learners}
+        parts.offer(self.control, choices, self.study.control or "")
 
     def _toggle_code(self) -> None:
         self._shows_code = not self._shows_code
@@ -67,25 +72,10 @@ class ExportPanel(Panel):
         folder = self.folder.value.strip()
 
         def save() -> None:
-            self.written, self._saved = [], ""
+            self.written, self._omissions = [], ""
+            self.files.show([])
             self.written = export(self.study, kind, folder)
-            self._saved = _listing(self.written) + parts.text(omissions(self.study, kind))
+            self.files.show(self.written)
+            self._omissions = omissions(self.study, kind)
 
         self.job.start(save)
-
-
-def _listing(paths: list[Path]) -> str:
-    """Name the files as links that download them, for those whose Jupyter runs on another machine."""
-    links, large, budget = [], [], _DOWNLOAD_BYTES
-    for path in paths:
-        if (size := path.stat().st_size) > budget:
-            links.append(join(path.name))
-            large.append(path.name)
-            continue
-        budget -= size
-        address = f"data:application/octet-stream;base64,{base64.b64encode(path.read_bytes()).decode()}"
-        links.append(tag("a", path.name, download=path.name, href=address))
-    saved = tag("div", "Saved ", Html(", ".join(links)), f" in {paths[0].parent}", class_=f"wb-note {PLAIN}")
-    return saved + parts.text(
-        large and f"Too large for a link: {listing(large)}. Use Jupyter's file browser."
-    )

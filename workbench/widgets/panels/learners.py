@@ -11,8 +11,10 @@ from workbench.widgets import parts
 from workbench.widgets.forms import ParameterForm
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.fields import checked
-from workbench.widgets.state.learners import Unimported, has_meka, is_automatic, is_editable, name_of, presets
+from workbench.widgets.state.learners import Unimported, has_meka, is_automatic, layers_of, name_of, presets
 from workbench.widgets.state.script import code_of
+from workbench.widgets.state.tuning import is_editable
+from workbench.widgets.tuning_form import TuningForm
 
 
 class LearnersPanel(Panel):
@@ -61,8 +63,8 @@ class LearnersPanel(Panel):
     def _item(self, name: str, learner: Any) -> w.HBox:
         call = (
             (str(learner) if isinstance(learner, Unimported) else code_of(learner, set()))
-            .removeprefix("wb.")
-            .removeprefix("baselines.")
+            .replace("wb.baselines.", "")
+            .replace("wb.", "")
             .replace("(random_state=None)", "()")
         )
         edit = [self.button("Edit", partial(self._edit, name), "quiet")] if is_editable(learner) else []
@@ -86,7 +88,7 @@ class LearnersPanel(Panel):
         if not self._editing:
             return
         with suppress(ValueError):
-            is_unchanged = describe(self.form.estimator()) == describe(self._original)
+            is_unchanged = describe(self._entered()) == describe(self._original)
             if is_unchanged and self.name.value in ("", self._editing):
                 return
         raise ValueError(
@@ -94,15 +96,19 @@ class LearnersPanel(Panel):
         )
 
     def _open(self, name: str, learner: Any, about: str, editing: str | None) -> None:
-        self.form, self._editing, self._original = ParameterForm(learner), editing, learner
-        parts.replace_children(self._holder, [self.form])
+        self._editing, self._original = editing, learner
+        self.form, self.tuning = ParameterForm(layers_of(learner)[0]), TuningForm(learner)
+        parts.replace_children(self._holder, [self.form, self.tuning])
         self.name.value, self._about.value = name, parts.text(about, "name")
         self.add.description = "Save changes" if editing else "Add learner"
         parts.show(editing, self.discard)
         parts.show(not editing, self.preset)
 
+    def _entered(self) -> Any:
+        return self.tuning.around(self.form.estimator())
+
     def _add(self) -> None:
-        learner = checked(self.form.estimator())
+        learner = checked(self._entered())
         name = self.name.value.strip() or name_of(learner)
         if name != self._editing and describe(self.study.learners.get(name)) == describe(learner):
             raise ValueError(f"{name} is in the study already. Change a setting, or give it another name.")

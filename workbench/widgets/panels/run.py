@@ -9,8 +9,10 @@ from workbench.common.listing import counted, listing
 from workbench.common.study_file import FILE_NAME
 from workbench.evaluation.quantities import quantity
 from workbench.experiments.results import Results
+from workbench.study.datasets import READERS
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
+from workbench.widgets.panels.outside_form import OutsideForm
 from workbench.widgets.state.setup import Setup
 from workbench.widgets.state.views import cell_progress
 
@@ -22,7 +24,7 @@ class RunPanel(Panel):
 
     title = "Run"
     purpose = "Cross-validate every learner on every dataset. The notebook stays usable meanwhile."
-    follows_outside = True
+    places_message = follows_outside = True
 
     def _build(self) -> list[w.Widget]:
         study = self.study
@@ -46,11 +48,14 @@ class RunPanel(Panel):
             f"Finished folds are kept in {study.store}, and a later run reuses them." if study.store else ""
         )
         controls = parts.card(parts.row(*self.settings.values(), self.start, self.cancel))
-        self.path = parts.field(w.Text, "Study file", "grow", value=FILE_NAME)
+        self.path = parts.field(w.Text, "Path of the study file", "grow", value=FILE_NAME)
         self.open = self.button("Open study", lambda: study.open(self.path.value.strip()))
         self.save, self._about_file = self.button("Save study", self._save), w.HTML()
         file = parts.card(parts.row(self.path, self.open, self.save), self._about_file)
-        return [controls, self.status, self.notes, self.grid, file, w.HTML(parts.text(kept, "help"))]
+        self.outside = OutsideForm(self)
+        folds = [parts.folded("Study file", file), parts.folded("Results from elsewhere", self.outside)]
+        kept_in = w.HTML(parts.text(kept, "help"))
+        return [controls, self.status, self.grid, self.notes, self.message, w.VBox(folds), kept_in]
 
     def _save(self) -> None:
         path = self.study.save(self.path.value.strip() or FILE_NAME)
@@ -67,9 +72,11 @@ class RunPanel(Panel):
         self.start.disabled, self.cancel.disabled = busy, not busy or study.cancelling
         self.open.disabled = busy
         about = "The datasets, learners and settings of these panels, as `workbench run` takes them."
-        others = f" From the opened file it also keeps: {listing(study.others, None)}." * bool(study.others)
+        kept = [key for key in study.others if key not in READERS]
+        others = f" From the opened file it also keeps: {listing(kept, None)}." * bool(kept)
         self._about_file.value = parts.text(about + others, "help")
-        results = study.results
+        self.outside.refresh()
+        results = study.computed
         self.status.value = self._status(results)
         self.notes.value = parts.note(study.notice) + ("" if results is None else _failures(results))
         self.grid.value = "" if results is None or not results.datasets else _grid(results, study.measure)

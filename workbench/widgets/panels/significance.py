@@ -5,73 +5,107 @@ from functools import partial
 import ipywidgets as w
 
 from workbench.common.listing import listing
+from workbench.evaluation.quantities import quantity
+from workbench.evaluation.scope import rankable
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.panel import ResultsView
+from workbench.widgets.state.questions import TITLES, Question
 from workbench.widgets.state.views import complete_part
 
 _LEVELS = (0.001, 0.01, 0.05, 0.1, 0.2)
+_REMARKS = {
+    "friedman": "Rank 1 is best. A bar joins learners that the data cannot tell apart.",
+    "wilcoxon": "Each pair is tested on its own scores, with Holm's correction.",
+    "posterior": "Choose the difference that does not matter before you look at the scores.",
+    "t_test": "The corrected resampled t-test allows for the overlap of the folds' training sets.",
+}
+_ONLY_ONE = (
+    "Friedman's test ranks the learners over several datasets, and this run has one. To try it, "
+    "choose Generate in the Data panel, press Add the offline suite, and run again."
+)
 
 
 class SignificancePanel(ResultsView):
-    """Friedman's test with the critical-difference diagram; for one dataset, the corrected t-test."""
+    """Friedman's, Wilcoxon's and the Bayesian test over datasets, and the corrected t-test on one."""
 
     title = "Significance"
     purpose = "Do the learners really differ, or could chance explain their ranks?"
 
     def _build_view(self) -> list[w.Widget]:
-        self.alpha = parts.field(w.Dropdown, "Level α", "narrow")
-        self.first, self.second = (parts.field(w.Dropdown, label) for label in ("Compare", "With"))
-        self.test = w.ToggleButtons(options=["Friedman and Nemenyi", "Wilcoxon"])
+        self.test = w.ToggleButtons(options={title: kind for kind, title in TITLES.items()})
+        self.alpha = parts.field(w.Dropdown, "Level α", "tiny")
+        self.first, self.second, self.control, self.dataset = (
+            parts.field(w.Dropdown, label) for label in ("Compare", "With", "Pairs", "Dataset")
+        )
+        self.rope = parts.field(w.BoundedFloatText, "Alike within", value=1, max=1e12, step=0.1)
+        self.rope.layout.width = "130px"
         self.verdict, self.figure, self.remark = parts.styled(w.HTML(), "verdict"), w.HTML(), w.HTML()
+        self.details = w.HTML()
+        self._details = parts.folded("The test's numbers", self.details)
         self._bind(self.alpha, self.study, "alpha")
-        self._redraw_on(self.first, self.second, self.test)
-        controls = parts.row(self._measure_control(), self.alpha, self.first, self.second, self.test)
-        return [controls, self.verdict, self.figure, self.remark]
+        choices = self.control, self.dataset, self.first, self.second, self.rope
+        self._redraw_on(self.test, *choices)
+        controls = parts.row(self._measure_control(), self.alpha, *choices)
+        return [self.test, controls, self.verdict, self.figure, self.remark, self._details]
 
     def _show(self, results: Results) -> None:
-        measure, several = self._chosen_measure(results), len(results.datasets) > 1
+        measure = self._chosen_measure(results)
         alpha = parts.offer(
             self.alpha, {f"{a:g}": a for a in sorted({*_LEVELS, self.study.alpha})}, self.study.alpha
         )
-        parts.show(not several, self.first, self.second)
-        parts.show(several, self.test)
-        verdict = figure = remark = ""
+        self.study.question = None
+        self.study.calls.pop("test", None)
+        verdict = figure = remark = details = ""
         try:
             complete, lacking = complete_part(results)
             if len(complete.learners) < 2:
                 raise ValueError(
                     "A test needs two learners that have all their folds. Add one, and press Run."
                 )
-            verdict, figure, remark = (self._over_datasets if several else self._on_one)(
-                complete, measure, alpha
-            )
+            run = [name for name in complete.learners if name not in complete.reported]
+            datasets = complete.select(learners=run or None).datasets
+            question = self._question(complete, measure, datasets)
+            answer = question.answer(complete)
+            verdict = parts.text(answer.verdict(alpha), "lead")
             verdict += parts.text(lacking and f"Left out, for lack of folds: {listing(lacking)}.")
+            details = answer.details_html(alpha)
+            size = (5, 4) if question.kind in ("posterior", "pairwise") else (8, 2)
+            figure = parts.picture(
+                lambda ax: question.draw(complete, ax, answer), *size, TITLES[question.kind]
+            )
+            remark = parts.text(_REMARKS.get(question.kind), "help")
+            remark = remark if len(datasets) > 1 else parts.note(_ONLY_ONE)
+            self.study.question = question
+            if code := question.code():
+                self.study.calls["test"] = code
         finally:
             self.verdict.value, self.figure.value, self.remark.value = verdict, figure, remark
+            self.details.value = details
+            parts.show(details, self._details)
 
-    def _over_datasets(self, results: Results, measure: str, alpha: float) -> tuple[str, str, str]:
-        self.study.calls.pop("test", None)
-        if self.test.value == "Wilcoxon":
-            self.study.calls["test"] = f"print(results.wilcoxon({measure!r}).verdict(alpha={alpha!r}))"
-            pairs = results.wilcoxon(measure)
-            return pairs.to_html(alpha), parts.picture(partial(pairs.plot, alpha), 8, 2, "Mean ranks"), ""
-        test = results.friedman(measure)
-        figure = parts.picture(partial(test.plot, alpha), 8, 2, "Critical differences")
-        remark = "Rank 1 is best. A bar joins learners that the data cannot tell apart."
-        return parts.text(test.verdict(alpha), "lead"), figure, parts.text(remark, "help")
-
-    def _on_one(self, results: Results, measure: str, alpha: float) -> tuple[str, str, str]:
-        first = parts.offer(self.first, results.learners)
-        second = parts.offer(self.second, [name for name in results.learners if name != first])
-        call = f"results.t_test({measure!r}, {first!r}, {second!r})"
-        self.study.calls["test"] = f"print({call}.verdict(alpha={alpha!r}))"
-        remark = (
-            "Friedman's test ranks the learners over several datasets, and this run has one. To try it, "
-            "choose Generate in the Data panel, press Add the offline suite, and run again."
-        )
-        return (
-            parts.text(results.t_test(measure, first, second).verdict(alpha), "lead"),
-            "",
-            parts.note(remark),
-        )
+    def _question(self, results: Results, measure: str, datasets: list[str]) -> Question:
+        """Show the controls that the chosen test needs, and return what they say."""
+        kind, shown = self.test.value if len(datasets) > 1 else "t_test", quantity(measure)
+        parts.show(len(datasets) > 1, self.test)
+        parts.show(kind == "t_test" and len(datasets) > 1, self.dataset)
+        parts.show(kind in ("t_test", "posterior"), self.first, self.second)
+        parts.show(kind == "wilcoxon", self.control)
+        parts.show(kind == "posterior", self.rope)
+        ask = partial(Question, kind, measure, self.study.alpha)
+        learners = list(rankable(results.table(measure, strict=False)).columns)
+        if kind == "wilcoxon":
+            pairs = {"All": ""} | {f"{name} against each": name for name in learners}
+            return ask(control=parts.offer(self.control, pairs) or None)
+        if kind not in ("t_test", "posterior"):
+            return ask()
+        learners = [name for name in learners if kind == "posterior" or name not in results.reported]
+        first = parts.offer(self.first, learners)
+        if (second := parts.offer(self.second, [name for name in learners if name != first])) is None:
+            raise ValueError(f"This test needs two learners that were run and have a value of {shown.title}.")
+        if kind == "posterior":
+            unit = {"%": " (points)", "": ""}.get(shown.unit, f" ({shown.unit})")
+            self.rope.description = f"Alike within{unit}"
+            return ask(first, second, rope=float(f"{self.rope.value / shown.scale:.12g}"))
+        dataset = parts.offer(self.dataset, datasets)
+        return ask(first, second, dataset=dataset)

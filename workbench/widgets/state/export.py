@@ -1,9 +1,10 @@
 """Writing a study's results as files. An existing file is never replaced."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
+from workbench import plots
 from workbench.common.files import StrPath, numbered, write_text, writing
 from workbench.common.listing import listing
 from workbench.common.study_file import FILE_NAME
@@ -64,6 +65,10 @@ def _figures(study: Study, results: Results) -> Files:
     kinds = ["tradeoff"] * (is_timed and not ranked.empty) + ["ranks"] * (min(ranked.shape) > 1)
     yield from Output(figures=["overview", "dependence"]).figure_files(results)
     yield from Output(measures=[study.measure], alpha=study.alpha, figures=kinds).figure_files(complete)
+    if (question := study.question) and question.kind != "friedman":  # whose diagram is among those above
+        drawn = cache(lambda: question.draw(complete, plots.blank_axes()))
+        for suffix in Output.figure_formats:
+            yield f"{question.kind}.{suffix}", lambda path: plots.save_figure(drawn(), path)
 
 
 def omissions(study: Study, kind: str) -> str:
@@ -91,7 +96,8 @@ def _script(study: Study, results: Results) -> Files:
 
 def _output(study: Study, results: Results) -> Output:
     measures = list(dict.fromkeys([study.measure, *chosen_measures(results, None)]))
-    return Output(measures=measures, alpha=study.alpha)
+    control = study.control if study.control in results.learners else None
+    return Output(measures=measures, alpha=study.alpha, control=control)
 
 
 KINDS = {

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from workbench import measures
 from workbench.common import docstrings
 from workbench.common.parameters import OneOf, Options, parameter_types
+from workbench.experiments.study_file.building import check_learner
 from workbench.interop.java import java_session, join_options
 from workbench.interop.meka import Meka
-from workbench.learners.estimator import MultiLabelClassifier
-from workbench.widgets.state.learners import BASE_LEARNERS, has_meka
+from workbench.widgets.state.learners import BASE_LEARNERS, has_meka, layers_of
 
 N_COMMON = 6
-_SET_BY_THE_RUN = ("progress", "n_jobs", "warm_start")
+_SET_ELSEWHERE = ("progress", "n_jobs", "warm_start", "estimator", "grid")
+_RARE = ("random_state", "timeout", "n_bootstraps", "keep_scores")
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class Field:
 def fields_of(kind: type) -> list[Field]:
     """Return the fields of a learner or group of options. The first few are the common ones."""
     helps, fields = _help_texts(kind), []
-    hints = {name: hint for name, hint in parameter_types(kind).items() if name not in _SET_BY_THE_RUN}
+    hints = {name: hint for name, hint in parameter_types(kind).items() if name not in _SET_ELSEWHERE}
     for position, (name, hint) in enumerate(hints.items()):
         parts = list(_alternatives(hint))
         choices = {str(value): value for part in parts for value in _named_values(part)}
@@ -91,7 +93,11 @@ def fields_of(kind: type) -> list[Field]:
         types = tuple(each for each in (int, float, str, list, dict) if each in bare)
         if hint is Any and name == "base":
             choices = dict(BASE_LEARNERS)
-        is_common = position < N_COMMON and name not in ("random_state", "timeout")
+        if hint is Any and name == "folds":
+            types = (int,)
+        if measures.Measure in parts:
+            choices, types = {own.name: own.name for own in [*measures.MAIN, *measures.ALL]}, ()
+        is_common = (position < N_COMMON and name not in _RARE) or name == "n_candidates"
         if choices or types or groups:
             fields.append(Field(name, helps.get(name, ""), is_common, choices, types, groups))
     return fields
@@ -99,11 +105,13 @@ def fields_of(kind: type) -> list[Field]:
 
 def checked(estimator: Any) -> Any:
     """Raise the ValueError now that `fit` would raise about its parameters."""
-    if isinstance(estimator, MultiLabelClassifier):
-        estimator._check_parameters()
-    if isinstance(estimator, Meka) and has_meka():
-        with java_session("meka", estimator.timeout) as java:
-            estimator._method(java)  # looks its classes up in the jars
+    check_learner(estimator, {})
+    learner, _, thresholded = layers_of(estimator)
+    if thresholded and not (hasattr(learner, "predict_proba") or hasattr(learner, "decision_function")):
+        raise ValueError(f"{type(learner).__name__} gives no scores, so it has no thresholds to tune.")
+    if isinstance(learner, Meka) and has_meka():
+        with java_session("meka", learner.timeout) as java:
+            learner._method(java)  # looks its classes up in the jars
     return estimator
 
 

@@ -14,7 +14,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from workbench.common.parameters import changed_parameters
 from workbench.common.study_file import Table
+from workbench.evaluation.quantities import quantity
+from workbench.evaluation.significance.statements import in_sentence
 from workbench.experiments.study_file.describing import import_name
+from workbench.experiments.tuning.thresholding import Thresholded
+from workbench.experiments.tuning.tuned import Tuned
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
 from workbench.learners import registry
@@ -40,6 +44,8 @@ def presets() -> dict[str, registry.Entry]:
 
 def name_of(learner: Any) -> str:
     """Return the title of the nearest preset that still describes a learner, and what differs from that."""
+    if isinstance(learner, Tuned | Thresholded):
+        return f"{name_of(learner.estimator)}, {_purpose(learner)}"
     own = learner.get_params(deep=False)
     candidates = []
     for entry in registry.LEARNERS.values():
@@ -55,6 +61,15 @@ def name_of(learner: Any) -> str:
         default=(type(learner).__name__, changed_parameters(learner)),
     )
     return f"{title} ({_settings(changes)})" if changes else title
+
+
+def _purpose(wrapper: Tuned | Thresholded) -> str:
+    measure = in_sentence(quantity(wrapper.measure).title)
+    if isinstance(wrapper, Tuned):
+        return f"tuned for {measure}" + " by BBC" * (wrapper.method == "bbc")
+    if wrapper.method == "cardinality":
+        return "cut by cardinality"
+    return f"cut {'per label ' * (wrapper.method == 'per-label')}for {measure}"
 
 
 def _settings(parameters: dict[str, Any]) -> str:
@@ -81,9 +96,16 @@ def has_meka() -> bool:
     return False
 
 
-def is_editable(estimator: Any) -> bool:
-    is_ours = type(estimator).__module__.startswith("workbench.") and hasattr(estimator, "get_params")
-    return is_ours and not hasattr(estimator, "estimator")  # a form has no field for a wrapped learner
+def is_ours(estimator: Any) -> bool:
+    return type(estimator).__module__.startswith("workbench.") and hasattr(estimator, "get_params")
+
+
+def layers_of(estimator: Any) -> tuple[Any, Tuned | None, Thresholded | None]:
+    """Return the learner itself, the `Tuned` around it, and the `Thresholded` around both."""
+    thresholded = estimator if isinstance(estimator, Thresholded) else None
+    estimator = thresholded.estimator if thresholded else estimator
+    tuned = estimator if isinstance(estimator, Tuned) else None
+    return tuned.estimator if tuned else estimator, tuned, thresholded
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,8 @@ from workbench.common.files import numbered, write_text
 from workbench.common.study_file import FILE_NAME, StudyFile
 from workbench.experiments.results import Results
 from workbench.experiments.store import Store, load_results
-from workbench.experiments.study_file.building import Builder
-from workbench.study.datasets import outside_results
 from workbench.study.plan import read_study
 from workbench.study.version_1 import migrated
-from workbench.widgets.state.learners import offered
 from workbench.widgets.state.setup import Setup
 
 FORMAT, VERSION = "workbench-last-run", 1
@@ -27,7 +24,8 @@ _DAMAGE = (ValueError, TypeError, KeyError, AttributeError)
 @dataclass(frozen=True)
 class LastRun:
     choices: StudyFile  # it may have been edited since the run
-    results: Results | None = None
+    results: Results | None  # without those of papers and other programs
+    ran: StudyFile
     code: str = ""  # only ever shown
     n_jobs: int | None = None
     digests: dict[str, str] = field(default_factory=dict)  # of the datasets, as the run saw them
@@ -65,7 +63,7 @@ def read_last_run(folder: Path) -> LastRun | None:
         return None
     if path.name == FILE_NAME:
         study = read_study(path)
-        return LastRun(study, _joined(load_results(folder), study) if (folder / "entries").is_dir() else None)
+        return LastRun(study, load_results(folder) if (folder / "entries").is_dir() else None, study)
     try:
         saved = json.loads(path.read_bytes())
         if path.name == _VERSION_1:
@@ -80,10 +78,6 @@ def read_last_run(folder: Path) -> LastRun | None:
         folds = [fold for data, learner, keys in cells for fold in store.folds_of(data, learner, keys, ran)]
         results = Results(folds, {(data, learner): len(keys) for data, learner, keys in cells})
         n_jobs, digests = int(saved.get("n_jobs", 0)) or None, dict(saved.get("digests", {}))
-        return LastRun(choices, _joined(results, ran), str(saved["code"]), n_jobs, digests)
+        return LastRun(choices, results, ran, str(saved["code"]), n_jobs, digests)
     except _DAMAGE as error:
         raise ValueError(f"{path} cannot be read ({error}). Press Run: stored folds are reused.") from None
-
-
-def _joined(results: Results, study: StudyFile) -> Results:
-    return sum((own for _, own, _ in outside_results(study, Builder(offered))), results)

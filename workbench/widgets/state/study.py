@@ -18,7 +18,8 @@ from traitlets import Bool, Enum, Float, HasTraits, Instance, Int, TraitError, U
 
 from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.files import StrPath, numbered, writing
-from workbench.common.study_file import StudyFile
+from workbench.common.listing import first_lines, listing
+from workbench.common.study_file import StudyFile, Table
 from workbench.experiments.comparison import FailedFoldsWarning
 from workbench.experiments.identity import data_digest
 from workbench.experiments.inputs import as_loaded, named_learners
@@ -27,12 +28,15 @@ from workbench.experiments.study_file.describing import describe
 from workbench.learners.registry import entry
 from workbench.study.importing import importing_from
 from workbench.study.plan import Plan, naming, prepare, read_study
-from workbench.widgets.state.job import Job
+from workbench.widgets.state import outside
+from workbench.widgets.state.job import Job, noting_warnings
 from workbench.widgets.state.learners import STARTERS, Unimported, offered
+from workbench.widgets.state.questions import Question
 from workbench.widgets.state.saving import read_last_run, save_last_run
 from workbench.widgets.state.script import HANDED_IN, analysis_code
 from workbench.widgets.state.setup import SETTINGS, Setup, opened
 from workbench.widgets.state.sources import Source, Uploads
+from workbench.widgets.state.wording import in_panel_words
 
 DEFAULT_STORE = "workbench-runs"
 _OF_THE_RUN = ["results", "notice", "cancelling"]
@@ -73,6 +77,7 @@ class Study(HasTraits):
     results = Instance(Results, allow_none=True)
     measure = Unicode("hamming_loss")
     alpha = Float(0.05)
+    control = Unicode(None, allow_none=True)  # the learner that exported tables mark the others against
     cancelling = Bool(False)
     notice = Unicode("")
 
@@ -98,6 +103,8 @@ class Study(HasTraits):
         self.folder = Path.cwd().resolve()  # what the paths of the study file are relative to
         self.others: dict[str, Any] = {}  # the keys of an opened file that have no control
         self.calls: dict[str, str] = {}  # for the script: what each panel last showed
+        self.question: Question | None = None  # the test that was last shown
+        self._joining: tuple[Results, Results] | None = None  # results with and without outside ones
         self._lacking: dict[str, str] = {}  # why a dataset or learner of that file is not here
         if self._leader:
             self._join(self._leader)
@@ -182,6 +189,39 @@ class Study(HasTraits):
 
     def remove_learner(self, name: str) -> None:
         self.learners = {own: learner for own, learner in self.learners.items() if own != name}
+
+    def add_results(self, kind: str, path: StrPath, **options: Any) -> None:
+        """Let a "published" table, or results of "meka" or the "experimenter", join those of each run."""
+        entry = kind, {"path": str(Path(path).expanduser().resolve()), **options}
+        if entry in (earlier := outside.entries(self.others)):
+            raise ValueError("These results are in the study already.")
+        try:
+            with noting_warnings() as notes:
+                *before, new = (self._read_outside(own) for own in [*earlier, entry])
+                if taken := [name for name in new.learners if name in self.learners]:
+                    raise ValueError(f"The study has a learner {taken[0]!r} too. Rename the study's own.")
+                is_current = self.computed is not None and not self.is_outdated
+                both = sum([*before, new], self.computed if self.computed and is_current else Results([]))
+        except ValueError as error:
+            raise ValueError(in_panel_words(error, [entry[1]["path"]])) from error
+        self.others = outside.with_entries(self.others, [*earlier, entry])
+        found = f"{outside.file_name(entry[1])} holds {listing(new.learners)} on {listing(new.datasets)}."
+        gaps = first_lines(both.problems(), 3) if is_current else []
+        lines = [f"{found} Run joins them to the study's results.", *notes, *gaps]
+        self.notice = in_panel_words("\n".join(lines), [entry[1]["path"]])
+
+    def remove_results(self, kind: str, table: Table) -> None:
+        kept = [entry for entry in outside.entries(self.others) if entry != (kind, table)]
+        self.others = outside.with_entries(self.others, kept)
+        self.notice = f"Removed {outside.file_name(table)}. It leaves the results with the next run."
+
+    def _read_outside(self, entry: tuple[str, Table]) -> Results:
+        return outside.read(StudyFile.of(outside.with_entries({}, [entry]), self.folder))[0]
+
+    @property
+    def computed(self) -> Results | None:
+        """The results without those that papers and other programs have added."""
+        return self._joining[1] if self._joining and self._joining[0] is self.results else self.results
 
     def setup(self) -> Setup:
         learners = {name: clone(learner, safe=False) for name, learner in self.learners.items()}
@@ -270,10 +310,10 @@ class Study(HasTraits):
                 name: own.data for name, own in setup.datasets.items() if setup.is_plain or not own.table
             }
             with nullcontext(offered) if setup.is_plain else importing_from(setup.folder) as find:
-                study = setup.file
-                self._compare(
-                    setup, prepare(study, find, learners, datasets, progress=False, only_folds=True)
-                )
+                with noting_warnings() as notes:
+                    plan = prepare(setup.file, find, learners, datasets, progress=False, only_folds=True)
+                self.notice = in_panel_words("\n".join(dict.fromkeys(notes)))
+                self._compare(setup, plan)
         finally:
             if self.results is blank:  # a run that is refused takes no results away
                 self._ran, self._digests, self.results_code, self.results = before
@@ -316,8 +356,10 @@ class Study(HasTraits):
                 "cancel": self.job.cancelled,
             }
             keep(None, plan.compare(**options, on_fold=keep))
-            keep(None, plan.joined(latest[0]))
-            self.notice = "" if latest[0].reuse is None else latest[0].reuse.attrs["summary"]
+            self._joining = plan.joined(latest[0]), latest[0]
+            keep(None, self._joining[0])
+            if latest[0].reuse is not None:
+                self.notice = f"{latest[0].reuse.attrs['summary']}\n{self.notice}".strip()
         finally:
             finished.set()
             publisher.join()
@@ -327,6 +369,7 @@ class Study(HasTraits):
         if results is not None and results is not self.results:
             if (code := setup.code()) != self.results_code:
                 self.calls.clear()
+                self.question = None
             self._ran, self._digests = setup.file.content, setup.digests
             self.results_code, self.results = code, results
 
@@ -346,6 +389,7 @@ class Study(HasTraits):
     def _follow(self, _: object = None) -> None:
         if leader := self._leader:
             self._ran, self._digests, self.results_code = leader._ran, leader._digests, leader.results_code
+            self._joining = leader._joining
             for name in _OF_THE_RUN:
                 setattr(self, name, getattr(leader, name))
 
@@ -360,6 +404,8 @@ class Study(HasTraits):
                     is_whole = not self._lacking and ran == [last.choices]
                     self._ran = self.setup().file.content if is_whole else ran[0].content if ran else {}
                     self.results_code, self.results = last.code or self.setup().code(), last.results
+                    self._joining = sum(outside.read(last.ran), last.results), last.results
+                    self.results = self._joining[0]
         except ValueError as error:
             self.notice = str(error)
 

@@ -41,10 +41,12 @@ _PHRASES = {
     r"(as in|with) tag_separator=('.*?')?": "with “{tag_separator}”",
     r"with sheet=": "under “{sheet}”",
     r' Was split="train" forgotten\?': " Choose another test file.",
-    r"pass check=False( to `read_published`)?": "switch off “{check}”",
+    r"pass check=False( to `read_published`)?": "set “{check}” to Off",
     r"(pass )?percent=True": "set “{percent}” to Percent",
     r"percent=False was passed": "“{percent}” says Fractions",
     r"\bmeasure=(?=')": "the {measure} ",
+    r"If that is one dataset, name it": "If that is one dataset, choose it under “Dataset”",
+    r"`mix_protocols\(\)` ranks.*?together\.": "Split the dataset in the same way for both.",
     r"threshold='meka'": "The {threshold} “MEKA's own”",
     r"^listed in \w+=$": "your choice",
 }
