@@ -51,7 +51,10 @@ def opened(tmp_path, dataset, settings=""):
 @pytest.mark.parametrize("place", ["dataset", "study"])
 def test_no_group_is_on_both_sides(tmp_path, place):
     own, shared = ("groups = 'customer'", "")[:: 1 if place == "dataset" else -1]
-    rows = Training(opened(tmp_path, f"source = 'all.csv'\n{own}", shared), "list", "mine").rows(True)
+    study = opened(tmp_path, f"source = 'all.csv'\n{own}", shared)
+    rows, code = learned(study)[1].rows, {"wb": wb}
+    exec(study.calls["rules"], code)
+    np.testing.assert_array_equal(code["train"].ids["ticket_id"], TICKETS["ticket_id"][rows.training])
     assert len(rows.held_out) and set(rows.held_out % 23).isdisjoint(rows.training % 23)
     assert "No group is on both sides" in str(rows) and rows.sides["train"].groups is not None
 

@@ -8,6 +8,7 @@ from workbench.widgets.panels.data import DataPanel
 from workbench.widgets.panels.dependence import DependencePanel
 from workbench.widgets.panels.export import ExportPanel
 from workbench.widgets.panels.learners import LearnersPanel
+from workbench.widgets.panels.predict import PredictPanel
 from workbench.widgets.panels.results import ResultsPanel
 from workbench.widgets.panels.rules import RulesPanel
 from workbench.widgets.panels.run import RunPanel
@@ -20,6 +21,7 @@ __all__ = [
     "DependencePanel",
     "ExportPanel",
     "LearnersPanel",
+    "PredictPanel",
     "ResultsPanel",
     "RulesPanel",
     "RunPanel",

@@ -49,7 +49,7 @@ def scores_of(revision: Revision) -> str:
         lines += [f"training {_percent(revision.scores['train'][title])}"] if side == "test" else []
         notes[titles[title]] = "\n".join(lines)
     warning = (
-        f"You made {counted(len(revision.history) - 1, 'edit')} with the held-out figures in view, "
+        f"You made {counted(len(revision.history) - 1, 'edit')} with these figures in view, "
         "so they are now optimistic. For a fair score, give fresh labelled rows to Predict."
     )
     return (

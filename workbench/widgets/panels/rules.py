@@ -224,7 +224,7 @@ class RulesPanel(Panel):
         lines, titles = [revision.lines[at] for at in visible.index], revision.rows.titles
         columns = {
             "Head": [parts.unbroken(self.browser.short_head(line.rule), ", ") for line in lines],
-            "Body": [parts.unbroken(body_text(line.rule), " ∧ ") for line in lines],
+            "Body": [body_text(line.rule) for line in lines],
             f"{titles['train']} covers": visible["train_coverage"],
             **{f"{title} precision": visible[f"{side}_precision"] for side, title in titles.items()},
         }
@@ -233,7 +233,8 @@ class RulesPanel(Panel):
         names = (f"{number} {line.status}".strip() for number, line in zip(numbers, lines, strict=True))
         table.picked, table.names = picked, dict(zip(visible.index, names, strict=True))
         table.dimmed = set(visible.index[visible["number"].isna()])
-        text_widths = (3.6, 4.6) if shown["Head"].str.len().median() > 20 else (2.2, 6)
+        longest = max(len(name) for line in lines for name in ("", *line.rule.head))
+        text_widths = (3.6, 4.6) if longest > 8 or shown["Head"].str.len().median() > 20 else (2.4, 5.8)
         table.show(
             shown,
             ["{}", "← {}", "{:,.0f}", *["{:.0%}"] * len(titles)],

@@ -64,8 +64,8 @@ class Revision:
 
     @property
     def is_optimistic(self) -> bool:
-        """Whether the held-out rows were in view when the rules were chosen."""
-        return self.is_edited and "test" in self.rows.sides
+        """Whether rows that may have been held out were in view when the rules were chosen."""
+        return self.is_edited and ("test" in self.rows.sides or not self.rows.are_training)
 
     @cached_property
     def model(self) -> Any:

@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 from traitlets import Bool, Float, HasTraits, Instance, Int, Unicode
 
+from workbench.common.listing import shortened
 from workbench.data import Dataset
 from workbench.data.splits.folds import count_units
 from workbench.experiments.curves.size_curve import SizeCurve, size_curve
@@ -21,7 +22,8 @@ from workbench.widgets.state.training import N_PARTS, Rows, Training, has_test_s
 
 MAX_EXAMPLES = 500
 _MAX_LABELS = 4
-_MAX_SCORES = 3
+_MAX_SCORES = 2
+_MAX_HEAD = 80
 _OF_STUDIES: "WeakKeyDictionary[Study, RuleBrowser]" = WeakKeyDictionary()
 
 
@@ -154,13 +156,13 @@ class RuleBrowser(HasTraits):
         return frame[[name for name in dict.fromkeys(wanted) if name in frame]]
 
     def short_head(self, rule: Rule) -> str:
-        """Return a boosted rule's score for the chosen label, or else its largest scores."""
+        """Return the start of a list's head; of scores, that of the chosen label, or else the largest."""
         if all(isinstance(value, int) for value in rule.head.values()):
-            return rule.head_text
+            return shortened(rule.head_text, _MAX_HEAD)
         by_size = sorted(rule.head, key=lambda name: -abs(rule.head[name]))
         kept = [self.label] if self.label in rule.head else by_size[:_MAX_SCORES]
         scores = ", ".join(f"{name} {rule.head[name]:+.2g}" for name in kept)
-        return scores + ", …" * (len(kept) < len(rule.head))
+        return scores + " …" * (len(kept) < len(rule.head))
 
     def _take(self, revision: Revision, title: str, training: Training | None) -> None:
         _ = revision.table  # on this thread, so that the kernel stays free

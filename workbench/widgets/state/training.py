@@ -2,13 +2,14 @@
 
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from workbench.common.seeding import parameters_named, seeded
 from workbench.data import Dataset
+from workbench.data.labels import listed
 from workbench.data.splits.folds import count_units, split
 from workbench.experiments import fitting
 from workbench.experiments.inputs import SplitDataset, is_split, split_datasets
@@ -20,6 +21,8 @@ from workbench.widgets.state.script import code_of
 from workbench.widgets.state.study import Study
 
 N_PARTS = 5  # of which one is held out
+_TEST_SET = "the test set"
+_SPLITS = split.__module__
 _OF_THE_SPLIT = ("folds", "groups")
 
 
@@ -31,17 +34,15 @@ class Rows:
     training: np.ndarray
     held_out: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     origin: str = ""  # of the held-out rows, in words
+    group_column: str | None = None
     are_training: bool = True  # False if nobody has said what the model learned from
 
     @classmethod
     def handed_in(cls, data: Dataset, test: Dataset | None) -> "Rows":
         if test is None:
             return cls(data, np.arange(data.n_examples), are_training=False)
-        return cls.of_test_set(_split((data, test), 2, None, 0))
-
-    @classmethod
-    def of_test_set(cls, joined: SplitDataset) -> "Rows":
-        return cls(joined.data, joined.splits[0].train, joined.splits[0].test, "the test set")
+        joined = _split((data, test), 2, None, 0)
+        return cls(joined.data, joined.splits[0].train, joined.splits[0].test, _TEST_SET)
 
     @cached_property
     def sides(self) -> dict[str, Dataset]:
@@ -91,11 +92,7 @@ class Training:
         if now is None or self._settings_in(study) != self._settings or self._source.is_stale:
             return False
         # A run reads changed files again, and gives a file to data that had none.
-        return now is given or (
-            now.digest == self._source.digest
-            and (now.table == given.table or (not given.table and now.is_plain))
-            and np.array_equal(now.data.groups, given.data.groups)  # type: ignore[arg-type]
-        )
+        return now is given or (now.digest == self._source.digest and given.table in ({}, now.table))
 
     def rows(self, holds_out: bool) -> Rows:
         """Read the data as a run would. A test set is held out in any case, and no group is divided."""
@@ -113,15 +110,16 @@ class Training:
         item, folds = plan.datasets[name], plan.arguments["folds"]
         whole = _split(item, folds, plan.groups.get(name), self.seed)
         data = replace(whole.data, name=name)
+        rows = partial(Rows, data, group_column=whole.group_column)
         if is_split(item):
-            return replace(Rows.of_test_set(whole), data=data)
+            return rows(whole.splits[0].train, whole.splits[0].test, _TEST_SET)
         if not holds_out:
-            return Rows(data, np.arange(data.n_examples))
+            return rows(np.arange(data.n_examples))
         if "folds" in others:  # they may follow time, so no other split will do
-            return Rows(data, whole.splits[-1].train, whole.splits[-1].test, "the study's last fold")
+            return rows(whole.splits[-1].train, whole.splits[-1].test, "the study's last fold")
         n_parts = min(N_PARTS, count_units(data))
         part = split(data, n_parts, random_state=self.seed)[0]
-        return Rows(data, part.train, part.test, f"one of {n_parts} stratified parts")
+        return rows(part.train, part.test, f"one of {n_parts} stratified parts")
 
     def fit(self, train: Dataset) -> Any:
         model = seeded(self.learner, self.seed)
@@ -135,13 +133,19 @@ class Training:
         return outcome
 
     def code(self, rows: Rows) -> list[str]:
-        """Return the lines that make `train` and `model`, or none if the study's script lacks the data."""
-        if not self._source.is_plain or _split_keys(self._setup.others):
+        """Return the lines that make `train` and `model`; none if only a study file can say the split."""
+        source, groups, preamble = self._source, self._source.groups, set[str]()
+        if "folds" in self._setup.others or (rows.data.groups is not None and not isinstance(groups, str)):
             return []
-        preamble: set[str] = set()
-        lines = [f"train = {self._source.code}"]
-        if len(rows.held_out):
-            preamble.add("from workbench.data.splits.folds import split")
+        lines = [f"train = {source.code}"]
+        if isinstance(groups, str):
+            ids = list(dict.fromkeys([*listed(source.table.get("ids")), groups]))
+            preamble.add(f"from {_SPLITS} import with_groups")
+            lines = [
+                f"train = with_groups({replace(source, table=source.table | {'ids': ids}).code}, {groups!r})"
+            ]
+        if len(rows.held_out) and source.test is None:
+            preamble.add(f"from {_SPLITS} import split")
             parts = f"split(train, {min(N_PARTS, count_units(rows.data))}, random_state={self.seed})"
             lines.append(f"train = train.subset({parts}[0].train)")
         lines.append(f"model = {code_of(self.learner, preamble)}.fit(train)")
@@ -154,7 +158,7 @@ class Training:
 
 def has_test_set(study: Study, dataset: str | None) -> bool:
     source = study.datasets.get(dataset)
-    return source is not None and ("test" in source.table or study.others.get("folds") == "predefined")
+    return source is not None and source.test is not None
 
 
 def _split_keys(others: dict[str, Any]) -> dict[str, Any]:

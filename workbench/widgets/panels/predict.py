@@ -1,0 +1,148 @@
+"""The Predict panel."""
+
+from functools import partial
+
+import ipywidgets as w
+
+from workbench.common.listing import counted, listing
+from workbench.widgets import parts
+from workbench.widgets.panel import Panel
+from workbench.widgets.panels.file_form import _MARKS
+from workbench.widgets.panels.rule_views import score_tiles
+from workbench.widgets.path_input import PathInput
+from workbench.widgets.saved_files import SavedFiles
+from workbench.widgets.state.predicting import EDITED, FILE, Answer, Predicting
+from workbench.widgets.state.wording import CONTROLS
+from workbench.widgets.table import SortableTable
+
+_SHOWN_ROWS, _SHOWN_LABELS = 500, 6
+_MODEL_FILES = {"Save model": ".json", "Export Python": ".py", "Export SQL": ".sql"}
+
+
+class PredictPanel(Panel):
+    """Label new rows, and save or export the model."""
+
+    title = "Predict"
+    purpose = "Label new rows, and take the model with you. A file that exists is never replaced."
+    follows_outside = True
+
+    def _build(self) -> list[w.Widget]:
+        self.state = state = Predicting(self.study)
+        self.origin = parts.field(w.Dropdown, "Model", "grow")
+        self.dataset = parts.field(w.Dropdown, "From the dataset")
+        self.model_file = PathInput(self, "Path of the model file", placeholder="results/model.json")
+        self.rows_file = PathInput(self, "Path of the new rows", placeholder="data/new.csv")
+        self.predict = self.button("Predict", state.predict, button_style="primary")
+        self.cancel = self.button("Cancel", state.job.cancel)
+        self.status, self.summary = w.HTML(), parts.styled(w.HTML(), "stack")
+        self.files, self.remark = SavedFiles(self), w.HTML()
+        self.table = SortableTable(8)
+        self.folder = parts.field(w.Text, "Folder for the files", "grow", value="results")
+        self.buttons = {
+            label: self.button(label, lambda suffix=suffix: state.save_predictions(self.folder.value, suffix))
+            for label, suffix in {"Save CSV": ".csv", "Save ARFF": ".arff"}.items()
+        }
+        self._saving = parts.row(*self.buttons.values())
+        self._bind(self.origin, state, "chosen")
+        self._bind(self.dataset, state, "dataset")
+        self._bind(self.model_file.text, state, "model_path")
+        self._bind(self.rows_file.text, state, "rows_path")
+        self.rows_file.text.on_msg(lambda *_: self.predict.click())  # its only message is that of Enter
+        self._watch(state, "options")
+        self._watch(state.browser, "revision", "learner", "dataset", "holds_out")
+        self._watch(self.study, "datasets", "learners", "random_state")
+        self._watch_job(state.job)
+        self._listed: object = None
+        return [
+            parts.card(
+                parts.row(self.origin, self.dataset),
+                self.model_file,
+                self.rows_file,
+                parts.folded("Options for tables", self._reading_options()),
+                parts.row(self.predict, self.cancel),
+            ),
+            self.status,
+            self.summary,
+            self.table,
+            parts.row(self.folder, self._saving),
+            parts.folded("Save or export the model", self._model_options()),
+            self.files,
+            self.remark,
+        ]
+
+    def _reading_options(self) -> w.Widget:
+        self.options = {
+            name: parts.field(w.Dropdown, CONTROLS[name], "wide", options={"Detect": "", **choices})
+            for name, choices in _MARKS.items()
+        } | {"sheet": parts.field(w.Text, CONTROLS["sheet"], "wide")}
+        for control in self.options.values():
+            self.on_change(control, self._take_options)
+        return parts.styled(w.Box(list(self.options.values())), "form")
+
+    def _take_options(self, _: object) -> None:
+        self.state.options = {name: own.value for name, own in self.options.items() if own.value != ""}
+
+    def _model_options(self) -> w.Widget:
+        self.sql_table = parts.field(w.Text, "Table that the SQL reads", value="new_rows")
+        self.keeps_ids = w.Checkbox(True, description="Pass identifiers on", indent=False)
+        self.sql_scores = w.Checkbox(False, description="Scores of boosted rules, not 0 and 1", indent=False)
+        buttons = [self.button(label, partial(self._save_model, end)) for label, end in _MODEL_FILES.items()]
+        self.buttons |= dict(zip(_MODEL_FILES, buttons, strict=True))
+        return parts.column(parts.row(*buttons), parts.row(self.sql_table, self.keeps_ids, self.sql_scores))
+
+    def _save_model(self, suffix: str) -> None:
+        options = self.sql_table.value, self.keeps_ids.value, self.sql_scores.value
+        self.state.save_model(self.folder.value, suffix, *options)
+
+    def _refresh(self) -> None:
+        state, busy = self.state, self.state.job.busy
+        origin = parts.offer(self.origin, state.origins(), state.origin)
+        state.dataset = parts.offer(self.dataset, list(self.study.datasets), state.dataset)
+        for name, control in self.options.items():
+            control.value = state.options.get(name, "")
+        parts.show(origin not in (EDITED, FILE), self.dataset)
+        parts.show(origin == FILE, self.model_file)
+        parts.show(busy, self.cancel)
+        for button in (self.predict, *self.buttons.values()):
+            button.disabled = busy
+        answer = state.answer
+        parts.show(answer, self.summary, self.table, self._saving)
+        self.status.value = parts.note("Working…" if busy else "" if answer else state.invitation())
+        if (saved := state.saved) is not self._listed:
+            self._listed = saved
+            self.files.show([saved.path] if saved else [])
+        taken = saved.wanted.name if saved and saved.wanted != saved.path else ""
+        self.remark.value = parts.text(taken and f"{taken} exists, and was left as it is.")
+        if answer:
+            self._show(answer)
+
+    def _show(self, answer: Answer) -> None:
+        n_rows = len(answer.table)
+        counts = sorted(answer.label_counts.items(), key=lambda item: -item[1])
+        found = listing((f"{name} ({count:,})" for name, count in counts), 8)
+        shown = answer.preview(_SHOWN_ROWS, _SHOWN_LABELS)
+        cut = f"The first {_SHOWN_ROWS} rows are listed. " * (n_rows > _SHOWN_ROWS)
+        self.summary.value = "".join(
+            [
+                parts.text(f"{counted(n_rows, 'row')} of {answer.file.name}", "heading"),
+                parts.text(f"Model: {answer.fitted.title}. Rows per predicted label: {found}."),
+                score_tiles(answer.scores),
+                _caution(answer),
+                parts.text(f"{cut}A saved file has every identifier, label and score.", "help"),
+            ]
+        )
+        self.table.show(shown, widths=[0.9, *[2.4] * (shown.shape[1] - 1), 5])
+
+
+def _caution(answer: Answer) -> str:
+    if not answer.scores:
+        return ""
+    source = f"The scores are from the {counted(answer.n_labelled, 'row')} whose true labels the file has."
+    if answer.n_seen is None:
+        return parts.text(f"{source} They are too good if the model learned from these.", "help")
+    if not answer.n_seen:
+        return parts.text(source, "help")
+    return parts.note(
+        f"{source} They may be optimistic: {answer.n_seen:,} of these share their features or their group "
+        "with a row that the model was learned from or edited on."
+    )
