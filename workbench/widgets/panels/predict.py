@@ -39,7 +39,7 @@ class PredictPanel(Panel):
         self.table = SortableTable(8)
         self.folder = parts.field(w.Text, "Folder for the files", "grow", value="results")
         self.buttons = {
-            label: self.button(label, lambda suffix=suffix: state.save_predictions(self.folder.value, suffix))
+            label: self.button(label, partial(self._save_predictions, suffix))
             for label, suffix in {"Save CSV": ".csv", "Save ARFF": ".arff"}.items()
         }
         self._saving = parts.row(*self.buttons.values())
@@ -89,6 +89,9 @@ class PredictPanel(Panel):
         buttons = [self.button(label, partial(self._save_model, end)) for label, end in _MODEL_FILES.items()]
         self.buttons |= dict(zip(_MODEL_FILES, buttons, strict=True))
         return parts.column(parts.row(*buttons), parts.row(self.sql_table, self.keeps_ids, self.sql_scores))
+
+    def _save_predictions(self, suffix: str) -> None:
+        self.state.save_predictions(self.folder.value, suffix)
 
     def _save_model(self, suffix: str) -> None:
         options = self.sql_table.value, self.keeps_ids.value, self.sql_scores.value

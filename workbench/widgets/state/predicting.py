@@ -282,7 +282,8 @@ def _answer(fitted: Fitted, path: Path, options: dict[str, Any], stands: Callabl
     kind = "probability" if fitting.are_probabilities(model, scores) else "score"
     is_labelled, n_seen = ~np.isnan(data.Y).all(axis=1), None
     if seen is not None and is_labelled.any():
-        is_seen = np.isin(*row_ids(schema.encode(data), schema.encode(seen)))
+        new, old = row_ids(schema.encode(data), schema.encode(seen))
+        is_seen = np.isin(new, old)
         if (column := fitted.group_column) and column in data.ids:
             is_seen |= pd.Index(data.ids[column]).isin(seen.ids[column])
         n_seen = int(is_seen[is_labelled].sum())
