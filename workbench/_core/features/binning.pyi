@@ -11,7 +11,8 @@ class Binning(IntEnum):
 class Coder:
     def __init__(
         self,
-        weights: np.ndarray,
+        n_rows: int,
+        total_weight: int,
         binning: Binning,
         n_bins: float,
         bins_are_share: bool,
@@ -23,7 +24,8 @@ class Coder:
         values: np.ndarray,
         rows: np.ndarray | None,
         starts: np.ndarray,
-        order: np.ndarray,
+        ascending: np.ndarray,
+        weights: np.ndarray | None,
         nominal: np.ndarray,
         cuts: np.ndarray,
         cut_starts: np.ndarray,

@@ -16,6 +16,9 @@ cpdef enum Binning:
     EQUAL_FREQUENCY
     EQUAL_WIDTH
 
+cdef enum:
+    TOGETHER = 16  # binary searches that take their steps in turn, so that none waits for its last load
+
 # Shares of the examples that have a feature's commonest code.
 cdef double SPARSE_COLUMN = 0.6  # from here on, entries for the others are faster than a column
 cdef double SPARSE_ENTRIES = 0.1  # and from here on, that code is worth leaving out of the entries
@@ -28,7 +31,6 @@ cdef class Coder:
     """
 
     cdef int n_rows
-    cdef const int64_t[::1] weights
     cdef int64_t total_weight
     cdef Binning binning
     cdef double n_bins
@@ -42,10 +44,9 @@ cdef class Coder:
     cdef int32_t[::1] entry_code, row_code  # the code of each stored value, and of each example
     cdef int32_t[::1] code_count  # examples per code
 
-    def __init__(self, weights, Binning binning, double n_bins, bint bins_are_share, bint allow_columns,
-                 bint is_dense=False):
-        self.n_rows = len(weights)
-        self.weights, self.total_weight = weights, weights.sum()
+    def __init__(self, int n_rows, int64_t total_weight, Binning binning, double n_bins, bint bins_are_share,
+                 bint allow_columns, bint is_dense=False):
+        self.n_rows, self.total_weight = n_rows, total_weight
         self.binning, self.n_bins, self.bins_are_share = binning, n_bins, bins_are_share
         self.allow_columns, self.is_dense = allow_columns, is_dense
         self.value = np.empty(self.n_rows + 1)
@@ -55,8 +56,8 @@ cdef class Coder:
         )
 
     def code(self, const double[::1] values, const int32_t[::1] rows, const int64_t[::1] starts,
-             const int64_t[::1] order, const uint8_t[::1] nominal, const double[::1] cuts,
-             const int64_t[::1] cut_starts):
+             const double[::1] ascending, const int64_t[::1] weights, const uint8_t[::1] nominal,
+             const double[::1] cuts, const int64_t[::1] cut_starts):
         """Code a `coding.Chunk`. Return the arguments of `CodedFeatures`, with offsets that count from it."""
         cdef Py_ssize_t n_features = len(nominal), size = len(values), f, first
         cdef Py_ssize_t n_codes = 0, n_cells = 0, n_entries = 0
@@ -78,13 +79,14 @@ cdef class Coder:
                 feature, first, n = &features[f], starts[f], starts[f + 1] - starts[f]
                 if rows is not None and n:
                     column_rows = &rows[first]
-                self.find_values(&values[first] if n else NULL, column_rows, &order[first] if n else NULL, n)
+                self.find_values(&ascending[first] if n else NULL,
+                                 &weights[first] if n and weights is not None else NULL, n)
                 self.assign_bins(RANKS if nominal[f] else self.binning)
                 feature.nominal, feature.first_code = nominal[f], n_codes
                 feature.n_codes = self.number_bins(cuts, cut_starts[f], cut_starts[f + 1],
                                                    &low[n_codes], &high[n_codes])
+                look_up(&self.entry_code[0], &values[first] if n else NULL, n, &low[n_codes], feature.n_codes)
                 n_codes += feature.n_codes
-                self.code_entries(n, feature.n_codes)
                 self.choose_layout(feature)
                 if feature.is_column:
                     feature.first_item, feature.n_items = n_cells, self.n_rows
@@ -97,19 +99,18 @@ cdef class Coder:
         return (features_array, low_array[:n_codes].copy(), high_array[:n_codes].copy(),
                 cells_array[:n_cells].copy(), rows_array[:n_entries].copy(), codes_array[:n_entries].copy())
 
-    cdef void find_values(self, const double* values, const int32_t* rows, const int64_t* order,
-                          int n) noexcept nogil:
-        """List the distinct values, and give each entry its value's position, or -1 if it is missing."""
-        cdef int i, entry, last = -1
-        cdef int64_t weight, stored_weight = 0
+    cdef void find_values(self, const double* ascending, const int64_t* weights, int n) noexcept nogil:
+        """List the distinct values. NULL weights are all alike."""
+        cdef int i, last = -1
+        cdef int64_t weight = self.total_weight // self.n_rows, stored_weight = 0
         cdef double value
         self.zero, self.n_missing = -1, 0
         for i in range(n):
-            entry = order[i]
-            value, weight = values[entry], self.weights[rows[entry] if rows else entry]
+            value = ascending[i]
+            if weights:
+                weight = weights[i]
             stored_weight += weight
             if isnan(value):
-                self.entry_code[entry] = -1
                 self.n_missing += 1
                 continue
             if n < self.n_rows and self.zero < 0 and value > 0:  # the unstored zeros come just before
@@ -120,7 +121,6 @@ cdef class Coder:
                 self.value[last], self.weight[last], self.count[last] = value + 0.0, 0, 0  # -0.0 becomes 0.0
             self.weight[last] += weight
             self.count[last] += 1
-            self.entry_code[entry] = last
         if n < self.n_rows:
             if self.zero < 0:
                 last += 1
@@ -162,6 +162,8 @@ cdef class Coder:
                 else:
                     light += self.weight[v]
             limit = light / max(n_bins - n_heavy, 1.0)
+            if _pass and not n_heavy:
+                break
         for v in range(self.n_values):
             if filled > 0 and (filled >= limit or self.weight[v] > limit):
                 number += 1
@@ -187,12 +189,6 @@ cdef class Coder:
             self.code_count[code] += self.count[v]
         self.code_count[code + 1] = self.n_missing
         return code + 1
-
-    cdef void code_entries(self, int n, int missing) noexcept nogil:
-        """Replace the position of each entry's value by its code."""
-        cdef int i
-        for i in range(n):
-            self.entry_code[i] = missing if self.entry_code[i] < 0 else self.code_of_value[self.entry_code[i]]
 
     cdef void choose_layout(self, Feature* feature) noexcept nogil:
         """Choose by the values alone, so that dense and sparse input are summed in the same order."""
@@ -236,3 +232,20 @@ cdef class Coder:
                 entry_rows[position], entry_codes[position] = rows[i] if rows else i, codes[i]
         n = feature.n_items
         feature.only_code = entry_codes[0] if n and entry_codes[0] == entry_codes[n - 1] else -1
+
+
+cdef void look_up(int32_t* codes, const double* values, int n, const double* low, int n_codes) noexcept nogil:
+    """Give each value the last code that starts at or below it, and a missing one `n_codes`."""
+    cdef int i, size, half, n_left, first = 0
+    cdef int[TOGETHER] found
+    while first < n:
+        size, n_left = min(n - first, <int>TOGETHER), n_codes
+        memset(found, 0, sizeof(found))
+        while n_left > 1:
+            half = n_left // 2
+            for i in range(size):
+                found[i] += half & -(low[found[i] + half] <= values[first + i])
+            n_left -= half
+        for i in range(size):
+            codes[first + i] = n_codes if isnan(values[first + i]) else found[i]
+        first += size

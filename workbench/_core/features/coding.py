@@ -28,7 +28,10 @@ class Chunk(NamedTuple):
     values: np.ndarray
     rows: np.ndarray | None  # None if every row has a value
     starts: np.ndarray
-    order: np.ndarray  # for each column, the positions within it that sort it
+    ascending: np.ndarray  # each column sorted
+    weights: (
+        np.ndarray | None
+    )  # of the sorted values; None if all are alike, since sorting alone is much faster
 
 
 def code_features(
@@ -73,7 +76,14 @@ def code_features(
     # Whole numbers add up exactly, so the bins do not depend on whether the zeros are stored.
     whole_weights = np.ceil(np.ldexp(weights, 24 - np.frexp(weights.max())[1])).astype(np.int64)
     method = Binning.RANKS if bins is None else BINNINGS[binning]
-    settings = whole_weights, method, min(bins or 0, MAX_EXAMPLES), isinstance(bins, float), allow_columns
+    unequal_weights = whole_weights if np.ptp(whole_weights) else None
+    settings = (
+        whole_weights.sum(),
+        method,
+        min(bins or 0, MAX_EXAMPLES),
+        isinstance(bins, float),
+        allow_columns,
+    )
     cut_features, cut_values = cuts or (np.empty(0, dtype=int), np.empty(0))
     by_feature = np.lexsort((cut_values, cut_features))
     cut_starts = np.searchsorted(cut_features[by_feature], range(n_features + 1))
@@ -85,8 +95,8 @@ def code_features(
         X.eliminate_zeros()
 
     def code(span: slice) -> tuple[np.ndarray, ...]:
-        chunk = _dense_chunk(X, span) if isinstance(X, np.ndarray) else _sparse_chunk(X, span)
-        return Coder(*settings, is_dense).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
+        chunk = (_dense_chunk if isinstance(X, np.ndarray) else _sparse_chunk)(X, span, unequal_weights)
+        return Coder(n_rows, *settings, is_dense).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
 
     parts = list(map_in_threads(code, _spans(X), n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))
@@ -116,25 +126,27 @@ def _spans(X: np.ndarray | sparse.csc_array) -> Iterator[slice]:
         first = end
 
 
-def _dense_chunk(X: np.ndarray, span: slice) -> Chunk:
+def _dense_chunk(X: np.ndarray, span: slice, weights: np.ndarray | None) -> Chunk:
     columns = np.ascontiguousarray(X[:, span].T, dtype=np.float64)
     starts = np.arange(len(columns) + 1, dtype=np.int64) * len(X)
-    return Chunk(columns.ravel(), None, starts, np.argsort(columns, axis=1).ravel())
+    sorted_weights = None if weights is None else weights[np.argsort(columns)].ravel()
+    return Chunk(columns.ravel(), None, starts, np.sort(columns).ravel(), sorted_weights)
 
 
-def _sparse_chunk(columns: sparse.csc_array, span: slice) -> Chunk:
+def _sparse_chunk(columns: sparse.csc_array, span: slice, weights: np.ndarray | None) -> Chunk:
     bounds = columns.indptr[span.start : span.stop + 1].astype(np.int64)
     entries, starts = slice(bounds[0], bounds[-1]), bounds - bounds[0]
     values = columns.data[entries].astype(np.float64)
-    sizes = np.diff(starts)
-    if (values == values[:1]).all():  # as in a bag of words, which needs no sorting
-        order = np.arange(len(values))
-    else:  # by value and then, stably, by column; NumPy sorts short integers by radix
+    order: slice | np.ndarray = slice(None)  # a bag of words needs no sorting
+    if (
+        values != values[:1]
+    ).any():  # by value and then, stably, by column; NumPy sorts short integers by radix
+        sizes = np.diff(starts)
         column = np.repeat(np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))), sizes)
         order = np.argsort(values)
         order = order[np.argsort(column[order], kind="stable")]
     rows = columns.indices[entries].astype(np.int32)
-    return Chunk(values, rows, starts, order - np.repeat(starts[:-1], sizes))
+    return Chunk(values, rows, starts, values[order], None if weights is None else weights[rows[order]])
 
 
 def _label_features(n_rows: int, count: int) -> tuple[np.ndarray, ...]:
