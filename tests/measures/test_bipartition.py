@@ -115,7 +115,8 @@ def test_named_labels_are_matched_by_name():
     expected = measures.hamming_loss(data.Y, said.to_numpy())
     assert measures.hamming_loss(turned.Y, said) > expected + 0.1  # without names, only positions are left
     assert measures.hamming_loss(turned, said) == measures.hamming_loss(said, turned) == expected
-    assert measures.hamming_loss(model, turned) == -expected
+    assert measures.hamming_loss(model, turned) == expected > 0
+    assert measures.hamming_loss(model, turned.X, turned) == -expected
     frame = pd.DataFrame(turned.Y, columns=turned.label_names)
     assert measures.hamming_loss(make_pipeline(model), data.X, frame) == -expected
     assert measures.log_loss(model, turned) == pytest.approx(measures.log_loss(model, data))

@@ -16,8 +16,8 @@ MEANINGS = {
     **dict.fromkeys(["0", "0.0", "no", "n", "false", "f"], 0),
 }
 HOW_TO_NAME = (
-    "Name them with labels=['a', 'b'], or count them: labels=3 for the first three columns, labels=-3 for "
-    "the last three (--labels in the shell)."
+    "Name them with labels=['a', 'b'], or one column of tags with labels='tags', or count them: labels=3 for "
+    "the first three columns, labels=-3 for the last three (--labels in the shell)."
 )
 
 

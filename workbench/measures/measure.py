@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from workbench.data.dataset import Dataset
 from workbench.measures.outcome import Outcome, label_names_of, label_order
 
 Needs = Literal["predictions", "scores", "probabilities"]
@@ -17,7 +18,8 @@ Needs = Literal["predictions", "scores", "probabilities"]
 class Measure:
     """An evaluation measure. Call it as `measure(Y, P)`, or pass it to scikit-learn as `scoring=`.
 
-    Called as a scorer, `measure(model, data)`, a loss comes back negated, because scikit-learn maximises.
+    `measure(model, data)` evaluates a model on a dataset. Only scikit-learn's call, `measure(model, X, Y)`,
+    negates a loss, because scikit-learn maximises.
 
     Attributes
     ----------
@@ -45,11 +47,16 @@ class Measure:
     convention: str = ""
 
     def __call__(self, *arguments: Any, sample_weight: ArrayLike | None = None) -> float:
-        """Evaluate `(Y, P)`. Scikit-learn's call, `(estimator, X, Y)`, goes to `scorer`."""
-        if arguments and hasattr(arguments[0], "fit"):
+        """Evaluate `(Y, P)` or `(model, data)`. Scikit-learn's call, `(model, X, Y)`, goes to `scorer`."""
+        has_model = bool(arguments) and hasattr(arguments[0], "fit")
+        if has_model and len(arguments) == 3:
             return self.scorer(*arguments, sample_weight=sample_weight)
-        if len(arguments) != 2:
-            raise TypeError(f"Call {self.name}(Y, P) with the true labels and the {self.needs}.")
+        if len(arguments) != 2 or (has_model and not isinstance(arguments[1], Dataset)):
+            raise TypeError(
+                f"Call {self.name}(Y, P) with the true labels and the {self.needs}, or with a model and a Dataset."
+            )
+        if has_model:
+            return self._of_model(arguments[0], arguments[1], arguments[1], sample_weight)
         truth, said = arguments
         outcome = Outcome(truth, said) if self.needs == "predictions" else Outcome(truth, scores=said)
         return self.of(outcome, sample_weight)
@@ -62,6 +69,10 @@ class Measure:
         self, estimator: Any, X: Any, Y: Any = None, *, sample_weight: ArrayLike | None = None
     ) -> float:
         """Score a fitted estimator. As everywhere in scikit-learn, higher is better: a loss is negated."""
+        value = self._of_model(estimator, X, X if Y is None else Y, sample_weight)
+        return -value if self.lower_is_better else value
+
+    def _of_model(self, estimator: Any, X: Any, truth: Any, sample_weight: ArrayLike | None) -> float:
         if self.needs == "predictions":
             said = estimator.predict(X)
         elif self.needs == "scores" or hasattr(estimator, "predict_proba"):
@@ -72,12 +83,10 @@ class Measure:
             raise ValueError(
                 f"{self.name} needs {self.needs}, which {type(estimator).__name__} does not give."
             )
-        truth = X if Y is None else Y
         order = label_order(_learned_labels(estimator), label_names_of(truth))
         if order is not None:
             said = (said.toarray() if sparse.issparse(said) else np.asarray(said))[:, order]
-        value = self(truth, said, sample_weight=sample_weight)
-        return -value if self.lower_is_better else value
+        return self(truth, said, sample_weight=sample_weight)
 
     def _accept_sample_weight(self) -> bool:  # a weighted search asks this of each scorer in a dict
         return True

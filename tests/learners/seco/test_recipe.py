@@ -186,3 +186,15 @@ def test_gains_of_labels_survive_the_model_file(tmp_path):
     model.save(tmp_path / "model.json")
     again = wb.load_model(tmp_path / "model.json")
     assert again.recipe == model.recipe and (again.predict(data) == model.predict(data)).all()
+
+
+def test_one_search_of_large_data_finds_both_broad_rules_and_rare_pure_ones(monkeypatch):
+    monkeypatch.setattr("workbench.learners.seco.recipe.LARGE_DATA", 10_000)
+    rng = np.random.default_rng(0)
+    x, words = rng.random((20_000, 2)), rng.random((20_000, 10)) < 0.003
+    is_relevant = words.any(axis=1) | (x[:, 0] > 0.8)
+    is_tempting = (x[:, 1] > 0.5) & (rng.random(20_000) < 0.3)  # common, but not worth a rule
+    X = np.column_stack([x, words])
+    model = wb.SeCo().fit(X, (is_relevant | is_tempting)[:, None])
+    assert model.rules_.n_conditions == 11
+    assert (model.predict(X)[:, 0] == is_relevant).mean() > 0.99

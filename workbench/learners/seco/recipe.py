@@ -26,7 +26,8 @@ FEWEST_BINS, MOST_BINS = 16, 128  # in between, half the square root of the numb
 PATIENCE = 2  # worthless rules after which covering ends
 PARALLEL_WORK = 200_000  # stored values below which threads only fight over the interpreter
 SMALL_DATA = 2500  # examples; with more, the values of m that are tried grow
-LARGE_DATA = 200_000  # examples; with more, regrowing gains little, so only the best start gets it
+LARGE_DATA = 100_000  # examples; with more, one search that takes each m in turn is as good as one for each
+HUGE_DATA = 500_000  # examples; with more, regrowing gains little
 ROUNDING = 1e-9  # of values, relative to the weight of the label
 
 Gain = Annotated[float, Range(1e-6, 1e6)]
@@ -53,7 +54,7 @@ class Recipe(Options):
         Bodies grow by the m-estimate, with this m and two multiples of it in turn. Larger values prefer
         general conditions to pure ones.
     rounds : int, default=2
-        How often each rule is grown anew in the context of the others; half as often from 200,000 examples.
+        How often each rule is grown anew in the context of the others; half as often from 500,000 examples.
     label_gains : dict, optional
         Takes the place of `gain` for the labels that it names: `{"urgent": 5}` accepts five false alarms to
         find one more urgent example. Where that makes "relevant" the better guess, the default rule says so,
@@ -77,10 +78,11 @@ class Recipe(Options):
             )
         return np.array([named.get(name, otherwise) for name in label_names], dtype=np.float64)
 
-    def starts(self, n_examples: float) -> tuple[float, float, float]:
-        """Return the values of m to try. The search is greedy, and each of them gets stuck elsewhere."""
+    def starts(self, n_examples: float) -> list[list[float]]:
+        """Return the values of m for each search. A search is greedy, and each gets stuck elsewhere."""
         growth = math.sqrt(max(1, n_examples / SMALL_DATA))
-        return self.m, self.m * growth / 4, self.m * growth * 4
+        values = self.m, self.m * growth / 4, self.m * growth * 4
+        return [[m] for m in values] if n_examples < LARGE_DATA else [sorted(values, reverse=True)]
 
     def cost(self, mistakes: float) -> float:
         return self.base_cost + self.cost_growth * math.sqrt(mistakes)
@@ -99,13 +101,15 @@ class Found(NamedTuple):
 class RuleSetSearch:
     """Finds the bodies for the label that `editor` has been started on, by what they are worth together."""
 
-    def __init__(self, editor: BodyEditor, m: float, tolerance: float) -> None:
-        self.editor, self.m, self.tolerance = editor, m, tolerance
+    def __init__(self, editor: BodyEditor, tolerance: float, m: float, *finer: float) -> None:
+        self.editor, self.tolerance, self.m, self.finer = editor, tolerance, m, finer
         self.bodies: list[Body] = []
 
     def start(self) -> Self:
-        self.cover()
-        self.prune()
+        """Cover with m, and then what is left with each of the finer values."""
+        for m in (self.m, *self.finer):
+            self.cover(m)
+            self.prune()
         return self
 
     def improve(self, rounds: int) -> Self:
@@ -132,10 +136,10 @@ class RuleSetSearch:
         """Return the examples that no other rule covers."""
         return self.editor.uncovered(self.bodies[:position] + self.bodies[position + 1 :])
 
-    def cover(self) -> None:
+    def cover(self, m: float) -> None:
         """Cover with untrimmed rules, which leave the doubtful examples to later ones."""
         failures = 0
-        while body := self.editor.grow((), examples := self.editor.uncovered(self.bodies), self.m):
+        while body := self.editor.grow((), examples := self.editor.uncovered(self.bodies), m):
             failures += self.editor.trim(body, examples)[0] <= self.tolerance
             if failures == PATIENCE:
                 return
@@ -267,14 +271,12 @@ def _learn_label(
     min_coverage = count_of(settings.min_coverage, len(known_weights))
     editor.start(is_positive, is_negative, gain=gain, cost=recipe.cost(weight), min_coverage=min_coverage)
     tolerance = ROUNDING * weight
-    rough = RuleSetSearch(editor, recipe.m, tolerance).start()
-    editor.cost = recipe.cost(rough.mistakes())  # a label whose mistakes stay many is noisy
     starts = recipe.starts(known_weights.sum())
-    searches = (RuleSetSearch(editor, m, tolerance).start() for m in starts)
-    if known_weights.sum() < LARGE_DATA:
-        search = _most_valuable([search.improve(recipe.rounds) for search in searches], tolerance)
-    else:
-        search = _most_valuable(list(searches), tolerance).improve(math.ceil(recipe.rounds / 2))
+    rough = RuleSetSearch(editor, tolerance, *starts[0]).start()
+    editor.cost = recipe.cost(rough.mistakes())  # a label whose mistakes stay many is noisy
+    rounds = recipe.rounds if known_weights.sum() < HUGE_DATA else math.ceil(recipe.rounds / 2)
+    searches = [RuleSetSearch(editor, tolerance, *start).start().improve(rounds) for start in starts]
+    search = _most_valuable(searches, tolerance)
     rules = []
     for position, body in enumerate(search.bodies):
         right, wrong = editor.count(body, editor.everything)
