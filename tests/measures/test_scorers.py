@@ -90,11 +90,14 @@ def test_unknown_name_lists_the_known_ones():
         measures.get("hamming")
 
 
-def test_predicting_for_labels_in_another_order_says_so():
+def test_predicting_for_labels_in_another_order_is_refused_but_scoring_is_not():
     data = wb.load("weather")
     model = wb.SeCo().fit(data)
     reordered = replace(data, Y=data.Y[:, ::-1], label_names=data.label_names[::-1])
-    with pytest.warns(UserWarning, match="another order"):
-        predictions = model.predict(reordered)
+    with pytest.raises(ValueError, match="another order"):
+        model.predict(reordered)
+    assert model.score(reordered) == model.score(data)
     aligned = wb.load(reordered, like=model)
-    assert measures.hamming_loss(aligned.Y, predictions) == measures.hamming_loss(data.Y, model.predict(data))
+    assert measures.hamming_loss(aligned.Y, model.predict(aligned)) == measures.hamming_loss(
+        data.Y, model.predict(data)
+    )

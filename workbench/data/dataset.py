@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -177,3 +178,13 @@ class Dataset:
     def _repr_html_(self) -> str:
         figures, is_sparse = self.characteristics(), not isinstance(self.X, np.ndarray)
         return summary.to_html(figures, self.label_statistics(), self.columns, self.weights, is_sparse)
+
+
+def in_label_order(data: Any, names: list[str] | None) -> Any:
+    """Reorder a dataset that has these labels in another order. Anything else is returned as it is."""
+    if not isinstance(data, Dataset) or names is None or data.label_names == names:
+        return data
+    position = {name: index for index, name in enumerate(data.label_names)}
+    if position.keys() != set(names):
+        return data
+    return replace(data, Y=data.Y[:, [position[name] for name in names]], label_names=names)

@@ -17,7 +17,7 @@ from workbench._core.induction.search import available_threads
 from workbench.common.files import StrPath, write_text
 from workbench.common.parameters import check_parameters
 from workbench.common.supervisor import Supervisor
-from workbench.data.dataset import Dataset
+from workbench.data.dataset import Dataset, in_label_order
 from workbench.data.matrices import Matrix, map_columns, weight_vector
 from workbench.data.weights import counting_weights
 from workbench.learners.estimator import MultiLabelClassifier
@@ -238,7 +238,11 @@ class RuleLearner(MultiLabelClassifier):
             raise ValueError("This needs a Dataset with labels. Make one with wb.load(table, labels=...).")
         parts = ("feature_names", "label_names", "categories", "decisions")
         own = {part: getattr(self.schema_, part) for part in parts}
-        X = self.schema_.encode(data) if all_features else self._features(data)
+        X = (
+            self.schema_.encode(data)
+            if all_features
+            else self._features(in_label_order(data, own["label_names"]))
+        )
         return replace(data, X=X, Y=true_labels(self.rules_, data), **own)
 
     def _encoded(self, data: Dataset, all_features: bool = False) -> Dataset:

@@ -1,6 +1,5 @@
 """The base class of every estimator in this package."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from workbench import measures
-from workbench.data.dataset import Dataset, Matrix
+from workbench.data.dataset import Dataset, Matrix, in_label_order
 from workbench.data.matrices import weight_vector
 from workbench.data.schema import Schema, as_dataset, has_names, named_labels
 from workbench.data.splits.folds import in_row_order, with_groups
@@ -79,9 +78,11 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
         Missing labels are left out.
         """
-        predictions = self.predict(X).reshape(-1, len(self.schema_.label_names))
+        check_is_fitted(self, "schema_")
+        learned = self.schema_.label_names
+        predictions = self.predict(in_label_order(X, learned)).reshape(-1, len(learned))
         truth, names = named_labels(X, y)
-        if names and self.schema_.label_names != column_names(range(predictions.shape[1]), "y"):
+        if names and learned != column_names(range(predictions.shape[1]), "y"):
             truth = self.schema_.align_labels(truth, names)
         if truth.shape != predictions.shape:
             raise ValueError(f"Y has shape {truth.shape}, but the predictions have {predictions.shape}.")
@@ -154,12 +155,10 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _features(self, X: Any) -> Matrix:
         """Check the argument of `predict`, and code it as the training data was."""
         check_is_fitted(self, "schema_")
-        learned = self.schema_.label_names
-        if isinstance(X, Dataset) and X.label_names != learned and set(X.label_names) == set(learned):
-            warnings.warn(
-                f"{X.name!r} lists its labels in another order than the training data. Arrays of predictions "
-                "keep the training order, so load it with like=model before you set them beside its Y.",
-                stacklevel=3,
+        if in_label_order(X, self.schema_.label_names) is not X:
+            raise ValueError(
+                f"{X.name!r} lists its labels in another order than the training data, so predictions would "
+                "not line up with its Y. Reorder it with wb.load(data, like=model)."
             )
         return self.schema_.encode(X, type(self).__name__, self.needed_features())
 

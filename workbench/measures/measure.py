@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from workbench.data.dataset import Dataset
+from workbench.data.dataset import Dataset, in_label_order
 from workbench.measures.outcome import Outcome, label_names_of, label_order
 
 Needs = Literal["predictions", "scores", "probabilities"]
@@ -53,7 +53,8 @@ class Measure:
             return self.scorer(*arguments, sample_weight=sample_weight)
         if len(arguments) != 2 or (has_model and not isinstance(arguments[1], Dataset)):
             raise TypeError(
-                f"Call {self.name}(Y, P) with the true labels and the {self.needs}, or with a model and a Dataset."
+                f"Call {self.name}(Y, P) with the true labels and the {self.needs}, "
+                "or with a model and a Dataset."
             )
         if has_model:
             return self._of_model(arguments[0], arguments[1], arguments[1], sample_weight)
@@ -73,6 +74,8 @@ class Measure:
         return -value if self.lower_is_better else value
 
     def _of_model(self, estimator: Any, X: Any, truth: Any, sample_weight: ArrayLike | None) -> float:
+        learned = _learned_labels(estimator)
+        X = in_label_order(X, learned)
         if self.needs == "predictions":
             said = estimator.predict(X)
         elif self.needs == "scores" or hasattr(estimator, "predict_proba"):
@@ -83,7 +86,7 @@ class Measure:
             raise ValueError(
                 f"{self.name} needs {self.needs}, which {type(estimator).__name__} does not give."
             )
-        order = label_order(_learned_labels(estimator), label_names_of(truth))
+        order = label_order(learned, label_names_of(truth))
         if order is not None:
             said = (said.toarray() if sparse.issparse(said) else np.asarray(said))[:, order]
         return self(truth, said, sample_weight=sample_weight)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from workbench.common.listing import listing
-from workbench.data.dataset import Dataset, dense
+from workbench.data.dataset import Dataset, dense, in_label_order
 from workbench.data.labels import hint
 from workbench.rules import display
 from workbench.rules.application import covered_examples, deciding_entries
@@ -167,7 +167,9 @@ def explain(model: Any, data: Any, row: int) -> ListExplanation | ScoreExplanati
     """See `RuleLearner.explain`."""
     rules, example = model.rules_, _one_row(data, row)
     X, labels = rules.encode(example), pd.Index(rules.schema.label_names, name="label")
-    predicted = pd.Series(model.predict(example).ravel(), labels, name="predicted")
+    predicted = pd.Series(
+        model.predict(in_label_order(example, list(labels))).ravel(), labels, name="predicted"
+    )
     shared = rules, int(row), _values(rules, dense(X)[0]), predicted, _truth(rules, example, labels)
     if rules.additive:
         covering = np.flatnonzero(covered_examples(rules, X)[:, 0])
