@@ -96,7 +96,9 @@ def code_features(
 
     def code(span: slice) -> tuple[np.ndarray, ...]:
         chunk = (_dense_chunk if isinstance(X, np.ndarray) else _sparse_chunk)(X, span, unequal_weights)
-        return Coder(n_rows, *settings, is_dense).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
+        return Coder(n_rows, *settings, is_dense).code(
+            *chunk, flags[span], cut_values, cut_starts[span.start :]
+        )
 
     parts = list(map_in_threads(code, _spans(X), n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))
