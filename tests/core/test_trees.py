@@ -147,6 +147,44 @@ def test_a_body_covers_the_examples_of_its_leaf(seed):
         )
 
 
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_by_value_a_nominal_feature_competes_with_a_branch_for_each_value(missing):
+    rng = np.random.default_rng(0)
+    (X, y), weights = make_data(rng, 3, missing), rng.poisson(1, 150) * 1.0
+    features = tree_features(X, NOMINAL, np.ones(150), 64)
+    tree, ends = Grower(features, y, keeps_missing=False, by_value=True).grow(weights, rng)
+
+    def gain_of(rows, sides):
+        return sum(
+            gain(y[rows], weights[rows], side, np.any(sides[:i], axis=0)) for i, side in enumerate(sides) if i
+        )
+
+    def check(node, rows):
+        children = [child for child in np.flatnonzero(tree.parents == node) if child]
+        if not children:
+            assert_array_equal(np.flatnonzero(ends == node), np.sort(rows))
+            return
+        sides = [TESTS[c["comparison"]](X[rows, c["feature"]], c["value"]) for c in tree.conditions[children]]
+        sides = [side & ~np.isnan(X[rows, tree.conditions["feature"][children[0]]]) for side in sides]
+        by_value = [[x == value for value in np.unique(x[~np.isnan(x)])] for x in X[rows][:, NOMINAL].T]
+        best = max(gain_of(rows, list(other)) for other in [*all_splits(X[rows], False), *by_value])
+        assert gain_of(rows, sides) == pytest.approx(best, abs=1e-7)
+        for child, side in zip(children, sides, strict=True):
+            check(child, rows[side])
+
+    check(0, np.flatnonzero(weights))
+    assert np.bincount(tree.parents[1:]).max() > 2
+
+
+def test_a_body_may_keep_only_the_first_condition_on_a_feature():
+    x, rng = np.arange(10.0)[:, None], np.random.default_rng(0)
+    features = tree_features(x, np.zeros(1, bool), np.ones(10), 64)
+    tree, ends = Grower(features, (x[:, 0] > 5) & (x[:, 0] < 9)).grow(np.ones(10), rng)
+    for first_only, thresholds in ((False, [5.5, 8.5]), (True, [5.5])):
+        conditions, _ = conditions_of(features.coded, bodies_of(tree, [ends[7]], first_only))
+        assert conditions["value"].tolist() == thresholds
+
+
 def root_features(X, y, n_trees=300, **options):
     features, rng = (
         tree_features(X, np.zeros(X.shape[1], bool), np.ones(len(y)), 64),

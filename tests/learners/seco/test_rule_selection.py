@@ -4,6 +4,7 @@ from dataclasses import replace
 from threading import Event
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,11 +14,12 @@ from scipy import sparse
 import workbench as wb
 from workbench._core.covering.selection import Candidates
 from workbench.learners.selection import forests
+from workbench.learners.selection.selecting import Selected, Selection
 
 SMALL = {"n_candidates": 1, "n_trees": 3, "max_depth": 2, "random_state": 0}
 
 
-@given(st.integers(0, 10**6), st.sampled_from(["precision", "m-estimate", "f-measure", "hamming-accuracy"]))
+@given(st.integers(0, 10**6), st.sampled_from(["precision", "m-estimate", "f-measure", "recall"]))
 @settings(derandomize=True, max_examples=25, deadline=None)
 def test_selection_is_greedy_covering_with_the_stated_tie_breaking(reference, seed, name):
     rng, heuristic = np.random.default_rng(seed), wb.Heuristic(name)
@@ -29,7 +31,7 @@ def test_selection_is_greedy_covering_with_the_stated_tie_breaking(reference, se
         tp, fp, fn, tn = (
             left[c & y].sum() for c in (covers[rule], ~covers[rule]) for y in (is_positive, ~is_positive)
         )
-        return tp > 0, round(reference.formula(heuristic, tp, fp, fn, tn), 12), tp + fp, -lengths[rule]
+        return tp > 0, round(reference.formula(heuristic, tp, fp, fn, tn), 12), tp, -lengths[rule]
 
     while rank(best := max(range(70), key=rank))[0]:
         expected.append(best)
@@ -54,12 +56,36 @@ def test_filtering_keeps_the_best_share_by_quality_on_all_examples(reference, un
         [reference.head_quality(heuristic, head, data.Y, c, weights) for _, head, c, _ in steps]
     )
     assert full.qualities_ == pytest.approx(qualities)
-    threshold = max(q for q in full.qualities_ if (full.qualities_ >= q).mean() >= 0.3)
+    threshold = np.sort(full.qualities_)[-int(np.ceil(0.3 * len(qualities)))]
+    assert set(map(str, part.rules_)) <= set(map(str, full.rules_)) and part.qualities_.min() == threshold
+    assert (part.qualities_ > threshold).sum() == (full.qualities_ > threshold).sum()
     expected = [str(rule) for rule, q in zip(full.rules_, full.qualities_, strict=False) if q >= threshold]
-    assert list(map(str, part.rules_[:-1])) == expected
-    assert str(wb.RuleSelection(heuristic, threshold=threshold, **SMALL).fit(data).rules_) == str(part.rules_)
+    assert (
+        list(map(str, wb.RuleSelection(heuristic, threshold=threshold, **SMALL).fit(data).rules_[:-1]))
+        == expected
+    )
     assert all(
         full.rules_[-1].head[name] != value for rule in full.rules_[:-1] for name, value in rule.head.items()
+    )
+
+
+def test_the_filter_ranks_equally_good_rules_by_true_positives_and_length_and_keeps_full_ties():
+    ratings = [(1, 0.9, 50), (1, 1.0, 2), (2, 1.0, 7), (1, 1.0, 7), (2, 1.0, 7)]
+    selection = Selection([[Selected(0, np.zeros(length), *rating) for length, *rating in ratings]])
+    kept = [np.flatnonzero(selection.best_share(phi)).tolist() for phi in (0.2, 0.21, 0.8, 1)]
+    assert kept == [[3], [2, 3, 4], [1, 2, 3, 4], [0, 1, 2, 3, 4]]
+
+
+@pytest.mark.parametrize("pool", ["paths", "published"])
+def test_a_published_pool_has_no_interval_and_no_inequality(pool):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"x": rng.random(200), "kind": pd.Categorical(rng.choice(list("abcd"), 200))})
+    y = X.x.between(0.3, 0.6) & (X.kind != "a")
+    rules = wb.RuleSelection(phi=1.0, pool=pool, **SMALL).fit(X, y).rules_
+    assert (
+        ("≠" in str(rules))
+        == any(str(rule).count(" x ") > 1 or "< x ≤" in str(rule) for rule in rules)
+        == (pool == "paths")
     )
 
 

@@ -52,10 +52,11 @@ cdef class Candidates:
                     self.whole[rule, POSITIVE if self.is_positive[row] else NEGATIVE] += self.weights[row]
                     self.whole[rule, N_POSITIVE] += self.is_positive[row]
 
-    def qualities(self, str heuristic, double parameter, rules):
-        """Return the quality of these candidates on all examples."""
+    def rate(self, str heuristic, double parameter, rules):
+        """Return the quality and the true positives of these candidates on all examples."""
         tp, fp, _ = self.whole.base[rules].T
-        return heuristic_values(heuristic, parameter, tp, fp, self.totals[POSITIVE] - tp, self.totals[NEGATIVE] - fp)
+        fn, tn = self.totals[POSITIVE] - tp, self.totals[NEGATIVE] - fp
+        return heuristic_values(heuristic, parameter, tp, fp, fn, tn), tp
 
     def select(self, str heuristic, double parameter, stop):
         """Return candidates in the order of their choice, until none covers a further positive example.
@@ -82,7 +83,7 @@ cdef class Candidates:
         return np.array(chosen, dtype=np.intp)
 
     cdef int best_of(self, int32_t[::1] alive, int n, double[:, ::1] cells) noexcept nogil:
-        """Of equally good candidates the one that covers more wins, and then the shorter one."""
+        """Of equally good candidates the one with more true positives wins, and then the shorter one."""
         cdef const double* qualities = &cells[QUALITY, 0]
         cdef double least = -INFINITY, size, best_size = 0
         cdef int i, best = -1
@@ -91,7 +92,7 @@ cdef class Candidates:
         least -= ROUNDING * fabs(least)
         for i in range(n):
             if qualities[i] >= least:
-                size = cells[TP, i] + cells[FP, i]
+                size = cells[TP, i]
                 if best < 0 or size > best_size * (1 + ROUNDING) or (
                     size >= best_size * (1 - ROUNDING) and self.lengths[alive[i]] < self.lengths[best]
                 ):

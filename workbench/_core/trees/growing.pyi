@@ -15,5 +15,6 @@ class Grower:
         min_leaf: float = 0,
         min_gain: float = 0,
         keeps_missing: bool = True,
+        by_value: bool = False,
     ) -> None: ...
     def grow(self, weights: np.ndarray, rng: np.random.Generator) -> tuple[Tree, np.ndarray]: ...

@@ -1,9 +1,9 @@
 """Grows decision trees by information gain, level by level."""
 
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, log2
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 import numpy as np
 
@@ -26,7 +26,8 @@ cdef class Grower:
     A split leaves a weight of `min_leaf` on both sides, and gains at least `min_gain` bits in all. It uses one of
     the first `n_features` features: the best of all, or of `n_drawn` random ones and as many more as it takes to
     find a split. With `keeps_missing`, a missing value takes the branch where it gains more, or else the heavier
-    one. Without, it takes none, just as no rule covers it.
+    one. Without, it takes none, just as no rule covers it. With `by_value`, a nominal feature gets a branch for
+    each of its values, whatever their weight, and none for a missing one.
     """
 
     cdef CodedFeatures features
@@ -42,9 +43,12 @@ cdef class Grower:
     cdef uint8_t[::1] takes_missing
     cdef Condition[::1] conditions
     cdef object fields
+    cdef bint by_value
+    cdef double[:, ::1] value_weights  # of each class, with a row per code of one feature
+    cdef int32_t[::1] child_of_code
 
     def __init__(self, features, classes, *, n_features=None, n_drawn=None, max_depth=None, double min_leaf=0,
-                 double min_gain=0, bint keeps_missing=True):
+                 double min_gain=0, bint keeps_missing=True, bint by_value=False):
         self.features, self.node = features.coded, Node(*features)
         cdef int n_rows = self.features.n_rows, most_nodes = 2 * n_rows
         if len(classes) != n_rows or classes.min() < 0:
@@ -53,6 +57,11 @@ cdef class Grower:
         self.n_features = min(n_features or self.features.n_features, self.features.n_features)
         self.n_drawn = min(n_drawn or self.n_features, self.n_features)
         self.max_depth = n_rows if max_depth is None else max_depth
+        self.by_value = by_value
+        if by_value:
+            most_codes = self.features.descriptions["n_codes"].max() + 1
+            self.value_weights = np.empty((most_codes, classes.max() + 1))
+            self.child_of_code = np.empty(most_codes, dtype=np.int32)
         self.second_rows, self.code_of_row = np.empty((2, n_rows), dtype=np.int32)
         self.firsts, self.sizes, self.depths = np.zeros((3, most_nodes), dtype=np.int32)
         self.fields = [np.zeros(most_nodes, dtype=kind) for kind in (CONDITION, "u1", "i4", "i4", "f8", "i4", "f8")]
@@ -95,7 +104,11 @@ cdef class Grower:
         self.majorities[number], self.majority_weights[number] = heaviest.number, heaviest.total
         if self.depths[number] < self.max_depth and self.splitter.may_gain():
             self.search()
-            if self.splitter.best.feature >= 0:
+            if self.splitter.best.feature < 0:
+                return
+            if self.splits_by_value(self.splitter.best.feature):
+                self.branch_by_value(self.splitter.best.feature)
+            else:
                 self.branch(self.splitter.best)
 
     cdef void search(self) noexcept nogil:
@@ -103,15 +116,71 @@ cdef class Grower:
         cdef int i
         if self.n_drawn < self.n_features:
             drawn = &self.order[self.draws[self.node.number]]
-            self.splitter.try_features(drawn, self.n_drawn)
+            self.try_features(drawn, self.n_drawn)
             for i in range(self.n_drawn, self.n_features):
                 if self.splitter.best.feature >= 0:
                     break
-                self.splitter.try_features(drawn + i, 1)
+                self.try_features(drawn + i, 1)
         elif SMALL_NODE * self.node.size < self.features.n_rows:
-            self.splitter.try_features(&self.node.varying[0], self.node.list_varying())
+            self.try_features(&self.node.varying[0], self.node.list_varying())
         else:
-            self.splitter.try_features(&self.order[0], self.n_features)
+            self.try_features(&self.order[0], self.n_features)
+
+    cdef void try_features(self, const int32_t* features, int n) noexcept nogil:
+        cdef int i
+        self.splitter.try_features(features, n)
+        for i in range(n if self.by_value else 0):  # all values gain at least as much as one against the rest
+            if features[i] < self.n_features and self.splits_by_value(features[i]):
+                self.try_all_values(features[i])
+
+    cdef inline bint splits_by_value(self, int feature) noexcept nogil:
+        cdef const Feature* info = &self.features.features[feature]
+        return self.by_value and info.nominal and info.n_codes > 2
+
+    cdef void try_all_values(self, int feature) noexcept nogil:
+        cdef int n_codes = self.features.features[feature].n_codes, n_classes = self.value_weights.shape[1]
+        cdef int i, row, code, n_branches = 0
+        cdef double* known = &self.value_weights[n_codes, 0]  # the row of the missing values holds all others
+        memset(&self.value_weights[0, 0], 0, (n_codes + 1) * n_classes * sizeof(double))
+        self.read_codes(feature)
+        for i in range(self.node.size):
+            row = self.node.rows[i]
+            if self.code_of_row[row] != n_codes:
+                self.value_weights[self.code_of_row[row], self.splitter.classes[row]] += self.splitter.weights[row]
+                known[self.splitter.classes[row]] += self.splitter.weights[row]
+        cdef double gain = information(known, n_classes)
+        for code in range(n_codes):
+            gain -= information(&self.value_weights[code, 0], n_classes)
+            n_branches += total_of(&self.value_weights[code, 0], n_classes) > 0
+        if n_branches > 1 and gain > self.splitter.best.gain + self.splitter.tolerance:
+            self.splitter.best = Split(gain, feature, 0, 0, False)
+
+    cdef void branch_by_value(self, int feature) noexcept nogil:
+        """Give the node a child for each value that occurs in it, and sort its examples by that."""
+        cdef int i, row, code, child, parent = self.node.number, n_codes = self.features.features[feature].n_codes
+        cdef int first = self.firsts[parent]
+        cdef int32_t* counts = &self.child_of_code[0]  # each count makes way for its child's number
+        self.read_codes(feature)
+        memset(counts, 0, (n_codes + 1) * sizeof(int32_t))
+        for i in range(self.node.size):
+            self.second_rows[i] = row = self.node.rows[i]
+            counts[self.code_of_row[row]] += 1
+        self.first_children[parent] = self.n_nodes
+        for code in range(n_codes):
+            if counts[code]:
+                child = self.n_nodes
+                self.conditions[child] = self.features.condition(feature, EQUAL, code, -1)
+                self.parents[child], self.depths[child] = parent, self.depths[parent] + 1
+                self.firsts[child], self.sizes[child], self.takes_missing[child] = first, 0, False
+                first += counts[code]
+                self.child_of_code[code] = child
+                self.n_nodes += 1
+        for i in range(self.node.size):
+            row = self.second_rows[i]
+            if self.code_of_row[row] != n_codes:
+                self.node.node_of_row[row] = child = self.child_of_code[self.code_of_row[row]]
+                self.rows[self.firsts[child] + self.sizes[child]] = row
+                self.sizes[child] += 1
 
     cdef void branch(self, Split split) noexcept nogil:
         """Give the node two children, and divide its examples between them."""
@@ -167,3 +236,21 @@ cdef class Grower:
         if not info.is_column:
             for i in range(self.node.list_items(feature)):
                 self.code_of_row[self.node.items[i].row] = self.node.items[i].code
+
+
+cdef inline double total_of(const double* weights, int n) noexcept nogil:
+    cdef double total = 0
+    cdef int i
+    for i in range(n):
+        total += weights[i]
+    return total
+
+
+cdef inline double information(const double* weights, int n) noexcept nogil:
+    """The bits that it takes to name the class of each example, given the weight of each class."""
+    cdef double total = total_of(weights, n), bits = 0
+    cdef int i
+    for i in range(n):
+        if 0 < weights[i] < total:
+            bits -= weights[i] * log2(weights[i] / total)
+    return bits

@@ -3,6 +3,7 @@
 cimport cython
 from libc.math cimport isnan
 from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdlib cimport qsort
 
 import numpy as np
 
@@ -65,32 +66,46 @@ def _find_leaves(tree, const cython.floating[:, :] values, const int64_t[::1] st
     return found
 
 
-def bodies_of(tree, nodes):
+cdef inline bint same_feature(int64_t one, int64_t other) noexcept nogil:
+    return one >> FEATURE_SHIFT == other >> FEATURE_SHIFT
+
+
+cdef inline bint implies(int64_t later, int64_t earlier) noexcept nogil:
+    """On one path, a later threshold is the tighter one, and a value rules out all others."""
+    return same_feature(later, earlier) and later & 3 == (EQUAL if earlier & 3 == UNEQUAL else earlier & 3)
+
+
+cdef int compare_keys(const void* one, const void* other) noexcept nogil:
+    cdef int64_t first = (<const int64_t*>one)[0], second = (<const int64_t*>other)[0]
+    return (first > second) - (first < second)
+
+
+def bodies_of(tree, nodes, bint first_only=False):
     """Return the conditions on the way to each node, less those that later ones imply.
 
-    Each body comes as bytes, which are equal for equal conditions in any order.
+    With `first_only`, a body keeps just the first condition on each feature. It comes as bytes, which are equal for
+    equal conditions in any order.
     """
     cdef const Condition[::1] conditions = tree.conditions
     cdef const int32_t[::1] parents = tree.parents
-    keys_array = np.empty(parents.shape[0], dtype=np.int64)
-    cdef int64_t[::1] keys = keys_array
-    # For each feature and comparison, the last node whose path was seen to have it.
-    cdef int32_t[:, ::1] seen = np.zeros((tree.conditions["feature"].max() + 1, 4), dtype=np.int32)
+    cdef int64_t[::1] keys = np.empty(parents.shape[0], dtype=np.int64)
     cdef const Condition* condition
-    cdef int end, node, n
+    cdef int node, i, n
+    cdef int64_t key
     bodies = []
-    for end in nodes:
-        node, n = end, 0
-        while node:
+    for node in nodes:
+        n = 0
+        while node:  # upwards, so an earlier condition is seen later
             condition, node = &conditions[node], parents[node]
-            if seen[condition.feature, EQUAL if condition.comparison == UNEQUAL else condition.comparison] != end:
-                seen[condition.feature, condition.comparison] = end
-                keys[n] = <int64_t>condition.feature << FEATURE_SHIFT | condition.code << CODE_SHIFT
-                keys[n] |= condition.comparison
-                n += 1
-        body = keys_array[:n]
-        body.sort()
-        bodies.append(body.tobytes())
+            key = <int64_t>condition.feature << FEATURE_SHIFT | condition.code << CODE_SHIFT | condition.comparison
+            i = 0
+            while i < n and not (same_feature(keys[i], key) if first_only else implies(keys[i], key)):
+                i += 1
+            if i == n or first_only:
+                keys[i] = key
+            n += i == n
+        qsort(&keys[0], n, sizeof(int64_t), compare_keys)
+        bodies.append((<char*>&keys[0])[: n * sizeof(int64_t)])
     return bodies
 
 

@@ -2,28 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
-from threading import Event
-from typing import Annotated, Any, NamedTuple, Self
+from itertools import compress
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from workbench._core.apply.matching import Matcher
-from workbench._core.covering.selection import Candidates
-from workbench.common.parameters import Count, Range, Seed, Share, count_of
+from workbench.common.parameters import Count, Range, Seed, Share
 from workbench.common.supervisor import Supervisor
 from workbench.common.threads import map_in_threads
 from workbench.data.dataset import Dataset
 from workbench.learners.decision_list import DecisionListLearner, majority_values
 from workbench.learners.seco.heuristics import Heuristic, HeuristicName, as_heuristic, refuse
 from workbench.learners.selection.forests import CandidatePool
+from workbench.learners.selection.selecting import Selected, Selection, select_for_label
 from workbench.rules.storage import numbers, whole_numbers, with_nulls
-
-
-class Selected(NamedTuple):
-    label: int
-    conditions: np.ndarray
-    quality: float  # on all training examples
 
 
 @dataclass(eq=False, repr=False)
@@ -37,8 +30,8 @@ class RuleSelection(DecisionListLearner):
     heuristic : str or Heuristic, default="m-estimate"
         Selects and filters the rules. Small values of m or beta favour precision, and large ones recall.
     phi : float, default=0.3
-        The share of the selected rules that filtering keeps: the threshold is the highest that at least this
-        share reaches on the whole training data. 1.0 keeps all, for the highest recall.
+        The share of the selected rules that filtering keeps: the best on the whole training data, and of
+        equally good ones those with more true positives or fewer conditions. 1.0 gives the highest recall.
     n_candidates : int, default=30_000
         The fewest distinct candidates to generate, if the data allows as many. The thesis has 300,000.
     threshold : float or None, default=None
@@ -47,6 +40,9 @@ class RuleSelection(DecisionListLearner):
         Trees in each forest.
     max_depth : int, default=8
         Each round grows, for each label, a forest of each depth up to this, and one without a limit.
+    pool : {"paths", "published"}, default="paths"
+        "published" draws the candidates as the thesis's runs did: with a branch per nominal value, and only
+        a path's first condition on each feature. It searches longer where new candidates are scarce.
     n_jobs : int or None, default=None
         Threads; None is one and -1 is all. They never change the model.
     random_state : int, RandomState or None, default=None
@@ -80,6 +76,7 @@ class RuleSelection(DecisionListLearner):
     threshold: Annotated[float, Range(-1, 1)] | None = None
     n_trees: Count = 10
     max_depth: Annotated[int, Range(0, 100)] = 8
+    pool: Literal["paths", "published"] = "paths"
     n_jobs: int | None = None
     random_state: Seed = None
     progress: bool = True
@@ -131,10 +128,12 @@ class RuleSelection(DecisionListLearner):
 
     def _select(
         self, data: Dataset, heuristics: list[Heuristic], supervisor: Supervisor
-    ) -> tuple[int, list[list[Selected]]]:
+    ) -> tuple[int, list[Selection]]:
         """Return the size of the pool, and the rules that each heuristic selects from it."""
         n_threads, n_candidates, seed = self._n_threads(), self.n_candidates, self._draw_seed()
-        pool = CandidatePool(data, majority_values(data), self.n_trees, self.max_depth)
+        pool = CandidatePool(
+            data, majority_values(data), self.n_trees, self.max_depth, self.pool == "published"
+        )
         supervisor.run(
             lambda: pool.fill(n_candidates, seed, n_threads),
             done=pool.__len__,
@@ -144,21 +143,20 @@ class RuleSelection(DecisionListLearner):
         by_label: list[list[list[Selected]]] = []
 
         def select_for(label: int) -> list[list[Selected]]:
-            return _select_for_label(label, pool, data, heuristics, supervisor.stopped)
+            return select_for_label(label, pool, data, heuristics, supervisor.stopped)
 
         def select() -> None:
             by_label.extend(map_in_threads(select_for, range(data.n_labels), n_threads=n_threads))
 
         supervisor.run(select, done=by_label.__len__, total=data.n_labels, unit="labels")
-        return len(pool), [
-            [rule for rules in lists for rule in rules] for lists in zip(*by_label, strict=True)
-        ]
+        return len(pool), [Selection(lists) for lists in zip(*by_label, strict=True)]
 
-    def _filter(self, selected: list[Selected], n_candidates: int, data: Dataset) -> None:
-        threshold, best_first = self.threshold, sorted((rule.quality for rule in selected), reverse=True)
-        if threshold is None:
-            threshold = best_first[count_of(float(self.phi), len(selected)) - 1] if selected else 0
-        kept, defaults = [rule for rule in selected if rule.quality >= threshold], majority_values(data)
+    def _filter(self, selection: Selection, n_candidates: int, data: Dataset) -> None:
+        if self.threshold is None:
+            kept = list(compress(selection.rules, selection.best_share(self.phi)))
+        else:
+            kept = [rule for rule in selection.rules if rule.quality >= self.threshold]
+        defaults = majority_values(data)
         labels = [rule.label for rule in kept]
         heads = np.full((len(kept), data.n_labels), np.nan)
         heads[range(len(kept)), labels] = 1 - defaults[labels]
@@ -179,28 +177,3 @@ class RuleSelection(DecisionListLearner):
         super()._restore(state)
         self.qualities_ = numbers(state, "qualities", len(self.rules_) - 1, np.nan)
         self.n_candidates_ = int(whole_numbers(state, "candidates", 1)[0])
-
-
-def _select_for_label(
-    label: int, pool: CandidatePool, data: Dataset, heuristics: list[Heuristic], stop: Event
-) -> list[list[Selected]]:
-    """Labels do not affect each other's selection, so only one label's coverage is in memory at a time."""
-    if stop.is_set() or not pool.bodies[label]:
-        return [[] for _ in heuristics]
-    conditions, starts = pool.conditions(label)
-    matcher = Matcher(
-        data.n_features, starts, *(conditions[name] for name in ("feature", "comparison", "value"))
-    )
-    X, is_positive, weights = pool.known_rows(label, data.X)
-    candidates = Candidates(matcher.coverage(X), np.diff(starts), is_positive, weights)
-    selections = []
-    for heuristic in heuristics:
-        chosen = candidates.select(heuristic.name, heuristic.parameter, stop)
-        qualities = candidates.qualities(heuristic.name, heuristic.parameter, chosen)
-        selections.append(
-            [
-                Selected(label, conditions[starts[rule] : starts[rule + 1]].copy(), quality)
-                for rule, quality in zip(chosen, qualities.tolist(), strict=True)
-            ]
-        )
-    return selections
