@@ -2,9 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from workbench.common.stopwatch import Stopwatch
+from workbench.data import Dataset
 
 
 class Part(NamedTuple):
@@ -28,6 +32,13 @@ def seconds_by_part(parts: Iterable[Part]) -> dict[str, float]:
             part.probe()
         seconds[part.name] += part.times * (watch.wall if watch.cpu is None else watch.cpu)
     return dict(seconds)
+
+
+def few_labels(data: Dataset, n: int) -> Dataset:
+    """Keep at most n labels for a probe, evenly spaced from the rare to the common ones."""
+    places = ((np.arange(n) + 0.5) * data.n_labels / n).astype(int)
+    labels = np.unique(np.argsort(data.Y.sum(axis=0), kind="stable")[places])
+    return replace(data, Y=data.Y[:, labels], label_names=[data.label_names[label] for label in labels])
 
 
 def duration(seconds: float) -> str:

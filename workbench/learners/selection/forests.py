@@ -51,12 +51,16 @@ class CandidatePool:
         rng = np.random.default_rng(seed)
         too_few = PUBLISHED_LEAST_NEW if self.as_published else len(self.forests) * self.n_trees
         while (before := len(self)) < size:
-            seeds = rng.integers(2**32, size=len(self.forests)).tolist()
-            found = map_in_threads(self._grow, self.forests, seeds, n_threads=n_threads)
-            for (label, _), bodies in zip(self.forests, found, strict=True):
-                self.bodies[label].update(dict.fromkeys(bodies))
+            self.add_round(rng, n_threads)
             if len(self) - before <= too_few:
                 return
+
+    def add_round(self, rng: np.random.Generator, n_threads: int) -> None:
+        """Add the bodies of one forest for each label and depth."""
+        seeds = rng.integers(2**32, size=len(self.forests)).tolist()
+        found = map_in_threads(self._grow, self.forests, seeds, n_threads=n_threads)
+        for (label, _), bodies in zip(self.forests, found, strict=True):
+            self.bodies[label].update(dict.fromkeys(bodies))
 
     def _grow(self, forest: tuple[int, int | None], seed: int) -> list[bytes]:
         """Return the paths to the positive leaves of a forest; if cancelled, those of its finished trees."""

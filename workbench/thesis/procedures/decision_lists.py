@@ -1,6 +1,7 @@
 """What section 5.4 and the slides share: their data, and the job that fits a list and describes it."""
 
 from collections.abc import Callable
+from functools import partial
 from time import process_time
 from typing import Any
 
@@ -9,6 +10,7 @@ from sklearn.base import clone
 
 from workbench.data import Dataset
 from workbench.measures import evaluate
+from workbench.thesis.estimating import Part, few_labels
 from workbench.thesis.procedures.discretising import DISCRETISED, discretised
 
 # The thesis counts 0/0 as 1, so a label that is neither relevant nor predicted has a perfect F1.
@@ -18,6 +20,7 @@ MEASURES = (
 )
 PREDICTS = {"+": "relevant", "±": "either"}
 YEAST_TRAINING_SHARE = 1500 / 2417
+_PROBED_EXAMPLES, _PROBED_LABELS = 150, 8
 
 
 def published_split(name: str, load: Callable[..., Dataset]) -> tuple[Dataset, Dataset]:
@@ -29,6 +32,13 @@ def published_split(name: str, load: Callable[..., Dataset]) -> tuple[Dataset, D
     else:
         train, test = load(name, "train"), load(name, "test")
     return discretised(train, test) if name in DISCRETISED else (train, test)
+
+
+def probe(name: str, learner: Any, train: Dataset, n_fits: float) -> Part:
+    """Scale up a fit on a corner of the data. Both the number of rules and the cost of each grow with it."""
+    step = -(-train.n_examples // _PROBED_EXAMPLES)
+    corner = few_labels(train.subset(range(0, train.n_examples, step)), _PROBED_LABELS)
+    return Part(name, partial(clone(learner).fit, corner), n_fits * (train.Y.size / corner.Y.size) ** 1.5)
 
 
 def describe_fit(learner: Any, train: Dataset, test: Dataset) -> pd.DataFrame:

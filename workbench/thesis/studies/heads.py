@@ -15,7 +15,8 @@ from workbench.data import Dataset
 from workbench.data.splits.folds import split
 from workbench.thesis.claims import Claim, SideBySide, listed, mostly, printed
 from workbench.thesis.drawing import draw_curves, draw_points, panels
-from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, published_split
+from workbench.thesis.estimating import Part
+from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, probe, published_split
 from workbench.thesis.procedures.lattices import draw_lattice
 from workbench.thesis.study import Reproduction
 
@@ -71,7 +72,6 @@ class MultiLabelHeads(Reproduction):
             "peaks": (2, 3, 5),
         },
         "laptop": {
-            "datasets": ("birds", "emotions", "flags", "medical-mulan", "scene", "yeast"),
             "inner_folds_run": 1,
             "lifts": (1.02, 1.08, 1.16),
             "peaks": (3,),
@@ -108,6 +108,16 @@ class MultiLabelHeads(Reproduction):
     def grid(self) -> list[tuple[float, int]]:
         """Return the arguments of `lift_function` that tuning tries, the larger lifts first."""
         return list(product(sorted(self.setup["lifts"], reverse=True), (*self.setup["peaks"], KLN)))
+
+    def parts(self) -> Iterator[Part]:
+        n_tuning_fits = self.setup["inner_folds_run"] * len(self.grid())
+        lift = lift_function(*self.grid()[len(self.grid()) // 2])
+        for name, predicts in product(self.dataset_names(), PREDICTS):
+            train, _ = published_split(name, self.load)
+            inner = train.subset(split(train, self.setup["inner_folds"])[0].train)
+            relaxed, strict = (self.learner("micro F", predicts, own) for own in (lift, None))
+            yield probe("tuning the lift", relaxed, inner, len(HEURISTICS) * n_tuning_fits)
+            yield probe("the final lists", strict, train, 2 * len(HEURISTICS))
 
     @cached_property
     def tuned(self) -> pd.DataFrame:

@@ -10,8 +10,9 @@ import pandas as pd
 import workbench as wb
 from workbench.thesis.claims import Claim, SideBySide, always, listed, mostly, printed
 from workbench.thesis.drawing import panels
+from workbench.thesis.estimating import Part
 from workbench.thesis.procedures import weather
-from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, published_split
+from workbench.thesis.procedures.decision_lists import PREDICTS, describe_fit, probe, published_split
 from workbench.thesis.procedures.lattices import draw_lattice
 from workbench.thesis.study import Reproduction
 from workbench.thesis.tabulation import Tabulation
@@ -55,7 +56,6 @@ class Slides(Reproduction):
             "rule_independent_averagings": AVERAGINGS,
         },
         "laptop": {
-            "datasets": DATASETS[:4],
             "rule_independent_datasets": DATASETS[1:4],
             "rule_independent_averagings": ("micro",),
         },
@@ -105,6 +105,14 @@ class Slides(Reproduction):
         averagings = self.setup["rule_independent_averagings"] if is_compared else ()
         independent = [row for row in rows if row[-1] in averagings and row[0] != "subset accuracy"]
         return [(DEPENDENT, *row) for row in rows] + [(INDEPENDENT, *row) for row in independent]
+
+    def parts(self) -> Iterator[Part]:
+        for name in self.dataset_names():
+            train, _ = published_split(name, self.load)
+            fitted = pd.DataFrame(dict.fromkeys(map(equivalent, self.variants(name))).keys(), columns=KEYS)
+            by_example = fitted.averaging.isin(AVERAGINGS[2:])
+            for (evaluation, *_), alike in fitted.groupby([fitted.evaluation, fitted.heads, by_example]):
+                yield probe(f"{evaluation} lists", self.learner(*alike.iloc[0]), train, len(alike))
 
     @cached_property
     def models(self) -> pd.DataFrame:
