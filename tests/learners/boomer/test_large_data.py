@@ -9,6 +9,7 @@ from scipy import sparse
 import workbench as wb
 from workbench._core.boosting.gradients import Gradients, SurrogateLoss
 from workbench.data.schema import as_dataset
+from workbench.learners.boomer.defaults import Plan
 from workbench.rules.application import covered_examples
 
 
@@ -89,3 +90,13 @@ def test_the_exact_search_keeps_the_values_of_the_thesis(assert_same_rules):
     data = documents(300, n=300)
     named = {"shrinkage": 0.3, "l2": 1.0, "max_features": "log2", "min_gain": 0.0, "n_rules": 1000}
     assert_same_rules(*(wb.Boomer(search="exact", random_state=0, **s).fit(data) for s in ({}, named)))
+
+
+@pytest.mark.parametrize(("discount", "covers_most"), [(1, True), (0.25, False)])
+def test_an_absent_word_must_gain_much_more_than_a_present_one(monkeypatch, discount, covers_most):
+    """With no default rule, the 90 rows without the word gain 2.6 times what the 10 with it do."""
+    plan = Plan(n_rules=1, max_features=None, broad_discount=discount)
+    monkeypatch.setattr("workbench.learners.boomer.training.choose_plan", lambda *_: plan)
+    X, Y = np.repeat([1.0, 0], [10, 90])[:, None], np.repeat([1, 0], [34, 66])[:, None]
+    (rule,) = rules = wb.Boomer(default_rule=False).fit(X, Y).rules_
+    assert rule.coverage == covered_examples(rules, X).sum() == (90 if covers_most else 10)

@@ -88,10 +88,7 @@ cdef class Gradients:
         cdef int padded = whole_vectors(self.n_labels + 1)
         self.width = 2 * padded
         signs = aligned_zeros(self.n_rows, padded)
-        signs[:, : self.n_labels] = Y
-        signs[:, : self.n_labels] *= 2
-        signs[:, : self.n_labels] -= 1
-        signs[np.isnan(signs)] = 0
+        signs[:, : self.n_labels] = np.subtract(Y == 1, Y == 0, dtype=np.int8)
         self.memory = [aligned_zeros(self.n_rows, padded), aligned_zeros(self.n_rows, self.width),
                        aligned_zeros(self.n_rows), signs, np.array(weights, dtype=np.float32)]
         self.training = Training(address(self.memory[0]), address(self.memory[1]), address(self.memory[2]),

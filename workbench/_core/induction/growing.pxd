@@ -27,7 +27,7 @@ cdef class Grower:
     cdef readonly Statistics statistics
     cdef CodedFeatures features
     cdef int max_conditions, max_head_refinements, beam_width
-    cdef float min_gain, min_contrast
+    cdef float min_gain, min_contrast, broad_discount
     cdef bint allow_empty_body, resample_in_beam
 
     # The rule so far.

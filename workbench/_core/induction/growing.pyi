@@ -17,6 +17,7 @@ class Grower:
         max_head_refinements: int | None = 1,
         min_gain: float = 0,
         min_contrast: float = 0,
+        broad_discount: float = 1,
         beam_width: int = 1,
         resample_in_beam: bool = False,
         allow_empty_body: bool = False,

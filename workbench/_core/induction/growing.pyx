@@ -30,14 +30,15 @@ cdef class Grower:
 
     A further condition must raise the quality by more than the share `min_gain`, unless its feature is binary or rare.
     Then its two sides together must exceed the quality by `min_contrast`.
+    A first condition that keeps most examples counts with `broad_discount` times its quality.
     A beam search starts from the empty body; a given one is continued by hill climbing.
     """
 
     def __init__(self, Search search, Sampler sampler, *, max_conditions=None, max_head_refinements=1,
-                 float min_gain=0, float min_contrast=0, int beam_width=1, bint resample_in_beam=False,
-                 bint allow_empty_body=False):
+                 float min_gain=0, float min_contrast=0, float broad_discount=1, int beam_width=1,
+                 bint resample_in_beam=False, bint allow_empty_body=False):
         self.search, self.sampler = search, sampler
-        self.min_gain, self.min_contrast = min_gain, min_contrast
+        self.min_gain, self.min_contrast, self.broad_discount = min_gain, min_contrast, broad_discount
         self.statistics, self.features = search.statistics, search.features
         cdef int n_rows = self.features.n_rows  # each condition removes an example
         self.max_conditions = min(max_conditions or n_rows, n_rows)
@@ -80,7 +81,10 @@ cdef class Grower:
         return not self.search.interrupted
 
     cdef bint choose(self, Condition* chosen) except -1 nogil:
-        cdef Refinement* best = best_of(self, find_refinements(self, True))
+        cdef int n = find_refinements(self, True)
+        if self.broad_discount < 1 and not self.n_conditions:
+            discount_broad(self, n)
+        cdef Refinement* best = best_of(self, n)
         if best:
             self.search.number_set(best)
             chosen[0] = spell_out(self, best)
@@ -165,6 +169,21 @@ cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept 
 
 cdef inline Condition spell_out(Grower grower, const Refinement* found) noexcept nogil:
     return grower.features.condition(found.feature, found.comparison, found.lower, found.upper)
+
+
+cdef void discount_broad(Grower grower, int n) noexcept nogil:
+    """Lower the quality of the broad ones among n refinements, and turn those round whose opposite is then better."""
+    cdef Refinement* found
+    cdef int i, n_others
+    for i in range(n):
+        found = &grower.refinements[i]
+        n_others = grower.cover.size - found.coverage
+        if n_others >= found.coverage or grower.features.features[found.feature].tests_missing:
+            continue
+        found.quality *= grower.broad_discount
+        if found.rest > found.quality and n_others >= grower.search.min_coverage:
+            found.quality, found.rest, found.coverage = found.rest, found.quality, n_others
+            found.comparison ^= 1
 
 
 cdef Refinement* best_of(Grower grower, int n) noexcept nogil:

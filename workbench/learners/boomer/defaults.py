@@ -34,6 +34,7 @@ class Plan:
     max_conditions: int | None = None
     min_gain: float = 0.0
     min_contrast: float = 0.0  # what a further word must gain, present and absent together
+    broad_discount: float = 1.0  # on the gain of an absent word, whose rule costs a pass over all examples
     noise: float = 0.0  # a label whose gain is no more than this gets the score 0, and others a smaller one
     glimpse_size: int = 0  # conditions are chosen on this many examples of a larger cover
     is_guided: bool = False  # features are drawn from a shortlist
@@ -88,6 +89,7 @@ def _for_text(data: Dataset) -> Plan:
         max_conditions=4,  # one more absent word always gains a little
         min_gain=_min_gain(data),
         min_contrast=5,
+        broad_discount=0.25,
         is_guided=True,
     )
 
@@ -114,7 +116,7 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
 
 def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset) -> Plan:
     if settings.max_features != "auto":
-        plan = replace(plan, is_guided=False, max_conditions=None, min_contrast=0)
+        plan = replace(plan, is_guided=False, max_conditions=None, min_contrast=0, broad_discount=1)
     if settings.loss not in LOGISTIC:
         plan = replace(plan, noise=0, min_contrast=0)
     if settings.head != "complete":
