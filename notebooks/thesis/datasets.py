@@ -14,13 +14,13 @@
 #
 # Are the files that we load those that the thesis describes?
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
+# As it stands, the notebook redraws saved results. To read the files, choose a scale and run all cells again.
 # From the shell: `workbench reproduce datasets`.
 
 # %%
 from workbench import thesis
 
-scale = thesis.scale_picker(thesis.Datasets, default="full")
+scale = thesis.scale_picker(thesis.Datasets)
 scale
 
 # %% tags=["plan"]
@@ -34,6 +34,7 @@ study.plan()
 
 # %%
 study.figure_3_1()
+
 # %% [markdown]
 # ## Published against measured
 #

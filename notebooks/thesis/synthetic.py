@@ -15,13 +15,13 @@
 # BOOMER minimises a label-wise (l.w.) or an example-wise (ex.w.) logistic loss, with one label per rule or
 # all. Which of the four suits which kind of label dependence?
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce synthetic`.
+# As it stands, the notebook redraws saved results. To fit anew, choose a scale and run all cells again.
+# Finished work is kept in `thesis-runs`, so a run resumes. From the shell: `workbench reproduce synthetic`.
 
 # %%
 from workbench import thesis
 
-scale = thesis.scale_picker(thesis.Synthetic, default="full")
+scale = thesis.scale_picker(thesis.Synthetic)
 scale
 
 # %% tags=["plan"]
@@ -35,6 +35,7 @@ study.plan()
 
 # %%
 study.figure_6_1()
+
 # %% [markdown]
 # ## Figure 6.2
 #
@@ -43,6 +44,7 @@ study.figure_6_1()
 
 # %%
 study.figure_6_2()
+
 # %% [markdown]
 # ## Published against measured
 #
@@ -54,6 +56,10 @@ study.against_published()[0]
 
 # %% [markdown]
 # ## The thesis's claims
+#
+# The thesis's data is not published, and the numbers of rules are close calls. Our ex.w. multi gets within a
+# point of the mark with its first rule, and ex.w. single passes it with its seventh. The label-wise loss is
+# much slower with single-label rules, but just as fast with multi-label ones.
 
 # %% tags=["verdicts"]
 study.verdicts()
