@@ -96,9 +96,9 @@ def test_columns_show_on_opening_and_are_changed_in_place(clerk):
 
 
 def test_a_fault_names_its_line_and_the_control_that_mends_it(clerk):
-    rows = [f"{','.join(['0.5'] * 11)},{'<5' if i == 3 else i + 0.5},{i % 2}\n" for i in range(8)]
+    rows = [f"{','.join(['0.5'] * 16)},{'<5' if i == 3 else i + 0.5},{i % 2}\n" for i in range(8)]
     Path("t.csv").write_text(
-        f"A title\n\n{','.join('cdefghijklm')},level,y\n{''.join(rows)}Total{',' * 12}\n"
+        f"A title\n\n{','.join('cdefghijklmnopqr')},level,y\n{''.join(rows)}Total{',' * 17}\n"
     )
     clerk.open("t.csv")
     assert ">t.csv, line 7: '<5' in column 'level'" in clerk.remarks and "set its Type" in clerk.remarks

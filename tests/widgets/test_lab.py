@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 from urllib.error import HTTPError
@@ -180,6 +181,64 @@ def test_enter_opens_the_typed_file(user, tmp_path):
         user.expect(user.button("Add this file")).to_be_hidden()
         user.field("Path of a data file").press("Enter")
         user.expect(user.app.get_by_text(name, exact=True)).to_be_visible()
+
+
+@pytest.mark.slow
+def test_columns_are_mended_in_place_and_a_typed_test_file_counts_at_once(user, tmp_path):
+    for name, start in (("ward.csv", 0), ("later.csv", 10)):
+        rows = (f"{'<5' if i == 3 else i + 0.5},{i // 2},{i % 2}\n" for i in range(start, start + 8))
+        (tmp_path / name).write_text(f"level,bed,y\n{''.join(rows)}")
+    user.run("wb.Workbench([], {}, store=None)")
+    user.press("Your file")
+    user.field("Path of a data file").fill(str(tmp_path / "ward.csv"))
+    user.press("Open")
+    user.sees("ward.csv, line 5: '<5' in column 'level'")
+    user.field("Type of level").select_option("category")
+    user.field("Role of bed").select_option("group")
+    user.sees("8 examples, 1 feature,")
+    user.expect(user.field("Type of level")).to_have_value("category")
+    user.app.get_by_text("Test file and groups").click()
+    user.field("Test file").fill(str(tmp_path / "later.csv"))
+    user.press("Add this file")
+    user.sees("tested on 8 others; grouped by bed")
+
+
+@pytest.mark.slow
+def test_a_download_hangs_fails_and_succeeds(user, mirror, tmp_path):
+    (tmp_path / "entries.json").write_text(json.dumps(mirror.entries))
+    user.run(
+        "import json, os; from workbench.data import catalogue; "
+        f"catalogue.entries().update(json.load(open({str(tmp_path / 'entries.json')!r}))); "
+        f"os.environ.update(WORKBENCH_CACHE={str(tmp_path)!r}, no_proxy='127.0.0.1'); "
+        "wb.Workbench([], {}, store=None)"
+    )
+    garden = user.app.locator("option", has_text="garden")
+    user.field("✓ at hand, ↓ to download").select_option(element=garden.element_handle())
+    user.sees("garden (")
+    for mirror.fault, outcome in (
+        ("hangs", "Downloading garden"),
+        ("absent", "HTTP status 404"),
+        (None, "1 dataset"),
+    ):
+        user.page.wait_for_timeout(500)  # or it would be half of a double click
+        user.press("Download .* and add")
+        user.sees(outcome)
+        if mirror.fault == "hangs":
+            assert mirror.asked.wait(60)
+            user.press("Cancel")
+
+
+@pytest.mark.slow
+def test_a_large_file_is_downloaded_whole(user, tmp_path):
+    (path := tmp_path / "large.bin").write_bytes(bytes(range(256)) * 50_000)
+    user.run(
+        "import pathlib; bench = wb.Workbench([], {}, store=None); bench.go_to('Export'); "
+        f"bench.panels['Export'].files.show([pathlib.Path({str(path)!r})]); bench"
+    )
+    user.press("Make a link to large.bin .*")
+    with user.page.expect_download() as download:
+        user.app.get_by_role("link", name="large.bin").click()
+    assert Path(download.value.path()).read_bytes() == path.read_bytes()
 
 
 @pytest.mark.slow

@@ -51,5 +51,8 @@ def test_mekas_folds_join_a_dataset_of_the_study():
     study.run()
     theirs = wb.interop.read_meka(RUNS / "br-cv").table().iloc[0, 0]
     assert study.wait().table().loc["mine", "Theirs"] == theirs
-    assert f"{100 * theirs:.2f}" in ResultsPanel(study).table.body.value
+    ranking = ResultsPanel(study)
+    assert f"{100 * theirs:.2f}" in ranking.table.body.value
+    ranking.view.value = "Folds"
+    assert "Theirs" in ranking.table.body.value and "wb-best" not in ranking.table.body.value
     assert "paired test would be wrong" in SignificancePanel(study).message.value

@@ -73,7 +73,7 @@ def test_the_ranking_shows_the_results_and_sorts_by_a_click(finished):
         assert [row[0] for row in cells(panel.table)] == sorted(results.learners, reverse=reverse)
     panel.view.value = "Folds"
     folds = 100 * results.values("micro_f1", dataset, "BR")
-    assert [row[3] for row in cells(panel.table)] == [f"{value:.2f}" for value in folds]
+    assert cells(panel.table)[2][1:] == [f"{value:.2f}" for value in folds]
 
 
 def test_the_verdict_follows_the_measure_of_other_panels_and_alpha(finished):

@@ -73,8 +73,13 @@ def sizes(n_examples: int, n_features: int, n_labels: int) -> str:
     return unbroken(", ".join(counted(n, noun) for noun, n in counts.items()), ", ")
 
 
-def picture(draw: Callable[[Axes], object], width: float, height: float, description: str) -> str:
-    """Return a plot as an image, in any thread. It is larger than asked for if its names need the room."""
+def picture(
+    draw: Callable[[Axes], object], width: float, height: float, description: str, scrolls: bool = False
+) -> str:
+    """Return a plot as an image, in any thread. It is larger than asked for if its names need the room.
+
+    In a narrow panel it shrinks, unless its print is so small that it `scrolls`.
+    """
     ax, buffer = blank_axes(), io.BytesIO()
     figure = ax.figure.figure
     figure.set_size_inches(width, height)
@@ -84,7 +89,8 @@ def picture(draw: Callable[[Axes], object], width: float, height: float, descrip
     figure.savefig(buffer, format="png", dpi=_RENDER_DPI, facecolor="white", pil_kwargs={"compress_level": 2})
     source = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     pixels = round(width * _SCREEN_DPI)
-    return tag("img", class_="wb-figure", width=pixels, alt=description, src=source)
+    legible = f"min-width:{pixels}px" * scrolls
+    return tag("img", class_="wb-figure", width=pixels, style=legible, alt=description, src=source)
 
 
 def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted: Any = None) -> Any:

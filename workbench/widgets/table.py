@@ -1,6 +1,7 @@
 """A table that sorts by a click on a heading, and pages through many rows."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,20 @@ from workbench.common import html
 from workbench.widgets import parts
 
 _COLUMN_PIXELS = 86
+_LETTER_PIXELS, _PADDING_PIXELS = 7.7, 18
+
+
+def column_pixels(
+    names: Iterable[object], titles: Iterable[object], least: int = _COLUMN_PIXELS
+) -> list[int]:
+    """Return the widths of a column of names and of those beside it, so that hardly a word is broken."""
+
+    def room(n_letters: int, low: int, high: int) -> int:
+        return int(np.clip(n_letters * _LETTER_PIXELS + _PADDING_PIXELS, low, high))
+
+    words = (re.split(r"(?<=-)|\s", str(title)) for title in titles)
+    first = room(max((len(str(name)) for name in names), default=0), least, 230)
+    return [first, *(room(max(map(len, own)), least, 150) for own in words)]
 
 
 class SortableTable(w.VBox):
@@ -50,9 +65,12 @@ class SortableTable(w.VBox):
         self._frame, self._formats = frame, list(formats) or ["{}"] * frame.shape[1]
         self._ranks = np.full(frame.shape, np.nan) if ranks is None else ranks.to_numpy(float)
         self._best = np.zeros(frame.shape, bool) if best is None else best
-        shares = np.array(widths or [1.8, *[1] * frame.shape[1]], float)
+        least = _COLUMN_PIXELS if ranks is not None else 64
+        shares = np.array(widths or column_pixels([titles[0], *frame.index], frame.columns, least), float)
         self._widths = [f"{share:.3f}%" for share in 100 * shares / shares.sum()]
-        self._sheet.layout.min_width = f"{_COLUMN_PIXELS * (len(titles) + 1)}px"
+        self._sheet.layout.min_width = (
+            f"{_COLUMN_PIXELS * (len(titles) + 1) if widths else shares.sum():.0f}px"
+        )
         self._draw()
 
     def _heading(self, column: int) -> w.Button:

@@ -11,7 +11,7 @@ from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.state.draft import Draft
 
-PAGE = 10
+PAGE = 15
 Change = Callable[[Callable[[Draft], Draft]], None]
 
 
@@ -20,8 +20,12 @@ class ColumnTable(w.VBox):
 
     def __init__(self, panel: Panel, change: Change) -> None:
         self._panel, self._start, self._fault = panel, 0, ""
-        self.rows = [_Row(panel, change) for _ in range(PAGE)]
-        self.search, self._position = w.Text(placeholder="Find a column"), w.HTML()
+        self._change, self._body = change, w.VBox()
+        self.rows: list[_Row] = []
+        self.search, self._position = (
+            parts.field(w.Text, "Find a column", "unlabelled", placeholder="Find a column"),
+            w.HTML(),
+        )
         self.earlier, self.later = (
             parts.styled(w.Button(description=label), "quiet") for label in ("‹ Back", "More ›")
         )
@@ -30,7 +34,7 @@ class ColumnTable(w.VBox):
         panel.on_change(self.search, lambda _: self._turn(-self._start))
         self._pager = parts.styled(w.HBox([self.search, self._position, self.earlier, self.later]), "pager")
         titles = [w.HTML(parts.text(title)) for title in ("Column", "Role", "Type", "Why")]
-        super().__init__([parts.styled(w.Box(titles), "columns"), *self.rows, self._pager])
+        super().__init__([parts.styled(w.Box(titles), "columns"), self._body, self._pager])
 
     def reset(self) -> None:
         self._start, self._fault, self.search.value = 0, "", ""
@@ -43,6 +47,8 @@ class ColumnTable(w.VBox):
         found = [name for name in names if sought in name.casefold()]
         self._start = max(0, min(self._start, (len(found) - 1) // PAGE * PAGE))
         page = found[self._start : self._start + PAGE]
+        self.rows += [_Row(self._panel, self._change) for _ in page[len(self.rows) :]]
+        self._body.children = self.rows
         for position, row in enumerate(self.rows):
             row.show(draft, page[position] if position < len(page) else None)
         last = self._start + len(page)

@@ -40,9 +40,11 @@ class DataPanel(AddingPanel):
         self._listed: object = None
         self._redraw_on(self.origin, self.dataset, self.view)
         self._watch(self.study, "datasets")
-        adding = parts.styled(parts.card(self.origin, *self._forms.values(), self._waiting), "main")
-        listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
-        return [parts.split(adding, listing), self.message, self.file.editor, self._details]
+        adding = parts.styled(
+            parts.card(self.origin, *self._forms.values(), self._waiting, self.message), "main"
+        )
+        self._listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
+        return [parts.split(adding, self._listing), self.file.editor, self._details]
 
     def _refresh(self) -> None:
         datasets = self.study.datasets
@@ -58,6 +60,7 @@ class DataPanel(AddingPanel):
         is_editing = self.origin.value == _FILE and self.file.draft is not None
         self.file.refresh()
         parts.show(is_editing, self.file.editor)
+        parts.show(not is_editing, self._listing)
         parts.show(datasets and not is_editing, self._details)
         if datasets and not (self.job.busy or is_editing):
             source = datasets[name]
@@ -102,7 +105,7 @@ def _facts(data: Dataset) -> str:
     columns = data.columns.assign(reason=lambda own: own["reason"].map(in_panel_words))
     decided = column_lines(columns).items() if data.decisions else ()
     lines = (parts.text(f"{title}: {line}", "help") for title, line in decided)
-    return f'<div class="wb-facts">{"".join(tiles)}</div>{"".join(lines)}'
+    return f'<div class="wb-facts wb-quarters">{"".join(tiles)}</div>{"".join(lines)}'
 
 
 def _number(value: float, pattern: str) -> str:
@@ -112,7 +115,7 @@ def _number(value: float, pattern: str) -> str:
 @lru_cache(maxsize=3)
 def _figure(data: Dataset, view: str) -> str:
     if view not in _COOCCURRENCES:
-        return parts.picture(partial(plots.plot_label_frequencies, data), 9, 3.1, view)
+        return parts.picture(partial(plots.plot_label_frequencies, data), 8, 3, view)
     kind: Any = _COOCCURRENCES[view]
     side = 3.6 + 0.08 * min(data.n_labels, 30)
     return parts.picture(partial(plots.plot_label_cooccurrence, data, kind, 30), side + 1.6, side, view)

@@ -60,7 +60,7 @@ class DependencePanel(ResultsView):
         self.table.show(ranking, ["{:g}", "{:.2f}"], best=best)
         self.study.calls["dependence"] = f"results.plot_dependence({dataset!r}, {family!r}, at={at!r})"
         return parts.picture(
-            lambda ax: results.plot_dependence(dataset, family, at=at, ax=ax), 9, 3.8, "Loss curves"
+            lambda ax: results.plot_dependence(dataset, family, at=at, ax=ax), 8, 3.8, "Loss curves"
         )
 
     def _ratios(self, results: Results) -> str:
@@ -73,7 +73,7 @@ class DependencePanel(ResultsView):
         at = self._position(results.loss_ratios(first, second, family).index)
         self.study.calls["dependence"] = f"results.plot_ratios({first!r}, {second!r}, {family!r}, at={at!r})"
         return parts.picture(
-            lambda ax: results.plot_ratios(first, second, family, at=at, ax=ax), 9, 3.8, "Loss ratios"
+            lambda ax: results.plot_ratios(first, second, family, at=at, ax=ax), 8, 3.8, "Loss ratios"
         )
 
     def _position(self, grid: pd.Index) -> float:

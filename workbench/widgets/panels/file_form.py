@@ -9,7 +9,7 @@ import ipywidgets as w
 from workbench.common.listing import counted, listing
 from workbench.common.study_file import Table
 from workbench.widgets import parts
-from workbench.widgets.panels.column_table import PAGE, ColumnTable
+from workbench.widgets.panels.column_table import ColumnTable
 from workbench.widgets.panels.data_forms import AddingPanel
 from workbench.widgets.path_input import PathInput
 from workbench.widgets.state.draft import Draft
@@ -23,6 +23,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "day_first": {"Day first": True, "Month first": False},
     "tag_separator": {"Comma": ",", "Semicolon": ";", "Bar": "|", "Space": " ", "Slash": "/"},
 }
+_FEW_COLUMNS = 10
 _NAMES = {"sheet": "sheet", "features": "feature_matrix", "labels": "label_matrix"}
 _FORMATS = "CSV, TSV, Excel, Parquet, ARFF, MATLAB or LIBSVM. Upload a Mulan XML together with its ARFF file."
 _SPLITTING = (
@@ -148,7 +149,7 @@ class FileForm(w.VBox):
         if self.labels.options != names:
             self.labels.value, self.labels.options = (), names
         self.labels.value = draft.labels if names else ()
-        parts.show(len(names) > PAGE, self._labels_fold)
+        parts.show(len(names) > _FEW_COLUMNS, self._labels_fold)
 
     def _summary(self, draft: Draft) -> str:
         if self.job.busy:

@@ -3,6 +3,8 @@
 import ipywidgets as w
 import numpy as np
 
+from workbench.common.listing import listing
+from workbench.evaluation.protocols import same_folds
 from workbench.evaluation.quantities import quantity
 from workbench.evaluation.scope import Scope
 from workbench.evaluation.tables.notes import table_notes
@@ -12,6 +14,7 @@ from workbench.widgets.panel import ResultsView
 from workbench.widgets.state import views
 from workbench.widgets.table import SortableTable
 
+_MOST_FOLDS_ACROSS = 20
 _ALL = ("(all datasets)", "")
 _COST_FORMATS = {"Fit time (s)": "{:.2f}", "Rules": "{:,.0f}", "Conditions": "{:,.0f}", "Rank": "{:g}"}
 
@@ -25,7 +28,7 @@ class ResultsPanel(ResultsView):
     def _build_view(self) -> list[w.Widget]:
         self.view = w.ToggleButtons(options=["Ranking", "Folds", "Labels", "Against fit time"])
         self.dataset, self.learner = (parts.field(w.Dropdown, label) for label in ("Dataset", "Learner"))
-        self.table, self.caption, self.figure = SortableTable(), w.HTML(), w.HTML()
+        self.table, self.caption, self.figure = parts.styled(SortableTable(), "named"), w.HTML(), w.HTML()
         self._datasets: list[str] = []
         self._of_several = ""  # the choice in the views that also offer all datasets
         self.on_change(self.dataset, self._choose)
@@ -59,7 +62,7 @@ class ResultsPanel(ResultsView):
                 )
             else:
                 figure = parts.picture(
-                    lambda ax: results.plot_tradeoff(measure, dataset, ax=ax), 9, 4.2, view
+                    lambda ax: results.plot_tradeoff(measure, dataset, ax=ax), 8, 4.2, view
                 )
         finally:  # after an error, nothing of the previous view may pass for this one
             parts.show(caption, self.table)
@@ -79,7 +82,7 @@ class ResultsPanel(ResultsView):
             self.table.show(labelled, [_COST_FORMATS.get(name, number) for name in board], best=best)
             height = 1.0 + 0.27 * len(board)
             return caption, parts.picture(
-                lambda ax: results.plot_scores(measure, dataset, ax=ax), 9, height, "Scores"
+                lambda ax: results.plot_scores(measure, dataset, ax=ax), 8, height, "Scores"
             )
         places = views.row_ranks(results.table(measure, strict=False), measure).T.loc[board.index]
         places.insert(0, "", np.nan)
@@ -89,12 +92,26 @@ class ResultsPanel(ResultsView):
         return f"{caption} Ranks are in brackets.", ""
 
     def _folds(self, results: Results, measure: str, dataset: str) -> str:
-        shown, scores = quantity(measure), views.fold_scores(results, measure, dataset)
+        folds = {name: results.folds(dataset, name) for name in results.learners}
+        others = [
+            name for name, own in folds.items() if name in results.reported or any(f.bootstrap for f in own)
+        ]
+        if not (learners := [name for name in folds if name not in others and folds[name]]):
+            raise ValueError(f"No learner has folds of {dataset!r} to show.")
+        shown, scores = (
+            quantity(measure),
+            views.fold_scores(results.select(dataset, learners), measure, dataset),
+        )
         places = views.row_ranks(scores, measure)
-        best = places.eq(places.min(axis="columns"), axis="index").to_numpy()
-        count = scores.shape[1]
-        self.table.show(scores, [f"{{:,.{shown.digits}f}}"] * count, widths=[0.7, *[1] * count], best=best)
-        return f"{shown.heading} on each fold of {dataset}; the best of a fold is in bold. {shown.convention}"
+        are_paired = all(same_folds(folds[learners[0]], folds[name]) for name in learners)
+        best = places.eq(places.min(axis="columns"), axis="index").to_numpy() & are_paired
+        if len(scores) <= _MOST_FOLDS_ACROSS:  # long names read better as rows
+            scores, best = scores.T.rename_axis("Learner"), best.T
+        self.table.show(scores, [f"{{:,.{shown.digits}f}}"] * scores.shape[1], best=best)
+        caption = (
+            f"{shown.heading} on each fold of {dataset}{'; the best of a fold is in bold' * are_paired}."
+        )
+        return f"{caption} {shown.convention}" + f" Without folds: {listing(others)}." * bool(others)
 
     def _labels(self, results: Results, learner: str, dataset: str) -> str:
         if problems := results.select([dataset], [learner]).problems():

@@ -15,6 +15,7 @@ from workbench.widgets.panel import Panel
 from workbench.widgets.panels.outside_form import OutsideForm
 from workbench.widgets.state.setup import Setup
 from workbench.widgets.state.views import cell_progress
+from workbench.widgets.table import column_pixels
 
 _STRATIFICATIONS = [("By label", "iterative"), ("By labelset", "labelset"), ("None", "")]
 
@@ -41,13 +42,13 @@ class RunPanel(Panel):
             self._bind(control, study, name)
         self.start = self.button("Run", study.run, button_style="primary", icon="play")
         self.cancel = self.button("Cancel", study.cancel, icon="stop")
-        self.status, self.grid, self.notes = w.HTML(), w.HTML(), w.HTML()
+        self.status, self.grid, self.notes = w.HTML(), parts.styled(w.HTML(), "named"), w.HTML()
         self._watch(study, "datasets", "learners", "results", "cancelling", "notice", "measure")
         self._watch_job(study.job)
         kept = (
             f"Finished folds are kept in {study.store}, and a later run reuses them." if study.store else ""
         )
-        controls = parts.card(parts.row(*self.settings.values(), self.start, self.cancel))
+        controls = parts.card(parts.row(*self.settings.values(), parts.row(self.start, self.cancel)))
         self.path = parts.field(w.Text, "Path of the study file", "grow", value=FILE_NAME)
         self.open = self.button("Open study", lambda: study.open(self.path.value.strip()))
         self.save, self._about_file = self.button("Save study", self._save), w.HTML()
@@ -55,7 +56,7 @@ class RunPanel(Panel):
         self.outside = OutsideForm(self)
         folds = [parts.folded("Study file", file), parts.folded("Results from elsewhere", self.outside)]
         kept_in = w.HTML(parts.text(kept, "help"))
-        return [controls, self.status, self.grid, self.notes, self.message, w.VBox(folds), kept_in]
+        return [controls, self.status, self.notes, self.message, w.VBox(folds), self.grid, kept_in]
 
     def _save(self) -> None:
         path = self.study.save(self.path.value.strip() or FILE_NAME)
@@ -132,5 +133,6 @@ def _grid(results: Results, measure: str) -> str:
         return html.join(score, parts.bar(*progress))
 
     rows = [[name, *map(cell, row, means.loc[name])] for name, row in counts.iterrows()]
-    style = f"table-layout:fixed;min-width:{90 * (counts.shape[1] + 1)}px"
-    return html.display(html.table([shown.heading, *counts.columns], rows, style=style))
+    pixels = column_pixels([shown.heading, *counts.index], counts.columns, least=72)
+    widths, style = [f"{own}px" for own in pixels], f"table-layout:fixed;min-width:{sum(pixels)}px"
+    return html.display(html.table([shown.heading, *counts.columns], rows, widths=widths, style=style))

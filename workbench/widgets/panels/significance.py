@@ -17,7 +17,7 @@ _LEVELS = (0.001, 0.01, 0.05, 0.1, 0.2)
 _REMARKS = {
     "friedman": "Rank 1 is best. A bar joins learners that the data cannot tell apart.",
     "wilcoxon": "Each pair is tested on its own scores, with Holm's correction.",
-    "posterior": "Choose the difference that does not matter before you look at the scores.",
+    "posterior": "Choose the difference that does not matter before you look at the scores. A point is 0.01.",
     "t_test": "The corrected resampled t-test allows for the overlap of the folds' training sets.",
 }
 _ONLY_ONE = (
@@ -35,19 +35,20 @@ class SignificancePanel(ResultsView):
     def _build_view(self) -> list[w.Widget]:
         self.test = w.ToggleButtons(options={title: kind for kind, title in TITLES.items()})
         self.alpha = parts.field(w.Dropdown, "Level α", "tiny")
-        self.first, self.second, self.control, self.dataset = (
-            parts.field(w.Dropdown, label) for label in ("Compare", "With", "Pairs", "Dataset")
+        self.first, self.second, self.control = (
+            parts.field(w.Dropdown, label, "grow") for label in ("Compare", "With", "Pairs")
         )
+        self.dataset, self._pair = parts.field(w.Dropdown, "Dataset"), parts.row(self.first, self.second)
         self.rope = parts.field(w.BoundedFloatText, "Alike within", value=1, max=1e12, step=0.1)
         self.rope.layout.width = "130px"
         self.verdict, self.figure, self.remark = parts.styled(w.HTML(), "verdict"), w.HTML(), w.HTML()
         self.details = w.HTML()
         self._details = parts.folded("The test's numbers", self.details)
         self._bind(self.alpha, self.study, "alpha")
-        choices = self.control, self.dataset, self.first, self.second, self.rope
-        self._redraw_on(self.test, *choices)
+        choices = self.control, self.dataset, self.rope
+        self._redraw_on(self.test, self.first, self.second, *choices)
         controls = parts.row(self._measure_control(), self.alpha, *choices)
-        return [self.test, controls, self.verdict, self.figure, self.remark, self._details]
+        return [self.test, controls, self._pair, self.verdict, self.figure, self.remark, self._details]
 
     def _show(self, results: Results) -> None:
         measure = self._chosen_measure(results)
@@ -72,7 +73,10 @@ class SignificancePanel(ResultsView):
             details = answer.details_html(alpha)
             size = (5, 4) if question.kind in ("posterior", "pairwise") else (8, 2)
             figure = parts.picture(
-                lambda ax: question.draw(complete, ax, answer), *size, TITLES[question.kind]
+                lambda ax: question.draw(complete, ax, answer),
+                *size,
+                TITLES[question.kind],
+                question.kind == "pairwise",
             )
             remark = parts.text(_REMARKS.get(question.kind), "help")
             remark = remark if len(datasets) > 1 else parts.note(_ONLY_ONE)
@@ -89,7 +93,7 @@ class SignificancePanel(ResultsView):
         kind, shown = self.test.value if len(datasets) > 1 else "t_test", quantity(measure)
         parts.show(len(datasets) > 1, self.test)
         parts.show(kind == "t_test" and len(datasets) > 1, self.dataset)
-        parts.show(kind in ("t_test", "posterior"), self.first, self.second)
+        parts.show(kind in ("t_test", "posterior"), self._pair)
         parts.show(kind == "wilcoxon", self.control)
         parts.show(kind == "posterior", self.rope)
         ask = partial(Question, kind, measure, self.study.alpha)

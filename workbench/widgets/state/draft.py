@@ -127,6 +127,8 @@ class Draft:
         """Set an option of `load`, or leave it to be detected if the value is ""."""
         table = {own: given for own, given in self.table.items() if own != key}
         table |= {} if value == "" else {key: value}
+        if key == "labels" and "test" in table:
+            table["test"] = {own: given for own, given in table["test"].items() if own != key}
         if key in _LAYOUT_KEYS:
             kept = {"labels": self.label_file} if self.label_file else {}
             return Draft({k: v for k, v in table.items() if k not in _COLUMN_KEYS} | kept, self.form)

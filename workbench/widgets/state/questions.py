@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from workbench.experiments.results import Results
 
 TITLES = {
-    "friedman": "Friedman and Nemenyi",
+    "friedman": "Friedman",
     "wilcoxon": "Wilcoxon",
     "pairwise": "Wins and losses",
     "posterior": "Bayesian",

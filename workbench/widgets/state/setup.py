@@ -105,6 +105,9 @@ def opened(study: StudyFile) -> tuple[Setup, dict[str, str]]:
     if others.get("folds") == "predefined":
         del others["folds"]
         tables = [with_standard_split(t) if "source" in t and "test" not in t else t for t in tables]
+    if isinstance(others.get("groups"), str):  # it is not meant for datasets that are added later
+        column = others.pop("groups")
+        tables = [table | {"groups": table.get("groups", column)} for table in tables]
     datasets = {}
     for table in tables:
         name = table.pop("name", None)

@@ -192,7 +192,9 @@ class Study(HasTraits):
 
     def add_results(self, kind: str, path: StrPath, **options: Any) -> None:
         """Let a "published" table, or results of "meka" or the "experimenter", join those of each run."""
-        entry = kind, {"path": str(Path(path).expanduser().resolve()), **options}
+        path = Path(path).expanduser().resolve()
+        written = path.relative_to(self.folder) if path.is_relative_to(self.folder) else path
+        entry = kind, {"path": written.as_posix(), **options}
         if entry in (earlier := outside.entries(self.others)):
             raise ValueError("These results are in the study already.")
         try:
@@ -203,12 +205,12 @@ class Study(HasTraits):
                 is_current = self.computed is not None and not self.is_outdated
                 both = sum([*before, new], self.computed if self.computed and is_current else Results([]))
         except ValueError as error:
-            raise ValueError(in_panel_words(error, [entry[1]["path"]])) from error
+            raise ValueError(in_panel_words(error, [path])) from error
         self.others = outside.with_entries(self.others, [*earlier, entry])
-        found = f"{outside.file_name(entry[1])} holds {listing(new.learners)} on {listing(new.datasets)}."
+        found = f"{path.name} holds {listing(new.learners)} on {listing(new.datasets)}."
         gaps = first_lines(both.problems(), 3) if is_current else []
         lines = [f"{found} Run joins them to the study's results.", *notes, *gaps]
-        self.notice = in_panel_words("\n".join(lines), [entry[1]["path"]])
+        self.notice = in_panel_words("\n".join(lines), [path])
 
     def remove_results(self, kind: str, table: Table) -> None:
         kept = [entry for entry in outside.entries(self.others) if entry != (kind, table)]
