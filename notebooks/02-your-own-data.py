@@ -12,8 +12,8 @@
 # %% [markdown]
 # # Your own data
 #
-# The workbench reads ARFF (MEKA's or Mulan's) and CSV. To have a file to practise on, we make up one of
-# plants and the care that they need.
+# The workbench reads CSV, Excel, Parquet, ARFF, MATLAB and LIBSVM. To have a file to practise on, we make up
+# one of plants and the care that they need.
 
 # %%
 from pathlib import Path
@@ -38,7 +38,8 @@ plants.head()
 # ## By clicking
 #
 # In the **Data** tab choose **Your file**. Type `results/example-plants.csv` and press **Open**, or upload a
-# file of yours. Check the label columns, press **Add this file**, and go on to **Run**.
+# file of yours. Check each column's role and type, press **Add this file**, and go on to **Run**.
+# **Predict** then labels new rows.
 
 # %%
 wb.Workbench(datasets=[], store="own-data-runs")

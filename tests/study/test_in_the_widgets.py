@@ -24,6 +24,7 @@ def test_opening_and_saving_import_nothing_and_lose_nothing(paper, numbers):
     panel = RunPanel(Study([], {}, None))
     panel.path.value = str(paper.write(STUDY))
     panel.open.click()
+    panel.opening.wait()
     study = panel.study
     assert (list(study.learners), list(study.datasets), study.random_state) == (["mine", "lp"], ["ward"], 3)
     assert panel.settings["folds"].disabled and not panel.message.value

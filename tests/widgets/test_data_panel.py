@@ -91,8 +91,13 @@ def test_columns_show_on_opening_and_are_changed_in_place(clerk):
     clerk.form.job.wait()
     assert clerk.shown()["zip"] == ("feature", "category")
     clerk.set(clerk.row("zip").type, "detect")
+    with pytest.raises(ValueError, match="changes to ward are not saved"):
+        clerk.study.run()
     assert clerk.add() == "" and list(clerk.study.datasets) == ["ward"]
     assert clerk.study.datasets["ward"].data.categories[2] is None
+    clerk.panel.chosen.children[0].children[1].click()
+    clerk.study.remove_dataset("ward")
+    assert clerk.form.draft is None
 
 
 def test_a_fault_names_its_line_and_the_control_that_mends_it(clerk):

@@ -1,10 +1,11 @@
 import os
 from html import unescape
+from pathlib import Path
 
 import pytest
 
 from workbench.data import catalogue
-from workbench.widgets import DataPanel, Study
+from workbench.widgets import DataPanel, RunPanel, Study
 
 
 @pytest.fixture
@@ -47,3 +48,18 @@ def test_a_download_that_hangs_is_cancelled_and_adds_nothing_later(panel, mirror
     mirror.released.set()
     hanging.wait()
     assert (panel.message.value, list(panel.study.datasets)) == ("", ["synthetic-conditional"])
+
+
+def test_so_is_that_of_a_study_which_is_being_opened(panel, mirror):
+    Path("study.toml").write_text('datasets = "garden"\nlearners = ["br"]')
+    run, mirror.fault = RunPanel(panel.study), "hangs"
+    hanging = run.opening
+    run.open.click()
+    assert mirror.asked.wait(60) and "Opening" in run.status.value and run.start.disabled
+    run.cancel.click()
+    mirror.released.set()
+    hanging.wait()
+    assert not (panel.study.learners or run.start.disabled)
+    run.open.click()
+    run.opening.wait()
+    assert list(panel.study.datasets) == ["garden"] and "Opened study.toml" in run.notes.value

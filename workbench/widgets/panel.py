@@ -108,6 +108,13 @@ class Panel(w.VBox):
         job.observe(changed, "busy")
         return job
 
+    def new_job(self, abandoned: Job | None = None) -> Job:
+        """A download from a silent server notices only at its time limit, so nothing waits for it."""
+        if abandoned:
+            abandoned.unobserve_all()
+            abandoned.cancel()
+        return self._watch_job(Job())
+
     def on_change(self, control: w.Widget, action: Callable[[Any], object]) -> None:
         def changed(change: Any) -> None:
             if not self._is_drawing():

@@ -89,7 +89,7 @@ def picture(
     figure.savefig(buffer, format="png", dpi=_RENDER_DPI, facecolor="white", pil_kwargs={"compress_level": 2})
     source = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     pixels = round(width * _SCREEN_DPI)
-    legible = f"min-width:{pixels}px" * scrolls
+    legible = f"min-width:{0.8 * pixels:.0f}px" * scrolls
     return tag("img", class_="wb-figure", width=pixels, style=legible, alt=description, src=source)
 
 

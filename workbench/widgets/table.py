@@ -13,7 +13,7 @@ from workbench.common import html
 from workbench.widgets import parts
 
 _COLUMN_PIXELS = 86
-_LETTER_PIXELS, _PADDING_PIXELS = 7.7, 18
+_LETTER_PIXELS, _PADDING_PIXELS = 7.8, 28
 
 
 def column_pixels(

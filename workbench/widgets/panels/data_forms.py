@@ -14,7 +14,7 @@ from workbench.widgets.state.wording import in_panel_words
 
 
 class AddingPanel(Panel):
-    """What the forms need of the panel that shows them: jobs on which to read data."""
+    """What the forms need of the panel that shows them: a job on which to read data."""
 
     job: Job
     _doing: str
@@ -24,13 +24,6 @@ class AddingPanel(Panel):
         """Call `add`, which returns the name of a new dataset, and then show that dataset."""
         self._doing = self._doing if self.job.busy else doing
         self.job.start(lambda: setattr(self, "_just_added", add()))
-
-    def new_job(self, abandoned: Job | None = None) -> Job:
-        """A download from a silent server notices only at its time limit, so nothing waits for it."""
-        if abandoned:
-            abandoned.unobserve_all()
-            abandoned.cancel()
-        return self._watch_job(Job())
 
 
 class CatalogueForm(w.VBox):

@@ -39,6 +39,7 @@ class FileForm(w.VBox):
         self._panel, self.job = panel, panel.new_job()
         self._drafts: list[Draft] = []  # the choices, and then what reading made of them
         self._replacing: str | None = None
+        self._is_changed = False
         self.file = PathInput(
             panel, "Path of a data file", Uploads.receive, True, placeholder="data/mine.csv"
         )
@@ -49,6 +50,8 @@ class FileForm(w.VBox):
         panel.on_change(self.file.text, lambda _: self.close_file())
         super().__init__([self.file, w.HTML(parts.text(_FORMATS, "help"))])
         parts.styled(self, "column")
+        panel.study.observe(self._drop_orphaned_edit, "datasets")
+        panel.study.before_run.append(self._require_saved)
         self.columns = ColumnTable(panel, self._change)
         self._found, self.remarks = w.HTML(), w.HTML()
         self.add = panel.button("Add this file", self._add, button_style="primary")
@@ -70,6 +73,7 @@ class FileForm(w.VBox):
         self._replacing = replacing
         self.columns.reset()
         self._take(Draft.of(table))
+        self._is_changed = False
 
     def close_file(self) -> None:
         self._drafts, self.job = [], self._panel.new_job(self.job)
@@ -84,6 +88,17 @@ class FileForm(w.VBox):
         self.add.disabled = self._panel.job.busy
         self.columns.show(draft)
         self._show_options(draft)
+
+    def _drop_orphaned_edit(self, _: object) -> None:
+        if self._replacing and self._replacing not in self._panel.study.datasets:
+            self._replacing = None
+            self.close_file()
+
+    def _require_saved(self) -> None:
+        if self.draft and self._replacing and self._is_changed:
+            raise ValueError(
+                f"Your changes to {self._replacing} are not saved. Save or close them in the Data panel."
+            )
 
     def _many_labels(self) -> w.Accordion:
         self.labels = parts.field(
@@ -174,6 +189,7 @@ class FileForm(w.VBox):
     def _change(self, change: Callable[[Draft], Draft]) -> None:
         if self.draft:
             self._take(change(self.draft))
+            self._is_changed = True
 
     def _take(self, draft: Draft) -> None:
         self._drafts = drafts = [draft]

@@ -41,16 +41,17 @@ class RunPanel(Panel):
         for name, control in self.settings.items():
             self._bind(control, study, name)
         self.start = self.button("Run", study.run, button_style="primary", icon="play")
-        self.cancel = self.button("Cancel", study.cancel, icon="stop")
+        self.cancel = self.button("Cancel", self._cancel, icon="stop")
         self.status, self.grid, self.notes = w.HTML(), parts.styled(w.HTML(), "named"), w.HTML()
         self._watch(study, "datasets", "learners", "results", "cancelling", "notice", "measure")
         self._watch_job(study.job)
+        self.opening = self.new_job()
         kept = (
             f"Finished folds are kept in {study.store}, and a later run reuses them." if study.store else ""
         )
         controls = parts.card(parts.row(*self.settings.values(), parts.row(self.start, self.cancel)))
         self.path = parts.field(w.Text, "Path of the study file", "grow", value=FILE_NAME)
-        self.open = self.button("Open study", lambda: study.open(self.path.value.strip()))
+        self.open = self.button("Open study", self._open)
         self.save, self._about_file = self.button("Save study", self._save), w.HTML()
         file = parts.card(parts.row(self.path, self.open, self.save), self._about_file)
         self.outside = OutsideForm(self)
@@ -58,16 +59,32 @@ class RunPanel(Panel):
         kept_in = w.HTML(parts.text(kept, "help"))
         return [controls, self.status, self.notes, self.message, w.VBox(folds), self.grid, kept_in]
 
+    def _open(self) -> None:
+        path = self.path.value.strip() or FILE_NAME
+
+        def open_study() -> None:
+            self.study.open(path)
+            self.study.notice = f"Opened {path}. {self.study.notice}".strip()
+
+        self.opening.start(open_study)
+
+    def _cancel(self) -> None:
+        self.opening = self.new_job(self.opening)
+        self.study.cancel()
+        self.update()
+
     def _save(self) -> None:
         path = self.study.save(self.path.value.strip() or FILE_NAME)
         self.study.notice = f"Saved {path}. `workbench run` runs it from the shell."
 
     def _refresh(self) -> None:
-        study, busy = self.study, self.study.job.busy
+        study, busy = self.study, self.study.job.busy or self.opening.busy
         counts = sorted({*range(1, joblib.cpu_count() + 1), study.n_jobs} - {-1})
         parts.offer(self.settings["n_jobs"], {"All cores": -1} | {str(n): n for n in counts}, study.n_jobs)
+        are_split = bool(study.datasets) and all(source.test for source in study.datasets.values())
+        idle = {"folds": are_split or "folds" in study.others, "stratify": are_split}
         for name, control in self.settings.items():
-            control.disabled = busy or (name == "folds" and name in study.others)
+            control.disabled = busy or idle.get(name, False)
             value = getattr(study, name)
             control.value = "" if value is None else value
         self.start.disabled, self.cancel.disabled = busy, not busy or study.cancelling
@@ -85,6 +102,8 @@ class RunPanel(Panel):
     def _status(self, results: Results | None) -> str:
         study = self.study
         finished, (ended, planned) = (len(results.folds()), results.progress) if results else (0, (0, 0))
+        if self.opening.busy:
+            return parts.text("Opening the study, and loading its datasets…", "lead")
         if study.cancelling:
             words = "Stopping…"
         elif study.job.busy:

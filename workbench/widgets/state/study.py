@@ -420,7 +420,9 @@ class Study(HasTraits):
         }
 
     def _take(self, study: StudyFile) -> None:
-        setup, self._lacking = opened(study)
+        setup, lacking = opened(study)
+        raise_if_cancelled()
+        self._lacking = lacking
         self.configure(**setup.settings, n_jobs=setup.others.get("n_jobs", self.n_jobs))
         self.folder, self.others = setup.folder, setup.others
         self.datasets, self.learners = setup.datasets, setup.learners

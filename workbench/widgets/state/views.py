@@ -31,8 +31,9 @@ def leaderboard(results: Results, measure: str, dataset: str | None) -> pd.DataF
     columns = {
         "Rank": ranked.iloc[0],
         shown.heading: shown.scale * means.iloc[0],
-        "Deviation": shown.scale * chosen.deviations(measure, strict=False).iloc[0],
     }
+    if (deviations := chosen.deviations(measure, strict=False).iloc[0]).notna().any():
+        columns["Deviation"] = shown.scale * deviations
     for cost in ("fit_time", "n_rules", "n_conditions"):
         if (values := chosen.table(cost, strict=False).iloc[0]).notna().any():
             columns.setdefault(quantity(cost).heading, values)
