@@ -9,7 +9,7 @@ from workbench.experiments.tuning.tuned import Tuned
 from workbench.widgets import parts
 from workbench.widgets.forms import ParameterForm
 from workbench.widgets.state.learners import layers_of
-from workbench.widgets.state.tuning import parse_values, tunable, values_text
+from workbench.widgets.state.tuning import grid_of, parse_values, tunable, values_text
 
 _NONE = "(choose)"
 _HOW = "List the values, as in 0.1, 0.3. With n_candidates, a range will do: 1 to 20, or 0.01 to 10 log."
@@ -28,7 +28,7 @@ class TuningForm(w.VBox):
         self.tuned = ParameterForm(tuned or Tuned(None, {}))
         self.thresholded = ParameterForm(thresholded or Thresholded(None))
         self.grid = parts.column()
-        for name, values in tuned.grid.items() if tuned else ():
+        for name, values in grid_of(tuned).items():
             self._add_row(name, values_text(self._fields[name], values))
         self._add_row()
         tuning = parts.styled(parts.column(self.grid, w.HTML(parts.text(_HOW, "help")), self.tuned), "nested")

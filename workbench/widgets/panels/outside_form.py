@@ -24,7 +24,8 @@ _ABOUT = {
 
 class OutsideForm(w.VBox):
     def __init__(self, panel: Panel) -> None:
-        self._panel, self._listed = panel, None
+        self._panel = panel
+        self._listed: object = None
         self.kind = w.ToggleButtons(options=_KINDS)
         self.file = PathInput(panel, "Path of the results", _keep, multiple=True)
         self.options: dict[str, dict[str, w.Widget]] = {

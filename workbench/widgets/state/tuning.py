@@ -1,10 +1,12 @@
 """A learner within `Tuned` and `Thresholded`, and a grid as it is typed."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from workbench.experiments.study_file.building import Builder
 from workbench.experiments.study_file.describing import describe
+from workbench.experiments.tuning.tuned import Tuned
 from workbench.widgets.state.fields import Field, fields_of
 from workbench.widgets.state.learners import is_ours, layers_of, offered
 
@@ -48,6 +50,14 @@ def values_text(field: Field, values: Any) -> str:
     return f"{low} to {high}{' log' * (form == 'log_uniform')}"
 
 
+def grid_of(tuned: Tuned | None) -> Mapping[str, Any]:
+    if tuned is None:
+        return {}
+    if not isinstance(tuned.grid, Mapping):
+        raise ValueError("A form holds only one grid.")
+    return tuned.grid
+
+
 def is_editable(estimator: Any) -> bool:
     """Say whether the forms can hold all of a learner."""
     learner, tuned, _ = layers_of(estimator)
@@ -55,9 +65,9 @@ def is_editable(estimator: Any) -> bool:
         return False
     fields = tunable(type(learner))
     try:
-        return tuned is None or all(
+        return all(
             describe(parse_values(fields[name], values_text(fields[name], values))) == describe(values)
-            for name, values in tuned.grid.items()
+            for name, values in grid_of(tuned).items()
         )
     except (ValueError, KeyError, AttributeError, TypeError):
         return False
