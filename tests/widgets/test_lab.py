@@ -141,8 +141,8 @@ def test_a_whole_study_in_jupyterlab(lab, user, tmp_path):
 def test_the_slider_takes_the_range_of_each_curve(user, store):
     user.run(f"wb.Workbench(store={str(store)!r})")
     user.open("Dependence")
-    results, readout = wb.load_results(store), user.app.locator(".widget-readout")
-    handle = user.app.locator(".noUi-handle")
+    results, readout = wb.load_results(store), user.app.locator(".widget-readout:visible")
+    handle = user.app.locator(".noUi-handle:visible")
 
     def drag_to_the_end():
         handle.hover()
