@@ -200,13 +200,16 @@ def assert_measured(data, name):
 
 
 QUICK = ("birds", "flags", "genbase", "medical", "enron")
+LARGE = ("20ng", "delicious", "imdb", "tmc2007-500", "yahoo-reference", "yahoo-science")
 
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=() if name in QUICK else pytest.mark.slow)
+        pytest.param(
+            name, marks=[pytest.mark.slow] * (name not in QUICK) + [pytest.mark.exhaustive] * (name in LARGE)
+        )
         for name, entry in catalogue.entries().items()
         if entry["measured"]
     ],
@@ -232,7 +235,7 @@ def test_embedded_yeast_equals_mulans(data_folder, assert_same, split):
     ("file", "shape"),
     [
         ("meka/Enron.arff.bz2", (1702, 1001, 53, 753)),
-        ("meka/Imdb.arff.bz2", (120919, 1001, 28, 4503)),
+        pytest.param("meka/Imdb.arff.bz2", (120919, 1001, 28, 4503), marks=pytest.mark.exhaustive),
         ("meka/Music.arff", (592, 71, 6, 27)),
         ("meka/Music_missing_classes.arff", (592, 71, 6, 0)),
         ("meka/Scene.arff.bz2", (2407, 294, 6, 15)),

@@ -64,11 +64,14 @@ UNREPEATABLE = [
     "neurofuzzy.ARAMNetwork",
 ]
 BROKEN = ["neurofuzzy.WARAM", "MULAN -S IBLR_ML"]
+ONE_OF_EACH_KIND = [
+    *("CC", "FW", "meta.RandomSubspaceML", "RAkEL -k 5 -M 2", "meta.EM -I 0", "RT"),
+    *("incremental.BRUpdateable", "neurofuzzy.ARAMNetwork", "neurofuzzy.WARAM"),
+]
 
 
-@pytest.fixture(autouse=True)
-def _quick_start(monkeypatch):
-    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+def sampled(commands):
+    return [pytest.param(c, marks=() if c in ONE_OF_EACH_KIND else pytest.mark.exhaustive) for c in commands]
 
 
 def estimator(command):
@@ -98,7 +101,7 @@ def test_no_classifier_is_left_out(meka):
     }
 
 
-@pytest.mark.parametrize("command", [*DIRECT, *INDIRECT])
+@pytest.mark.parametrize("command", sampled([*DIRECT, *INDIRECT]))
 def test_scores_are_those_of_a_run_by_hand(meka, command):
     scores, report = by_hand(meka, command if command in DIRECT else f"meta.EM -I 0 -W {PACKAGE}.{command}")
     model = pickle.loads(pickle.dumps(estimator(command).fit(TRAIN)))
@@ -117,12 +120,12 @@ def test_scores_are_those_of_a_run_by_hand(meka, command):
         assert decided.mean() == pytest.approx(TEST.Y.mean(), abs=0.15)
 
 
-@pytest.mark.parametrize("command", UNREPEATABLE)
+@pytest.mark.parametrize("command", sampled(UNREPEATABLE))
 def test_the_others_learn(meka, command):
     assert (estimator(command).fit(TRAIN).predict(TRAIN) == TRAIN.Y).mean() > 0.75
 
 
-@pytest.mark.parametrize("command", BROKEN)
+@pytest.mark.parametrize("command", sampled(BROKEN))
 def test_those_that_fail_here_fail_by_hand(meka, command):
     for run in (lambda: by_hand(meka, command), lambda: estimator(command).fit(TRAIN)):
         with pytest.raises(JavaError, match="Exception"):
