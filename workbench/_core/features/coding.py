@@ -77,18 +77,13 @@ def code_features(
     whole_weights = np.ceil(np.ldexp(weights, 24 - np.frexp(weights.max())[1])).astype(np.int64)
     method = Binning.RANKS if bins is None else BINNINGS[binning]
     unequal_weights = whole_weights if np.ptp(whole_weights) else None
-    settings = (
-        whole_weights.sum(),
-        method,
-        min(bins or 0, MAX_EXAMPLES),
-        isinstance(bins, float),
-        allow_columns,
-    )
+    n_bins, is_share = min(bins or 0, MAX_EXAMPLES), isinstance(bins, float)
+    settings = n_rows, whole_weights.sum(), method, n_bins, is_share, allow_columns, is_dense
     cut_features, cut_values = cuts or (np.empty(0, dtype=int), np.empty(0))
     by_feature = np.lexsort((cut_values, cut_features))
     cut_starts = np.searchsorted(cut_features[by_feature], range(n_features + 1))
     cut_values, flags = cut_values[by_feature], np.asarray(nominal, dtype=np.uint8)
-    if sparse.issparse(X) and is_dense:
+    if is_dense and not isinstance(X, np.ndarray):
         X = X.toarray()
     elif sparse.issparse(X):
         X = sparse.csc_array(X, copy=True)
@@ -96,9 +91,7 @@ def code_features(
 
     def code(span: slice) -> tuple[np.ndarray, ...]:
         chunk = (_dense_chunk if isinstance(X, np.ndarray) else _sparse_chunk)(X, span, unequal_weights)
-        return Coder(n_rows, *settings, is_dense).code(
-            *chunk, flags[span], cut_values, cut_starts[span.start :]
-        )
+        return Coder(*settings).code(*chunk, flags[span], cut_values, cut_starts[span.start :])
 
     parts = list(map_in_threads(code, _spans(X), n_threads=n_threads))
     parts.append(_label_features(n_rows, n_label_features))

@@ -16,7 +16,7 @@ from workbench.widgets.state.draft import Draft
 from workbench.widgets.state.sources import Uploads
 from workbench.widgets.state.wording import CONTROLS
 
-_MARKS: dict[str, dict[str, Any]] = {
+MARKS: dict[str, dict[str, Any]] = {
     "separator": {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Space": " "},
     "header": {"Names": True, "An example": False},
     "decimal": {"Point": ".", "Comma": ","},
@@ -122,7 +122,7 @@ class FileForm(w.VBox):
         return parts.folded("Test file and groups", parts.column(self.test, self.test_labels, about))
 
     def _reading(self) -> w.Accordion:
-        self.options = {key: parts.field(w.Dropdown, CONTROLS[key], "wide") for key in _MARKS} | {
+        self.options = {key: parts.field(w.Dropdown, CONTROLS[key], "wide") for key in MARKS} | {
             key: parts.field(w.Text, CONTROLS[name], "wide", placeholder="Detect", continuous_update=False)
             for key, name in _NAMES.items()
         }
@@ -138,12 +138,12 @@ class FileForm(w.VBox):
 
     def _show_options(self, draft: Draft) -> None:
         table, is_workbook = draft.table, draft.path.suffix.lower() in (".xlsx", ".xlsm")
-        offered = {"table": [*_MARKS, *["sheet"] * is_workbook], "MATLAB": ["features", "labels"]}
+        offered = {"table": [*MARKS, *["sheet"] * is_workbook], "MATLAB": ["features", "labels"]}
         for key, control in self.options.items():
             parts.show(is_offered := key in offered.get(draft.form, ()), control)
             value = table.get(key, "") if is_offered else ""
-            if key in _MARKS:
-                choices = {"Detect": "", **_MARKS[key]}
+            if key in MARKS:
+                choices = {"Detect": "", **MARKS[key]}
                 parts.offer(control, choices | ({} if value in choices.values() else {value: value}), value)
             else:
                 control.value = value if isinstance(value, str) else ", ".join(value)

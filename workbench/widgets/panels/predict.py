@@ -7,7 +7,7 @@ import ipywidgets as w
 from workbench.common.listing import counted, listing
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
-from workbench.widgets.panels.file_form import _MARKS
+from workbench.widgets.panels.file_form import MARKS
 from workbench.widgets.panels.rule_views import score_tiles
 from workbench.widgets.path_input import PathInput
 from workbench.widgets.saved_files import SavedFiles
@@ -73,7 +73,7 @@ class PredictPanel(Panel):
     def _reading_options(self) -> w.Widget:
         self.options = {
             name: parts.field(w.Dropdown, CONTROLS[name], "wide", options={"Detect": "", **choices})
-            for name, choices in _MARKS.items()
+            for name, choices in MARKS.items()
         } | {"sheet": parts.field(w.Text, CONTROLS["sheet"], "wide")}
         for control in self.options.values():
             self.on_change(control, self._take_options)
