@@ -15,13 +15,15 @@
 # The polynomial and the binomial loss lead from the Hamming loss to the subset 0/1 loss. The flatter a
 # learner's curve, the more it makes of label dependence.
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce dependence`.
+# As it stands, the notebook redraws saved results. To fit anew, choose a scale and run all cells again.
+# Finished work is kept in `thesis-runs`, so a run resumes. From the shell: `workbench reproduce dependence`.
 
 # %%
+from IPython.display import display
+
 from workbench import thesis
 
-scale = thesis.scale_picker(thesis.Dependence, default="full")
+scale = thesis.scale_picker(thesis.Dependence)
 scale
 
 # %% tags=["plan"]
@@ -35,6 +37,7 @@ study.plan()
 
 # %%
 study.figure_6_3()
+
 # %% [markdown]
 # ## Figure 6.4
 #
@@ -42,6 +45,7 @@ study.figure_6_3()
 
 # %%
 study.figure_6_4()
+
 # %% [markdown]
 # ## Figure 6.5
 #
@@ -49,6 +53,7 @@ study.figure_6_4()
 
 # %%
 study.figure_6_5()
+
 # %% [markdown]
 # ## Figure 6.6
 #
@@ -56,17 +61,39 @@ study.figure_6_5()
 
 # %%
 study.figure_6_6()
+
+# %% [markdown]
+# ## RAkEL's votes
+#
+# MEKA's RAkEL returns counts of votes, and the published runs cut them at 0.5 like probabilities. So a single
+# vote made a label relevant, where the method asks for a majority. Above 1 the majority is better.
+
+# %%
+study.figure_votes()
+
 # %% [markdown]
 # ## Published against measured
 #
-# The thesis prints no numbers for this experiment. The nearest are those of Table 8.2, for the same
-# example-wise learner with five times the rules.
+# The thesis prints no numbers here. We compare both ends of each curve, the Hamming loss and the subset 0/1
+# loss, with the results of Hüllermeier, Wever, Loza Mencía, Fürnkranz and Rapp (2022). In the saved run:
+#
+# - Over J48, BR, LP and CC agree to the third decimal. So does RAkEL with a single vote, where the published
+#   curves have all ten folds. On genbase and medical they have eight and five, and which ones is unknown.
+# - BOOMER draws other samples than the author's, and mostly agrees within a standard error. The largest gap
+#   that chance hardly explains is that of the label-wise one on medical. We have not found its cause.
+# - Our trees are not J48, and mostly have a lower Hamming loss. Our RAkEL also
+#   draws other subsets, which cover every label. Choose the full scale to run MEKA on all nine datasets.
+# - Our forest only resembles Clus's, whose published loss on genbase is far above every other learner's.
 
 # %%
-study.against_published()[0]
+for table in study.against_published():
+    display(table)
 
 # %% [markdown]
 # ## The thesis's claims
+#
+# The thesis has BOOMER ex.w. ahead on every dataset at α = 1. On enron the two tie in the published numbers
+# too (4.629 against 4.628), and on flags their gap there is a fraction of a standard error.
 
 # %% tags=["verdicts"]
 study.verdicts()

@@ -41,7 +41,7 @@ def test_the_learners_are_the_published_ones():
     assert len(tuned.candidates()) == 3 * 6 * 200 and tuned.method == "bbc"
     binning = thesis.LabelBinning("full").learners(yeast)
     assert "8%" in binning and "4%" not in binning  # as in Table 8.1
-    for model in (tuned.estimator, binning[PLAIN], thesis.Dependence("full").learners()["BOOMER ex.w."]):
+    for model in (tuned.estimator, binning[PLAIN], thesis.Dependence("full").learners(yeast)["BOOMER ex.w."]):
         assert (model.search, model.damping, model.instance_sampling) == ("exact", False, "with-replacement")
 
 
