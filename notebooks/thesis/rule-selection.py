@@ -15,8 +15,9 @@
 # Rules are drawn from random forests, selected by covering under the m-estimate, and filtered so that a
 # share φ remains. Which m and φ suit which measure?
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce rule-selection`.
+# As it stands, the notebook redraws saved results. To fit anew, choose a scale and run all cells again.
+# Finished work is kept in `thesis-runs`, so a run resumes. From the shell:
+# `workbench reproduce rule-selection`.
 
 # %%
 import pandas as pd
@@ -63,11 +64,15 @@ study.figure_5_4()
 # %% [markdown]
 # ## Table 5.2
 #
-# The rules for one label, under a cautious setting and under a generous one.
+# The rules for `786.2:Cough`, under a cautious setting and under a generous one. The thesis names no split,
+# but only the third fold of medical has the 230 relevant labels that both of its recalls are a share of.
 
 # %%
 with pd.option_context("display.max_colwidth", None, "display.max_rows", None):
     display(study.table_5_2())
+
+# %%
+study.table_5_2_scores()
 
 # %% [markdown]
 # ## Published against measured
@@ -75,15 +80,20 @@ with pd.option_context("display.max_colwidth", None, "display.max_rows", None):
 # Table 5.1. R1 is JRip without pruning, R2 with IREP, and R3 with post-optimisation too. M is rule
 # selection, with m and φ tuned for the row's measure.
 #
-# The JRip columns come from Weka itself, so their gaps show how much is due to the folds alone. At laptop
-# scale every learner trains on two thirds of the data instead of nine tenths, and M also has a far smaller
-# pool and is tuned on one inner fold.
+# The folds are the author's, and the JRip columns come from Weka itself. R1 is as printed to the last digit.
+# R2 and R3 split their training data at random, and differ by up to three points.
+#
+# The saved run has a sixth of the published pool. It takes each fold's m and φ from the
+# [author's repository](https://github.com/mrapp-ke/RuleGeneration); other runs tune them anew.
 
 # %%
 study.table_5_1()
 
 # %% [markdown]
 # ## The thesis's claims
+#
+# A claim on the figures is decided by the one setting of the best mean rank. For subset 0/1 loss that is a
+# close call in the saved run: φ = 0.45 ranks 77.8, and φ = 0.65 ranks 76.5.
 
 # %% tags=["verdicts"]
 study.verdicts()

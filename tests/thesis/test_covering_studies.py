@@ -136,7 +136,8 @@ def test_saved_results_redraw_without_a_fit_or_a_store(kind, monkeypatch, tmp_pa
     monkeypatch.setattr(wb.SeCo, "fit", None)
     study = kind("saved")
     assert all(exhibit() is not None for exhibit in study.exhibits().values())
-    assert f"at {study.scale} scale, redrawn" in str(study.plan()) and not any(tmp_path.iterdir())
+    assert "scale, redrawn" in str(study.plan()) and not any(tmp_path.iterdir())
+    assert ("at full scale" in str(study.plan())) == (study.scale == "full" and not study.reductions())
     assert study.setup.keys() == kind.setups["full"].keys()
 
 

@@ -1,15 +1,10 @@
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 import pytest
 
 import workbench as wb
 from workbench import thesis
 from workbench.cli import main
-from workbench.measures import evaluate
 from workbench.thesis.procedures import boosted_trees, weather
-from workbench.thesis.procedures.selection_grid import MICRO, grid_scores
 from workbench.thesis.procedures.timing import of_the_shape
 from workbench.thesis.studies.label_binning import DAMPED, DIAGONAL, PLAIN
 from workbench.thesis.study import ON_REQUEST
@@ -85,28 +80,6 @@ def test_boosted_trees_stop_early_and_keep_class_names(n_classes):
     noisy = np.where(np.arange(300) % 7, y, 0)
     model = boosted_trees.BoostedTrees(n_trees=500, patience=5).fit(X, noisy)
     assert model.n_trees_ < 100 and (model.predict(X) == y).mean() > 0.9
-
-
-def test_inverted_measures_are_those_of_inverted_data():
-    data = wb.load("yeast").subset(range(60))
-    data = replace(data, Y=data.Y[:, [0, 11]], label_names=["rare", "common"])
-    inverted = replace(data, Y=data.Y ^ [0, 1])
-    learner = wb.RuleSelection(n_candidates=1, n_trees=1, max_depth=1, random_state=0)
-    (row,) = grid_scores(learner, data, data, {"m": [16]}, [0.3]).to_dict("records")
-    expected = evaluate(inverted.Y, learner.fit(inverted).predict(inverted), measures=MICRO)
-    assert {name: row[f"inverted_{name}"] for name in MICRO} == pytest.approx(expected)
-    assert row["micro_f1"] != pytest.approx(expected["micro_f1"])
-
-
-def test_table_5_1_tunes_on_the_inner_folds_alone():
-    study = thesis.RuleSelection("smoke")
-    keys = {"dataset": "d", "fold": 1, "parameter": "m", "value": [0.0, 16.0], "phi": 1.0}
-
-    def scores(values):
-        return pd.DataFrame(keys | dict.fromkeys(["micro_f1", "hamming_loss", "subset_01_loss"], values))
-
-    study.grids = scores([0.8, 0.7])
-    assert study._tuned(scores([0.1, 0.2])).tolist() == [0.7, 0.8, 0.8]
 
 
 def test_the_walk_through_is_that_of_the_slides():

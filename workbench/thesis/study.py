@@ -163,8 +163,10 @@ class Reproduction:
     def plan(self) -> Text:
         """Say what will be run, and how that differs from the thesis."""
         source = ", redrawn from saved results" * self.is_saved
-        parts = [f"**{self.title}**, at {self.scale} scale{source}."]
-        if reductions := self.reductions():
+        reductions = self.reductions()
+        scale = "a reduced" if reductions and self.scale == "full" else self.scale
+        parts = [f"**{self.title}**, at {scale} scale{source}."]
+        if reductions:
             parts.append(markdown_table(["Reduced setting", "Full scale", "This run"], reductions))
         for heading, lines in (("Not run:", self.not_run()), ("At every scale:", self.departures)):
             if lines:

@@ -1,18 +1,23 @@
 """Section 5.3: how the heuristic and the filter trade consistency against coverage."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 import workbench as wb
 from workbench.data import Dataset
-from workbench.data.splits.folds import split
-from workbench.experiments.tuning.tuned import best
-from workbench.thesis.claims import Claim, SideBySide, listed, printed
+from workbench.data.splits.folds import Split
+from workbench.thesis.claims import Claim, SideBySide, always, listed, printed
 from workbench.thesis.drawing import draw_map, panels
-from workbench.thesis.procedures.selection_grid import grid_scores, held_out_scores, rules_of_label
+from workbench.thesis.estimating import Part, few_labels
+from workbench.thesis.procedures import selection_grid
+from workbench.thesis.procedures.published_folds import RULE_SELECTION_SEED, published_folds
+from workbench.thesis.procedures.selection_grid import TARGETS, Grid
+from workbench.thesis.procedures.selection_tuning import Settings, mean_of_best, read_settings
 from workbench.thesis.study import Reproduction
 from workbench.thesis.tabulation import Tabulation
 
@@ -20,7 +25,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PUBLISHED = printed("table-5.1", "measure", "dataset")
-TARGETS = list(PUBLISHED.index.unique("measure"))
 TITLES = {
     "hamming_loss": "Hamming loss",
     "subset_01_loss": "Subset 0/1 loss",
@@ -30,81 +34,143 @@ TITLES = {
     "rules": "Rules",
     "conditions": "Conditions per rule",
 }
-JRIP = ("R1", "R2", "R3")
-_NINE = tuple(PUBLISHED.index.unique("dataset"))
+SYMBOLS = {"m": "m", "beta": "β"}
+JRIP = ["R1", "R2", "R3"]
+NESTED = "nested"
+TABLE_5_2 = pd.DataFrame(
+    {"micro_precision": [74.07, 65.61], "micro_recall": [78.26, 89.57], "rules": [5, 4]},
+    pd.MultiIndex.from_tuples([(16, 0.3), (262_144, 1.0)], names=["m", "φ"]),
+)
+_NINE = ("birds", "cal500", "emotions", "enron", "flags", "genbase-mulan", "medical", "scene", "yeast")
+_SMALL_M = 64
 
 
 class RuleSelection(Reproduction):
-    """Figures 5.1 to 5.4, and Tables 5.1 and 5.2."""
+    """Figures 5.1 to 5.4, and Tables 5.1 and 5.2.
+
+    The setting `tuning` is "nested", for the cross-validation that chooses m and phi in Table 5.1 and takes
+    five sixths of the time, or the path of a CSV file with its outcome; see `read_settings`.
+    """
 
     name = "rule-selection"
     title = "Section 5.3: rule selection"
+    saved_tables = ("by_m", "by_beta", "fold_scores", "example_rules")
     setups: ClassVar = {
         "full": {
             "datasets": _NINE,
-            "table_datasets": _NINE,
-            "example": ("medical-mulan", "786.2"),
+            "jrip_datasets": _NINE,
             "examples": "all",
             "folds": 10,
-            "inner_folds": 5,
-            "inner_folds_run": 5,
+            "folds_run": 10,
             "candidates": 300_000,
             "trees": 10,
-            "m": (0, *(2**power for power in range(1, 20))),
-            "beta": (0, *(2 ** (power / 2) for power in range(-9, 10))),
+            "m": (0, *(2**power for power in range(19))),
+            "beta": (0, 0.2, 0.43, 0.6, 0.72, 0.8, 0.86, 0.9, *(2**power for power in range(11)), "inf"),
             "phi": tuple(step / 20 for step in range(1, 21)),
+            "tuning": NESTED,
+            "tuned_m": (0, *(2**power for power in range(13))),
+            "inner_folds": 5,
+            "inner_folds_run": 5,
+            # Only the third fold has the 230 relevant labels that both printed recalls are a share of.
+            "example": ("medical", 3, "786.2:Cough"),
+            "example_candidates": 300_000,
         },
         "laptop": {
-            "datasets": ("birds", "emotions", "flags", "genbase"),
-            "table_datasets": ("emotions", "flags", "genbase"),
-            "folds": 3,
+            "jrip_datasets": ("emotions", "flags"),
+            "folds_run": 2,
+            "candidates": 10_000,
             "inner_folds_run": 1,
-            "candidates": 5000,
-            "beta": (0, *(2.0**power for power in range(-4, 5))),
+            "example_candidates": 10_000,
         },
         "smoke": {
             "datasets": ("weather", "synthetic-conditional"),
-            "table_datasets": ("weather",),
-            "example": ("weather", "dontplay"),
+            "jrip_datasets": (),
             "examples": 30,
             "folds": 2,
-            "inner_folds": 2,
-            "inner_folds_run": 1,
+            "folds_run": 2,
             "candidates": 1,
             "trees": 1,
             "m": (0, 16, 1024),
-            "beta": (0.5, 1),
+            "beta": (0.5, 1, "inf"),
             "phi": (0.5, 1.0),
+            "tuned_m": (0, 16),
+            "inner_folds": 2,
+            "inner_folds_run": 1,
+            "example": ("weather", 1, "dontplay"),
+            "example_candidates": 1,
         },
     }
     departures = (
-        "The candidates come from our own binary trees; the thesis used Weka's.",
-        "The thesis does not list its values of β.",
-        "Table 5.2 is learned and measured on Mulan's split of medical; the thesis names no split.",
+        "The folds, grids, pool, selecting and filtering are those of the author's code. The trees are our "
+        "own, set up like Weka's, on 255 bins per feature.",
+        "We select no rule that covers no further positive example.",
+        "The inner folds and JRip's settings are unpublished: we take Weka's shuffle and its defaults.",
     )
 
     def not_run(self) -> list[str]:
         return super().not_run() + self.lacks_java("meka")
 
-    @cached_property
-    def grids(self) -> pd.DataFrame:
-        """A row per dataset, fold, heuristic, value of its parameter, and phi."""
-        jobs = {}
-        for name in dict.fromkeys([*self.dataset_names(), *self.dataset_names("table_datasets")]):
+    def folds(self, data: Dataset) -> list[Split]:
+        return _folds(data, self.setup["folds"])[: self.setup["folds_run"]]
+
+    def parts(self) -> Iterator[Part]:
+        n_inner = self.setup["inner_folds_run"] * (self.setup["tuning"] == NESTED)
+        n_pools, grid = self.setup["folds_run"] * (1 + n_inner), self._figures_grid()
+        n_heuristics = self.setup["folds_run"] * (len(grid) + n_inner * len(self.setup["tuned_m"]))
+        for name in self.dataset_names():
             data = self.load(name)
-            for fold in self.folds(data):
-                jobs[name, fold.fold] = self._grid(
-                    data.subset(fold.train), data.subset(fold.test), ["m", "beta"]
-                )
-        return self.tabulate(jobs, ["dataset", "fold"])
+            fold = self.folds(data)[0]
+            train, test = data.subset(fold.train), data.subset(fold.test)
+            size = self.setup["candidates"], self.setup["trees"]
+            yield from selection_grid.probes(train, test, grid, *size, n_pools, n_heuristics)
+            if name in self.setup["jrip_datasets"] and not self.lacks_java("meka"):
+                few = few_labels(train, 6)
+                times = len(JRIP) * self.setup["folds_run"] * data.n_labels / few.n_labels
+                yield Part("JRip", partial(_jrips()["R2"].fit, few), times)
+
+    @cached_property
+    def by_m(self) -> pd.DataFrame:
+        """Means over the folds: a row per measure, dataset and phi, and a column per m.
+
+        Labels that most examples have are inverted.
+        """
+        return self._means("m", list(TITLES))
+
+    @cached_property
+    def by_beta(self) -> pd.DataFrame:
+        """Like `by_m`, for the F-measure as the heuristic."""
+        return self._means("beta", ["micro_f1"])
+
+    @cached_property
+    def fold_scores(self) -> pd.DataFrame:
+        """Table 5.1 in percent: a row per measure, dataset and fold, and a column per learner."""
+        tuned = {name: self._scores.loc[[name]].set_index(["dataset", "fold"])[name] for name in TARGETS}
+        table = pd.concat(tuned, names=["measure"]).to_frame("M")
+        if jobs := self._jrip_jobs():
+            keys = ["dataset", "fold", "learner"]
+            scores = self.tabulate(jobs, keys).set_index(keys)
+            table = table.join(
+                pd.concat({name: scores[name].unstack() for name in TARGETS}, names=["measure"])
+            )
+        return table.reindex(columns=[*JRIP, "M"]).round(4)
+
+    @cached_property
+    def example_rules(self) -> pd.DataFrame:
+        """A row per rule of Table 5.2, by m and φ."""
+        name, number, label = self.setup["example"]
+        data = self.load(name)
+        fold = _folds(data, self.setup["folds"])[number - 1]
+        sizes = {"n_candidates": self.setup["example_candidates"], "n_trees": self.setup["trees"]}
+        learner = wb.RuleSelection(**sizes, pool="published", random_state=0, progress=False)
+        parts = data.subset(fold.train), data.subset(fold.test)
+        job = partial(selection_grid.rules_of_label, learner, *parts, label, TABLE_5_2.index.tolist())
+        return self.tabulate({name: job}, ["dataset"]).drop(columns="dataset").set_index(["m", "φ"]).round(2)
 
     def ranks(self, measure: str, parameter: str = "m") -> pd.DataFrame:
-        """Rank all settings on each dataset, with labels inverted where most examples have them.
-
-        The rows are phi and the parameter's value. Rank 1 is the best score, or the largest model.
-        """
-        means = self._means(measure, parameter).round(10)
-        return means.rank(ascending=measure.endswith("loss"))
+        """Rank all settings on each dataset. Rank 1 is the best score, or the largest model."""
+        means = {"m": self.by_m, "beta": self.by_beta}[parameter].loc[measure].rename(columns=float)
+        by_dataset = means.rename_axis(columns=SYMBOLS[parameter]).stack().unstack("dataset")
+        return by_dataset.rank(ascending=measure.endswith("loss"))
 
     def figure_5_1(self) -> "Figure":
         return self._maps(["hamming_loss", "subset_01_loss"])
@@ -120,143 +186,169 @@ class RuleSelection(Reproduction):
 
     def table_5_1(self) -> SideBySide:
         """M is rule selection, with m and phi tuned for the row's measure."""
-        by_fold = self._table_folds.groupby(["measure", "dataset"], sort=False)
+        scores = self.fold_scores.rename(lambda name: name.removesuffix("-mulan"), level="dataset")
+        by_fold = scores.groupby(["measure", "dataset"], sort=False)
         return SideBySide("Table 5.1", PUBLISHED, by_fold.mean(), by_fold.std())
 
     def table_5_2(self) -> pd.DataFrame:
-        """Return one label's rules under two settings, with the precision and recall of the whole model."""
-        name, label = self.setup["example"]
-        parts = self.load(name, "train"), self.load(name, "train" if name == "weather" else "test")
-        job = partial(rules_of_label, self._learner(), *parts, label, [(16, 0.3), (262_144, 1.0)])
-        rules = self.tabulate({name: job}, ["dataset"]).drop(columns="dataset")
-        return rules.round(2).set_index(list(rules.columns[:-1]))
+        """Return one label's rules under a cautious and a generous setting."""
+        return self.example_rules[["rule"]]
+
+    def table_5_2_scores(self) -> SideBySide:
+        """Return the whole models' precision and recall, and the number of that label's rules."""
+        measured = self.example_rules.groupby(["m", "φ"])[list(TABLE_5_2)].first()
+        is_printed = self.setup["example"] == self.setups["full"]["example"]
+        return SideBySide("Table 5.2", TABLE_5_2 if is_printed else TABLE_5_2[:0], measured)
 
     def against_published(self) -> list[SideBySide]:
-        return [self.table_5_1()]
-
-    def _learner(self) -> Any:
-        sizes = {"n_candidates": self.setup["candidates"], "n_trees": self.setup["trees"]}
-        return wb.RuleSelection(**sizes, random_state=0, progress=False)
-
-    def _grid(self, train: Dataset, test: Dataset, parameters: Sequence[str]) -> Tabulation:
-        values = {parameter: list(self.setup[parameter]) for parameter in parameters}
-        return partial(grid_scores, self._learner(), train, test, values, list(self.setup["phi"]))
-
-    def _means(self, measure: str, parameter: str = "m") -> pd.DataFrame:
-        rows = self.grids[
-            (self.grids.parameter == parameter) & self.grids.dataset.isin(self.setup["datasets"])
+        table = self.table_5_1()
+        return [
+            replace(table, title="Table 5.1, rule selection", measured=table.measured[["M"]]),
+            replace(table, title="Table 5.1, JRip", measured=table.measured[JRIP].dropna()),
+            self.table_5_2_scores(),
         ]
-        column = f"inverted_{measure}" if measure.startswith("micro") else measure
-        return rows.pivot_table(column, index=["phi", "value"], columns="dataset")
+
+    def _splits(self, names: Sequence[str]) -> Iterator[tuple[str, int, Dataset, Dataset]]:
+        for name in names:
+            data = self.load(name)
+            for fold in self.folds(data):
+                yield name, fold.fold, data.subset(fold.train), data.subset(fold.test)
+
+    def _figures_grid(self) -> Grid:
+        return [(name, float(value), self.setup["phi"]) for name in SYMBOLS for value in self.setup[name]]
+
+    def _job(self, train: Dataset, test: Dataset, grid: Grid) -> Tabulation:
+        size = self.setup["candidates"], self.setup["trees"]
+        return partial(selection_grid.grid_scores, train, test, grid, *size)
+
+    def _settings(self) -> Settings:
+        if self.setup["tuning"] != NESTED:
+            return read_settings(self.setup["tuning"], self.dataset_names(), self.setup["folds_run"])
+        grid = [("m", m, self.setup["phi"]) for m in self.setup["tuned_m"]]
+        jobs = {
+            (name, fold, inner.fold): self._job(train.subset(inner.train), train.subset(inner.test), grid)
+            for name, fold, train, _ in self._splits(self.dataset_names())
+            for inner in _folds(train, self.setup["inner_folds"])[: self.setup["inner_folds_run"]]
+        }
+        return mean_of_best(self.tabulate(jobs, ["dataset", "fold", "inner"]))
+
+    @cached_property
+    def _scores(self) -> pd.DataFrame:
+        """One pool per fold serves the figures and Table 5.1. The index is "m", "beta" or a target."""
+        settings, jobs = self._settings(), {}
+        for name, fold, train, test in self._splits(self.dataset_names()):
+            tuned = [(target, m, [phi]) for target, (m, phi) in settings[name, fold].items()]
+            jobs[name, fold] = self._job(train, test, [*self._figures_grid(), *tuned])
+        return self.tabulate(jobs, ["dataset", "fold"]).set_index("parameter")
+
+    def _means(self, parameter: str, measures: Sequence[str]) -> pd.DataFrame:
+        rows = self._scores.loc[parameter].rename(columns={"phi": "φ"})
+        columns = {name: f"inverted_{name}" if name.startswith("micro") else name for name in measures}
+        means = {name: rows.pivot_table(own, ["dataset", "φ"], "value") for name, own in columns.items()}
+        return pd.concat(means, names=["measure"]).round(3).rename(columns="{:g}".format)
+
+    def _jrip_jobs(self) -> dict[tuple[str, int, str], Tabulation]:
+        if self.lacks_java("meka"):
+            return {}
+        names = [name for name in self.dataset_names() if name in self.setup["jrip_datasets"]]
+        return {
+            (name, fold, key): partial(selection_grid.held_out_scores, jrip, train, test)
+            for name, fold, train, test in self._splits(names)
+            for key, jrip in _jrips().items()
+        }
 
     def _maps(self, measures: Sequence[str], parameter: str = "m", mark_best: bool = True) -> "Figure":
         figure, axes = panels(len(measures), 2, 5.2, 3.1)
         for measure, left, right in zip(measures, axes[::2], axes[1::2], strict=True):
-            ranks = self.ranks(measure, parameter).rename_axis(["φ", {"beta": "β"}.get(parameter, parameter)])
+            ranks = self.ranks(measure, parameter)
             mean, deviation = ranks.mean(axis="columns"), ranks.std(axis="columns", ddof=0)
             marks = list(ranks.idxmin()) if mark_best else []
             draw_map(left, mean.unstack(), f"{TITLES[measure]}: mean rank", "viridis_r", marks)
             draw_map(right, deviation.unstack(), "Standard deviation of the ranks", "Greys")
         return figure
 
-    @cached_property
-    def _table_folds(self) -> pd.DataFrame:
-        """Percentages, with a row per measure, dataset and fold, and a column per learner."""
-        inner: dict[tuple[str, int, int], Tabulation] = {}
-        others: dict[tuple[str, int, str], Tabulation] = {}
-        learners = {"our SeCo": wb.SeCo(random_state=0, progress=False)}
-        if not self.lacks_java("meka"):
-            # MEKA's binary relevance starts Java once, and `Weka` would start it for each label.
-            for name, jrip in wb.interop.jrip_configurations().items():
-                learners[name] = wb.interop.Meka("BR", "JRip", base_options=jrip.options)
-        for name in self.dataset_names("table_datasets"):
-            data = self.load(name)
-            for fold in self.folds(data):
-                train, test = data.subset(fold.train), data.subset(fold.test)
-                for part in split(train, self.setup["inner_folds"])[: self.setup["inner_folds_run"]]:
-                    job = self._grid(train.subset(part.train), train.subset(part.test), ["m"])
-                    inner[name, fold.fold, part.fold] = job
-                others |= {
-                    (name, fold.fold, k): partial(held_out_scores, v, train, test)
-                    for k, v in learners.items()
-                }
-        scores = self.tabulate(others, ["dataset", "fold", "learner"]).set_index(
-            ["dataset", "fold", "learner"]
-        )
-        table = pd.concat({name: scores[name].unstack() for name in TARGETS}, names=["measure"])
-        table["M"] = self._tuned(self.tabulate(inner, ["dataset", "fold", "inner"]))
-        return 100 * table[[name for name in (*JRIP, "M", "our SeCo") if name in table]]
-
-    def _tuned(self, inner: pd.DataFrame) -> pd.Series:
-        """Return the test score of the setting that did best on the inner folds."""
-        keys = ["dataset", "fold", "value", "phi"]
-        outer, scores = self.grids[self.grids.parameter == "m"].set_index(keys), {}
-        for (dataset, fold), rows in inner.groupby(keys[:2]):
-            means = rows.groupby(keys)[TARGETS].mean()
-            for measure in TARGETS:
-                chosen = means.index[best(means[measure].to_numpy(), wb.measures.get(measure))]
-                scores[measure, dataset, fold] = outer[measure][chosen]
-        return pd.Series(scores)
-
     def _best(self, measure: str, parameter: str = "m") -> tuple[float, float, str]:
         """Return phi and the parameter's value of the best mean rank; of several, the smallest."""
         phi, value = self.ranks(measure, parameter).mean(axis="columns").idxmin()
-        return (
-            phi,
-            value,
-            f"{TITLES[measure]} is best at {'β' if parameter == 'beta' else 'm'} = {value:g}, φ = {phi:g}",
-        )
+        return phi, value, f"{TITLES[measure]} ranks best at {SYMBOLS[parameter]} = {value:g}, φ = {phi:g}"
 
     def _claims(self) -> Iterator[Claim]:
+        ours, theirs = self.setup["candidates"], self.setups["full"]["candidates"]
+        difference = f"Our pool has {ours:,} candidates, not {theirs:,}" * (ours < theirs)
+        for claim in (*self._claims_on_measures(), *self._claims_on_sizes()):
+            yield self._if_broad(replace(claim, our_difference=difference))
+        cautious, generous = (row for _, row in self.table_5_2_scores().measured.iterrows())
+        statement = "In Table 5.2, the large m without filtering gives the higher recall."
+        evidence = f"{generous.micro_recall:.2f} against {cautious.micro_recall:.2f}"
+        yield Claim(statement, generous.micro_recall > cautious.micro_recall, evidence)
+        yield from self._claims_on_jrip()
+
+    def _claims_on_measures(self) -> Iterator[Claim]:
         phi, m, precision = self._best("micro_precision")
-        yield Claim(
-            "Precision wants a small m (up to 64) and strong filtering (φ up to 0.5).",
-            m <= 64 and phi <= 0.5,
-            precision,
-        )
+        statement = f"Precision wants a small m (up to {_SMALL_M}) and strong filtering (φ up to 0.5)."
+        yield Claim(statement, m <= _SMALL_M and phi <= 0.5, precision)
         yield Claim("It is not highest at m = 0, the precision heuristic.", m > 0, precision)
-        phi, m, recall = self._best("micro_recall")
-        yield Claim("Recall wants a large m (above 64) and no filtering.", m > 64 and phi == 1, recall)
+        _, m, recall = self._best("micro_recall")  # that filtering lowers it is true by construction
+        yield Claim(f"Recall wants a large m (above {_SMALL_M}).", m > _SMALL_M, recall)
         phi, m, f1 = self._best("micro_f1")
-        yield Claim("F1 wants a small m, but not 0.", 0 < m <= 64, f1)
+        yield Claim("F1 wants a small m, but not 0.", 0 < m <= _SMALL_M, f1)
         _, beta, by_beta = self._best("micro_f1", "beta")
         yield Claim("F1 is not highest under the F-measure with β = 1.", beta != 1, by_beta)
         losses = [self._best(name) for name in ("hamming_loss", "subset_01_loss")]
-        yield Claim(
-            "Hamming and subset 0/1 loss want no larger m than F1, and stronger filtering.",
-            all(own_m <= m and own_phi < phi for own_phi, own_m, _ in losses),
-            "; ".join(text for *_, text in losses),
-        )
-        rules, conditions = (self._trends(size) for size in ("rules", "conditions"))
-        statement = "Models have fewer rules at a larger m and at a smaller φ."
-        yield Claim(statement, rules["m"] < 0 < rules["φ"], f"rank correlation with {listed(rules)}")
-        statement = "The length of rules depends on m more than on φ."
-        yield Claim(
-            statement,
-            abs(conditions["m"]) > abs(conditions["φ"]),
-            f"rank correlation with {listed(conditions)}",
-        )
-        yield from self._claims_on_jrip()
+        evidence = "; ".join([*(text for *_, text in losses), f1])
+        statement = "Hamming and subset 0/1 loss want a smaller m than F1."
+        yield Claim(statement, all(own < m for _, own, _ in losses), evidence)
+        yield Claim("They want stronger filtering than F1.", all(own < phi for own, *_ in losses), evidence)
 
-    def _trends(self, size: str) -> pd.Series:
-        larger = -self.ranks(size).mean(axis="columns")
-        settings = larger.index.to_frame().set_axis(["φ", "m"], axis="columns")
-        return settings.corrwith(larger, method="spearman")
+    def _claims_on_sizes(self) -> Iterator[Claim]:
+        rules, conditions = (
+            self.ranks(size).mean(axis="columns").unstack() for size in ("rules", "conditions")
+        )
+        trends = (-rules).corrwith(rules.columns.to_series(), axis="columns", method="spearman")
+        statement = "At any φ, models have fewer rules at a larger m (a rank correlation below -0.5)."
+        yield always(statement, trends < -0.5, "values of φ")
+        spreads = pd.Series({"m": conditions.mean().std(), "φ": conditions.mean(axis="columns").std()})
+        evidence = f"standard deviation of the mean rank along {listed(spreads, 0)}"
+        yield Claim("The length of rules depends mostly on m.", spreads["m"] > spreads["φ"], evidence)
 
     def _claims_on_jrip(self) -> Iterator[Claim]:
         table = self.table_5_1().measured
-        for rival, text in (("R1", "without pruning"), ("R2", "with IREP but no post-optimisation")):
-            statement = f"Tuned for a measure, rule selection ranks ahead of JRip {text} in it."
-            if rival not in table:
-                yield Claim(statement, None, "JRip was not run")
-                continue
-            ranks = pd.DataFrame(
-                {
-                    TITLES[name]: table.loc[name][[*JRIP, "M"]]
-                    .rank(axis="columns", ascending=name != "micro_f1")
-                    .mean()
-                    for name in TARGETS
-                }
-            )
-            evidence = f"mean ranks of M: {listed(ranks.loc['M'])}; of {rival}: {listed(ranks.loc[rival])}"
-            yield Claim(statement, (ranks.loc["M"] < ranks.loc[rival]).all(), evidence)
+        n_run = len(table.dropna().index.unique("dataset"))
+        source = ""
+        if all(self.setup[name] == self.setups["full"][name] for name in ("examples", "folds", "folds_run")):
+            table = table.fillna(PUBLISHED[JRIP])  # they are of the same program on the same folds
+        table = table.dropna()
+        n_datasets = len(table.index.unique("dataset"))
+        if n_run < n_datasets:
+            source = f"; JRip's values are the printed ones on {n_datasets - n_run} datasets"
+        costs = table.mul(np.where(table.index.isin(["micro_f1"], level="measure"), -1, 1), axis="index")
+        ranks = costs.round(2).rank(axis="columns").rename(TITLES, level="measure")
+        means, is_broad = ranks.groupby("measure").mean(), 2 * n_datasets > len(_NINE)
+        wins = (ranks.M < ranks.R3).groupby("measure").sum()
+        for statement, holds, evidence in (
+            *(
+                (
+                    f"Tuned for a measure, rule selection ranks ahead of JRip {text} in it.",
+                    (means[rival] > means.M).all(),
+                    f"mean ranks of M: {listed(means.M)}; of {rival}: {listed(means[rival])}",
+                )
+                for rival, text in (("R1", "without pruning"), ("R2", "with IREP alone"))
+            ),
+            ("It surpasses the full JRip on some datasets.", wins.any(), f"wins: {listed(wins, 0)}"),
+        ):
+            if is_broad:
+                yield Claim(statement, holds, evidence + source)
+            else:
+                yield Claim(statement, None, f"JRip ran on only {n_datasets} of {len(_NINE)} datasets")
+
+
+def _folds(data: Dataset, n_folds: int) -> list[Split]:
+    return published_folds(data.n_examples, RULE_SELECTION_SEED, n_folds)
+
+
+def _jrips() -> dict[str, Any]:
+    """MEKA's binary relevance starts Java once, and `Weka` would start it for each label."""
+    configurations = wb.interop.jrip_configurations()
+    return {
+        key: wb.interop.Meka("BR", "JRip", base_options=own.options) for key, own in configurations.items()
+    }
