@@ -92,6 +92,8 @@ class Fold:
         What the learner did about missing training labels, in words. None if none were missing.
     bootstrap : bool
         Whether this is an iteration of bootstrap bias corrected cross-validation, not a fold.
+    tested_in : ndarray of shape (n_test,)
+        For such an iteration, the fold whose model scored each example.
     study : StudyFile
         The description of the comparison that asked for this fold.
     error, traceback : str
@@ -133,6 +135,7 @@ class Fold:
     duplicate_share: float | None = None
     missing_labels: str | None = None
     bootstrap: bool = False
+    tested_in: np.ndarray | None = None
     error: str | None = None
     traceback: str | None = None
     study: StudyFile | None = None

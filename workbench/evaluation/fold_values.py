@@ -1,14 +1,16 @@
 """A measure's value on one fold: computed from its predictions, or else as another program recorded it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from workbench.evaluation.fold import COSTS, Fold
 from workbench.measures import BY_NAME, Measure, Outcome
+from workbench.measures.outcome import defined_mean
 
 DESCRIPTIVE = (*COSTS, "n_train", "n_test")
+_RANK_EXAMPLES = ("micro_auroc", "macro_auroc", "micro_average_precision", "macro_average_precision")
 # Partial results share their folds with the final ones, so nothing is measured twice.
 _MEASURED: WeakKeyDictionary[Fold, dict[str, float]] = WeakKeyDictionary()
 
@@ -36,6 +38,27 @@ def supplies(fold: Fold, wanted: str | Measure) -> bool:
     return wanted in fold.recorded or (wanted in DESCRIPTIVE and getattr(fold, str(wanted)) is not None)
 
 
+def rows_by_model(tested_in: np.ndarray | None) -> list[np.ndarray | slice]:
+    """Each fold has a model of its own, whose scores cannot be ranked against another's."""
+    return [slice(None)] if tested_in is None else [tested_in == fold for fold in np.unique(tested_in)]
+
+
+def measuring(
+    measure: Measure, outcome: Outcome, tested_in: np.ndarray | None
+) -> Callable[[np.ndarray | None], float]:
+    """Return the measure as a function of weights. One that ranks examples is a mean over the folds."""
+    if tested_in is None or measure.name not in _RANK_EXAMPLES:
+        return lambda weights: measure.of(outcome, weights)
+    truth = np.where(outcome.known, outcome.relevant, np.nan)
+    parts = [(rows, Outcome(truth[rows], scores=outcome.scores[rows])) for rows in rows_by_model(tested_in)]
+
+    def mean(weights: np.ndarray | None) -> float:
+        values = [measure.of(part, None if weights is None else weights[rows]) for rows, part in parts]
+        return defined_mean(np.array(values), np.ones(len(values)))
+
+    return mean
+
+
 def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
     if fold.error is not None:
         return [np.nan] * len(wanted)
@@ -52,7 +75,9 @@ def values_of(fold: Fold, wanted: Sequence[str | Measure]) -> list[float]:
             value = remembered[name]
         elif measure and computable(fold, measure):
             outcome = outcome or Outcome(fold.truth, fold.predictions, fold.scores)
-            value = measure.of(outcome) if outcome.has(measure.needs) else np.nan
+            value = (
+                measuring(measure, outcome, fold.tested_in)(None) if outcome.has(measure.needs) else np.nan
+            )
             if ours:
                 remembered[name] = value
         else:

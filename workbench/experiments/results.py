@@ -16,6 +16,7 @@ from workbench.data import Dataset, write_arff_table
 from workbench.evaluation import dependence, significance, tables
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.fold_table import FoldTable, chosen_measures, one_dataset
+from workbench.evaluation.fold_values import rows_by_model
 from workbench.evaluation.quantities import Wanted, is_known, quantity
 from workbench.evaluation.weka_table import experimenter_table
 from workbench.learners.model_file import model_from_json
@@ -65,8 +66,11 @@ class Results(FoldTable):
             raise ValueError(f"{learner!r} came without predictions, so it has no measures per label.")
         table = measures.per_label(truth, predictions, label_names=folds[0].label_names)
         if all(fold.scores is not None for fold in folds):
-            # Each fold has a model of its own, whose scores cannot be ranked against another's.
-            parts = [measures.per_label(f.truth, f.predictions, f.scores) for f in folds]
+            parts = [
+                measures.per_label(*(getattr(f, part)[rows] for part in ("truth", "predictions", "scores")))
+                for f in folds
+                for rows in rows_by_model(f.tested_in)
+            ]
             for name in ("auroc", "average_precision"):
                 table[name] = pd.DataFrame([part[name] for part in parts]).mean().to_numpy()
         return table

@@ -11,6 +11,7 @@ from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.stopwatch import Stopwatch
 from workbench.data.dataset import Dataset
 from workbench.evaluation.fold import Fold
+from workbench.evaluation.fold_values import measuring
 from workbench.experiments import fitting
 from workbench.experiments.identity import describe_values
 from workbench.experiments.tuning.tuned import Tuned, best
@@ -53,6 +54,7 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
     """
     measure, candidates = measures.get(tuned.measure), tuned.candidates()
     rows, truth = np.concatenate([f.test_rows for f in folds]), np.concatenate([f.truth for f in folds])
+    tested_in = np.concatenate([np.full(len(f.test_rows), f.fold) for f in folds])
     counts = draw_counts(rows if groups is None else groups[rows], tuned.n_bootstraps, seed)
 
     def said(candidate: int) -> tuple[np.ndarray, np.ndarray | None]:
@@ -64,10 +66,10 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
 
     values = np.empty((len(counts), len(candidates)))
     for candidate in range(len(candidates)):
-        outcome = Outcome(truth, *said(candidate))
+        value_on = measuring(measure, Outcome(truth, *said(candidate)), tested_in)
         for iteration, sample in enumerate(counts):
             raise_if_cancelled()
-            values[iteration, candidate] = measure.of(outcome, sample)
+            values[iteration, candidate] = value_on(sample)
 
     fit_time, n_train = np.mean([(fold.fit_time, fold.n_train) for fold in folds], axis=0)
     template = replace(plain(folds[0]), seed=seed, fit_time=float(fit_time), n_train=round(n_train))
@@ -86,6 +88,7 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
                 template,
                 fold=iteration + 1,
                 test_rows=rows[left_out],
+                tested_in=tested_in[left_out],
                 truth=truth[left_out],
                 predictions=predictions[left_out],
                 scores=None if scores is None else scores[left_out],
