@@ -221,3 +221,17 @@ def test_our_digest_covers_all_code_that_makes_a_result(tmp_path, monkeypatch):
     assert len(set(digests)) == len(files) and after_editing("plots/style.py") == digests[-1]
     monkeypatch.setattr(wb, "_IMPORTED_AT", 0)  # what runs is then not what the files say
     assert after_editing("plots/style.py") != after_editing("plots/style.py")
+
+
+def test_an_error_during_the_check_loses_no_stored_fold(project, compare, tmp_path):
+    old = compare(learner := project.learner("file", 0.3))
+    (tmp_path / "project" / "cut.txt").unlink()
+    with pytest.warns(UserWarning, match="failed on 3 of 3"):
+        compare(learner)
+    assert losses(wb.load_results(tmp_path / "store")) == losses(old)
+    assert counts(compare(project.learner("file", 0.3))) == [3, 0]
+
+
+def test_learners_that_differ_in_their_threads_have_times_of_their_own(compare):
+    results = compare({f"{n} threads": wb.Boomer(n_rules=1, n_jobs=n) for n in (1, 2)})
+    assert counts(results) == [0, 6]

@@ -9,7 +9,7 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 
-from workbench.common.seeding import derive_seed
+from workbench.common.seeding import derive_seed, parameters_named
 from workbench.common.study_file import StudyFile
 from workbench.data.dataset import Dataset
 from workbench.data.splits.folds import Split
@@ -56,7 +56,7 @@ class Experiment:
         self.reuse = Reuse(store)
         began, study_name = time.time_ns(), store.write_study(study) if store else None
         descriptions = {name: Description(learner) for name, learner in learners.items()}
-        marks = _marks(descriptions, stated_versions)
+        marks = _marks(learners, descriptions, stated_versions)
         for source in sources:
             for name, learner in learners.items():
                 described, dataset = descriptions[name], source.data.name
@@ -163,13 +163,19 @@ class Experiment:
         return folds
 
 
-def _marks(descriptions: dict[str, Description], versions: Mapping[str, str]) -> dict[str, dict[str, str]]:
+def _marks(
+    learners: dict[str, Any], descriptions: dict[str, Description], versions: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
     """Return what tells learners apart besides their descriptions."""
     marks, seen = {}, set()
+    threads = {name: repr(parameters_named(learner, "n_jobs")) for name, learner in learners.items()}
     for name, described in descriptions.items():
         marks[name] = {"version": str(versions[name])} if name in versions else {}
         # Two lambdas on one line, or two classes from one factory, read the same but may differ.
         if described.holds_outside_code and digest(described.json) in seen:
             marks[name]["name"] = name
         seen.add(digest(described.json))
+        # Learners that differ only in their threads are compared for their times, so they share no fold.
+        if len({threads[other] for other, own in descriptions.items() if own.json == described.json}) > 1:
+            marks[name]["n_jobs"] = threads[name]
     return marks

@@ -22,6 +22,7 @@ REFUTED = (
     "a refitted fold differed from the stored one: the learner's code or files have changed, or it cannot "
     "be seeded (then state its version with versions=)"
 )
+UNCHECKED = "refitting a stored fold failed, so none was reused"
 _NOT_IN_THE_KEY = (
     "dataset",
     "learner",
@@ -46,6 +47,7 @@ class Cell:
     reason: str
     stamp: str = field(default_factory=lambda: uuid.uuid4().hex)  # for the folds that are computed now
     confirmed: set[str] = field(default_factory=set)
+    doubted: set[str] = field(default_factory=set)  # stamps whose folds go once a fit succeeds
     reused: int = 0
     computed: int = 0
 
@@ -82,15 +84,21 @@ class Reuse:
         return list(firsts.values())
 
     def confirms(self, task: Task, fold: Fold) -> bool:
-        """Judge one of the `checks`. If it fails, the folds that it speaks for are set aside."""
-        assert self._store
+        """Judge one of the `checks`. If it disagrees, the folds that it speaks for are not reused."""
         cell, (before, stamp) = self._cell_of[task], self._found[task]
         if _agree(fold, before):
             cell.confirmed.add(stamp)
             cell.stamp = stamp
             return True
-        cell.reason = REFUTED
-        refuted = [own for own in cell.tasks if own in self._found and self._found[own].stamp == stamp]
+        cell.reason = UNCHECKED if fold.error else REFUTED
+        cell.doubted.add(stamp)
+        return False
+
+    def _set_aside(self, cell: Cell) -> None:
+        """Only a new result replaces old ones. An error may pass, as when Java or memory is lacking."""
+        assert self._store
+        refuted = [own for own in cell.tasks if (old := self._read(own)) and old.stamp in cell.doubted]
+        cell.doubted.clear()
         iterations = {key for _, _, key in cell.entry.folds} - {own.key for own in cell.tasks}
         for key in [*iterations, *(own.key for own in refuted)]:
             self._store.set_aside(key)
@@ -98,7 +106,6 @@ class Reuse:
         for other in self._earlier.values():
             if other.learner_id == cell.entry.learner_id:
                 self._store.announce(replace(other, learner_id=OUTDATED))
-        return False
 
     def take(self, task: Task) -> Fold | None:
         """Return the task's stored fold, if it stands."""
@@ -112,6 +119,8 @@ class Reuse:
     def keep(self, task: Task, fold: Fold) -> None:
         cell = self._cell_of[task]
         cell.computed += 1
+        if cell.doubted and not fold.error:
+            self._set_aside(cell)
         if self._store:
             self._store.write(task.key, fold, cell.stamp)
 
