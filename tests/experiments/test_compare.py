@@ -172,6 +172,7 @@ def test_bad_input_is_refused_before_any_fit(data, Probe, log):
         ((probe, (data, data)), {}, "ambiguous"),
         ((probe, data, "predefined"), {}, "by name, or as a tuple"),
         ((probe, [(data, data.subset([5, 50, 7]))]), {}, "holds all 3 rows of its test set"),
+        ((probe, [(data.subset(range(40)), data)]), {}, "holds all 40 rows of its training set"),
         ((probe, [(data, data)]), {}, "holds all 60 rows"),
         ((probe, [("yeast", wb.load("yeast", "test"))]), {}, 'split="train" forgotten'),
         ((probe, data), {"groups": "patient"}, "groups names 'patient'"),

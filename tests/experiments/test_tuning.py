@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import f1_score, hamming_loss
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
@@ -206,3 +207,17 @@ def test_trajectories_take_stages_and_need_staged_prediction(data, Staged, log):
     assert log.lines() == [["3"]]
     with pytest.raises(ValueError, match="no trajectory"):
         loss_trajectories(TREE, data, data)
+
+
+def test_the_bootstrap_never_ranks_the_scores_of_two_folds_against_each_other(make_data, tmp_path):
+    """The prior is constant in each fold, and lowest where the test rows are richest."""
+    tuned = Tuned(DummyClassifier(), {"strategy": ["prior"]}, "macro_auroc", "bbc", n_bootstraps=3)
+    wb.compare({"prior": tuned}, make_data(40), 4, stratify=None, store=tmp_path)
+    results = wb.load_results(tmp_path)
+    assert results.scores["macro_auroc"].tolist() == [0.5] * 3
+    assert results.per_label("prior")["auroc"].tolist() == [0.5] * 3
+
+
+def test_a_trajectory_refuses_test_rows_in_training(data):
+    with pytest.raises(ValueError, match='split="train" forgotten'):
+        loss_trajectories(wb.Boomer(n_rules=2), data, data.subset(range(20)))

@@ -4,16 +4,24 @@ import sklearn
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
-from sklearn.ensemble import AdaBoostClassifier, StackingClassifier, VotingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.ensemble import (
+    AdaBoostClassifier,
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
+from sklearn.linear_model import LogisticRegression, SGDClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, RandomizedSearchCV, ShuffleSplit
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
+from sklearn.svm import SVC
 
-from workbench.learners.routing import fit_estimator
+import workbench as wb
+from workbench.learners.routing import beyond_groups, fit_estimator
 
 ROWS = np.arange(60)
 X, WEIGHTS, GROUPS = ROWS[:, None] * 1.0, 1.0 + ROWS % 7, ROWS % 12
@@ -127,3 +135,27 @@ def test_weights_are_never_dropped_in_silence(wrap):
 def test_a_splitter_that_divides_groups_is_refused():
     with pytest.raises(ValueError, match="group"):
         fit_estimator(searched(Spy(), cv=ShuffleSplit(2)), X, Y[:, 0], groups=GROUPS)
+
+
+@pytest.mark.parametrize(
+    ("model", "names"),
+    [
+        (wb.baselines.BinaryRelevance(SGDClassifier(early_stopping=True)), ["SGDClassifier"]),
+        (piped(GradientBoostingClassifier(n_iter_no_change=3)), ["GradientBoostingClassifier"]),
+        (searched(HistGradientBoostingClassifier()), ["HistGradientBoostingClassifier"]),
+        (SVC(probability=True), ["SVC"]),
+        (AdaBoostClassifier(CalibratedClassifierCV()), ["CalibratedClassifierCV"]),
+        (wb.Tuned(wb.baselines.BinaryRelevance(searched(piped(SGDClassifier()))), {}), []),
+        (searched(piped(wb.Boomer(early_stopping=True))), []),
+        *((model, []) for model in (ONE_LABEL | TWO_LABELS).values()),
+    ],
+)
+def test_splits_that_groups_cannot_reach_are_named(model, names):
+    assert list(beyond_groups(model, 20_000)) == names
+
+
+def test_compare_warns_of_splits_that_groups_cannot_reach():
+    model = wb.baselines.BinaryRelevance(SGDClassifier(early_stopping=True, validation_fraction=0.5))
+    with pytest.warns(UserWarning, match="Groups cannot reach the inner splits of SGDClassifier"):
+        wb.compare(model, (X, Y), 2, groups=GROUPS)
+    assert not list(beyond_groups(HistGradientBoostingClassifier(), 100))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -14,18 +15,18 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.model_selection import PredefinedSplit
 
-from workbench.common.listing import counted
+from workbench.common.listing import counted, listing
 from workbench.data import load
 from workbench.data.dataset import Dataset
 from workbench.data.schema import Schema, as_dataset
-from workbench.data.splits.duplicates import duplicate_share, row_ids
+from workbench.data.splits.duplicates import duplicate_share, refuse_overlap, row_ids
 from workbench.data.splits.folds import Split, is_count, reusable, split, with_groups, with_less_training
 from workbench.experiments.identity import data_digest, digest
 from workbench.experiments.pipelines import DatasetWithTable, row_digests, table_for, with_table
 from workbench.experiments.tuning.tuned import Tuned
+from workbench.learners.routing import beyond_groups
 
 _SOURCES = (str, os.PathLike, Dataset)
-_TOO_UNLIKELY = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,20 @@ def split_datasets(
         stratification = (stratify or "none") if n_train is None and is_count(folds, 2) else None
         column = groups_of[name] if isinstance(groups_of.get(name), str) else None
         prepared.append(SplitDataset(data, splits, protocol, stratification, item, column))
+    _warn_of_divided_groups(learners, prepared)
     return prepared
+
+
+def _warn_of_divided_groups(learners: Sequence[Any], sources: list[SplitDataset]) -> None:
+    sizes = [len(part.train) for own in sources if own.data.groups is not None for part in own.splits]
+    if sizes and (names := [name for own in learners for name in beyond_groups(own, max(sizes))]):
+        warnings.warn(
+            f"Groups cannot reach the inner splits of {listing(dict.fromkeys(names))}. The test folds stay "
+            "clean, but what is chosen on those splits may overfit. Switch off early stopping and "
+            "probability=True in favour of wb.Tuned and CalibratedClassifierCV, or give your own wrapper's "
+            "fit a parameter `groups` to pass on.",
+            stacklevel=4,
+        )
 
 
 def _folds_in_words(folds: Any, stratify: str | None, splits: list[Split]) -> str:
@@ -204,7 +218,8 @@ def _load(item: Any, predefined: bool, learners: Sequence[Any], groups: Any) -> 
     else:
         raise ValueError("With folds='predefined' give each dataset by name, or as a tuple (train, test).")
     data = _joined(train, aligned(test, train))
-    _refuse_test_rows_in_training(data, len(train.Y))
+    ids = row_ids(data.X)[0]
+    refuse_overlap(ids[: len(train.Y)], ids[len(train.Y) :], data.name)
     return data, len(train.Y)
 
 
@@ -228,18 +243,6 @@ def _joined(train: Dataset, test: Dataset) -> Dataset:
     if isinstance(train, DatasetWithTable) and isinstance(test, DatasetWithTable):
         fields["table"] = pd.concat([train.table, test.table], join="inner")
     return as_dataset(replace(train, X=X, **fields))
-
-
-def _refuse_test_rows_in_training(data: Dataset, n_train: int) -> None:
-    """Where rows repeat by nature, as with a few nominal features, all test rows may recur by chance."""
-    train, test = np.split(row_ids(data.X)[0], [n_train])
-    if Counter(test.tolist()) <= Counter(train.tolist()):
-        chance = duplicate_share(train) ** len(test)
-        if chance < _TOO_UNLIKELY or len(test) == len(train):
-            raise ValueError(
-                f"The training set of {data.name!r} holds all {len(test):,} rows of its test set, so the "
-                'scores would be those of memory. Was split="train" forgotten?'
-            )
 
 
 def _dense_stack(parts: list[Any]) -> np.ndarray:

@@ -17,6 +17,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.splits.folds import is_count, split
 
 DEFAULT_FOLDS = 5  # what scikit-learn means by cv=None
+_STOPS_EARLY_ABOVE = 10_000  # rows; what it means by early_stopping="auto"
 
 
 def fit_estimator(
@@ -75,6 +76,25 @@ class WholeGroups:
         if isinstance(self.cv, KFold | StratifiedKFold):
             return self.cv.n_splits
         return DEFAULT_FOLDS if self.cv is None else self.cv
+
+
+def beyond_groups(model: Any, n_rows: int, is_reached: bool = True) -> Iterator[str]:
+    """Name the estimators within a model that split their rows where no groups can be handed to them."""
+    parameters, takes_groups = model.get_params(deep=False), has_fit_parameter(model, "groups")
+    if (not is_reached and (takes_groups or _splits_rows(model))) or (
+        not takes_groups and _splits_without_cv(parameters, n_rows)
+    ):
+        yield type(model).__name__
+    passes_on = is_reached and (takes_groups or isinstance(model, Pipeline) or _routes(model))
+    for inner in _estimators_in(parameters):
+        yield from beyond_groups(inner, n_rows, passes_on)
+
+
+def _splits_without_cv(parameters: dict[str, Any], n_rows: int) -> bool:
+    """Whether these are the parameters of scikit-learn's early stopping, or of an SVM's Platt scaling."""
+    stops = parameters.get("early_stopping", parameters.get("n_iter_no_change"))
+    stops = n_rows > _STOPS_EARLY_ABOVE if stops == "auto" else stops
+    return bool(stops and parameters.get("validation_fraction")) or parameters.get("probability") is True
 
 
 def final_step(model: Any) -> tuple[str, Any]:

@@ -1,5 +1,6 @@
 """Examples that have the same features as others. A learner can answer those from memory."""
 
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 from workbench.data.matrices import Matrix
+
+_TOO_UNLIKELY = 0.01
 
 
 def row_ids(*matrices: Matrix) -> list[np.ndarray]:
@@ -34,3 +37,18 @@ def duplicate_share(ids: np.ndarray, among: np.ndarray | None = None) -> float:
     if not len(ids):
         return np.nan
     return float(np.mean(np.bincount(ids)[ids] > 1 if among is None else np.isin(ids, among)))
+
+
+def refuse_overlap(train: np.ndarray, test: np.ndarray, name: str) -> None:
+    """Refuse a training set that holds its whole test set, or the reverse. Both are given as `row_ids`."""
+    for whole, part, kinds, forgotten in (
+        (train, test, ("training", "test"), "train"),
+        (test, train, ("test", "training"), "test"),
+    ):
+        # Where rows repeat by nature, as with a few nominal features, all may recur by chance.
+        is_no_chance = len(part) == len(whole) or duplicate_share(whole) ** len(part) < _TOO_UNLIKELY
+        if is_no_chance and Counter(part.tolist()) <= Counter(whole.tolist()):
+            raise ValueError(
+                f"The {kinds[0]} set of {name!r} holds all {len(part):,} rows of its {kinds[1]} set, so the "
+                f'scores would be those of memory. Was split="{forgotten}" forgotten?'
+            )

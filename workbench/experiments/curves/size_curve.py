@@ -135,7 +135,7 @@ def size_curve(
     if not isinstance(learner, RuleLearner):
         raise ValueError(f"size_curve needs a rule learner such as wb.SeCo(), not {learner!r}.")
     learner._check_parameters()
-    measure, data = measures.get(measure), with_groups(as_loaded(data), groups)
+    measure, data = measures.get(measure), with_groups(as_loaded(data, groups=groups), groups)
     options: dict[str, Any] = {"n_jobs": n_jobs, "store": store, "progress": progress}
     parts = split(data, folds, random_state=random_state)
     # A splitter might not give the same folds twice.

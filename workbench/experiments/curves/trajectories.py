@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from workbench.common.seeding import seeded
 from workbench.data.dataset import Dataset
+from workbench.data.splits.duplicates import refuse_overlap, row_ids
 from workbench.data.splits.folds import is_count
 from workbench.data.tables.words import with_training_words
 from workbench.experiments import fitting
@@ -57,6 +58,9 @@ def loss_trajectories(
     with_scores = any(measure.needs != "predictions" for measure in wanted)
     train = with_training_words(as_loaded(train))
     test = aligned(as_loaded(test), train)
+    if test.n_examples != train.n_examples:  # else training losses may be wanted
+        train_ids, test_ids = row_ids(train.X, test.X)
+        refuse_overlap(train_ids, test_ids, train.name)
     rows = []
     for name, learner in named.items():
         learner = seeded(learner, random_state)
