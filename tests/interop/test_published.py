@@ -147,3 +147,25 @@ def test_our_own_scores_expose_a_wrong_scale_direction_or_convention():
         conventions + paper(0.45, "macro_f1")
     assert (conventions + paper(0.6, "macro_f1")).reported
     assert paper(6.2, "coverage_from_0").table("coverage").iloc[0, 0] == 7.2
+
+
+@pytest.mark.parametrize(
+    ("suffix", "cell", "is_clear"),
+    [
+        *(
+            ("tex", cell, True)
+            for cell in ("19$^{2}$", r"\textbf{19}\textsuperscript{1}", "$19_2$", "$19_{.5}$")
+        ),
+        *(("md", cell, True) for cell in ("19<sub>2</sub>", "19₂", "19①")),
+        *(("tex", cell, False) for cell in (r"1\rank{2}", r"\scalebox{1}{9}")),
+        *(("md", cell, False) for cell in ("1<br>2", "**1**2")),
+    ],
+)
+def test_a_number_beside_a_score_never_becomes_its_digit(tmp_path, suffix, cell, is_clear):
+    forms = {"tex": r"Data & A & B \\ Yeast & CELL & 21", "md": "|Data|A|B|\n|-|-|-|\n|Yeast|CELL|21|"}
+    (path := tmp_path / f"table.{suffix}").write_text(forms[suffix].replace("CELL", cell), encoding="utf-8")
+    if is_clear:
+        assert wb.read_published(path, "hamming_loss").table().loc["Yeast", "A"] == 0.19
+    else:
+        with pytest.raises(ValueError, match="is no score"):
+            wb.read_published(path, "hamming_loss")

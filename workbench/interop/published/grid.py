@@ -19,6 +19,7 @@ _LATEX_LAYOUT = re.compile(
     rf"|\\multirow{_GROUP}{_GROUP}|\\addlinespace(?:\[.*?\])?"
 )
 _LATEX_SIGNS = {"pm": "±", "dagger": "†", "bullet": "•", "circ": "◦", "times": "×", "cdot": "×"}
+_MARKUP = "\0"  # stands where some was, until it is clear that no two numbers run together
 
 
 def read_grid(source: Path | pd.DataFrame, sheet: str | None, separator: str | None) -> tuple[str, Grid]:
@@ -74,10 +75,12 @@ def _markdown(lines: list[str], path: Path) -> Grid:
             break
         cells = re.split(r"(?<!\\)\|", line.removeprefix("|").removesuffix("|"))
         plain = (
-            re.sub(r"<sup>.*?</sup>|</?\w+>|(?<!\\)[*`$]|(?<![\w\\])_+|(?<![\\_])_+(?!\w)", "", c)
-            for c in cells
+            re.sub(r"<sup>.*?</sup>|</?\w+>|(?<!\\)[*`$]|(?<![\w\\])_+|(?<![\\_])_+(?!\w)", _MARKUP, c)
+            for c in (re.sub(r"(?<=\d)<sub>([\d.]+)</sub>", r" (\1)", cell) for cell in cells)
         )
-        rows.append([re.sub(r"\\(\W|_)", r"\1", cell.replace(r"\pm", "±")).strip() for cell in plain])
+        rows.append(
+            [re.sub(r"\\(\W|_)", r"\1", _closed(cell).replace(r"\pm", "±")).strip() for cell in plain]
+        )
     return rows
 
 
@@ -101,6 +104,13 @@ def _latex(lines: list[str], path: Path) -> Grid:
 
 
 def _without_markup(cell: str) -> str:
-    cell = re.sub(r"\\([a-zA-Z]+)", lambda command: _LATEX_SIGNS.get(command[1], ""), cell)
-    cell = re.sub(r"\\[,;:! ]|~", " ", re.sub(r"(?<!\\)[${}^_]", "", cell))
+    # After a score, a raised number is a footnote or a rank, and a lowered one a rank or a deviation.
+    cell = re.sub(r"(?<=\d)[$}]*(?:\^|\\textsuperscript)(?:\{[\d, ]+\}|\d)", _MARKUP, cell)
+    cell = re.sub(r"(?<=\d)[$}]*(?:_|\\textsubscript)(\{[\d.]+\}|\d\b)", r" (\1)", cell)
+    cell = re.sub(r"\\([a-zA-Z]+)", lambda command: _LATEX_SIGNS.get(command[1], _MARKUP), cell)
+    cell = re.sub(r"\\[,;:! ]|~", " ", _closed(re.sub(r"(?<!\\)[${}^_]", _MARKUP, cell)))
     return " ".join(re.sub(r"\\(.)", r"\1", cell).split())
+
+
+def _closed(cell: str) -> str:
+    return re.sub(rf"(?<=\d){_MARKUP}+(?=\d)", " ", cell).replace(_MARKUP, "")

@@ -19,7 +19,7 @@ _CELL = re.compile(
     rf"({_NUMBER}) ?%?(?: ?(?:± ?({_NUMBER}) ?%?|\(± ?({_NUMBER}) ?%?\)))?"
     rf"(?: ?[(\[] ?({_NUMBER}) ?%? ?[)\]])?"
 )
-_MARKS = re.compile(r"[*∗†‡•◦●○∘↑↓▲▼△▽⁰¹²³⁴-⁹]|(?<=[\d)] )[v=≈+−-]$")
+_MARKS = re.compile(r"[*∗†‡•◦●○∘↑↓▲▼△▽⁰¹²³⁴-⁹₀-₉①-⑳]|(?<=[\d)] )[v=≈+−-]$")
 _GAP = re.compile(r"dnf|oom|oot|o/m|t/o|time[d -]*out|failed|error|n/?[rf]|[x×?/−]|", re.IGNORECASE)
 # Rows and columns that hold no scores. "Rank-SVM" and "Mean predictor" are learners.
 _SUMMARY = re.compile(
