@@ -49,6 +49,8 @@ def test_each_point_of_a_learning_curve_is_a_dataset(samples, name):
     assert results.datasets == ["water (Total_instances=45)", "water (Total_instances=90)"]
     assert_allclose(results.table("subset_01_loss")["JRip"], expected, atol=1e-7)
     assert results.folds(results.datasets[0], "JRip")[0].n_train == 30
+    with pytest.raises(ValueError, match="repeat data"):
+        results.mean_ranks("subset_01_loss")
 
 
 def test_keys_in_any_case_and_no_fold_column(tmp_path):

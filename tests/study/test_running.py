@@ -146,11 +146,24 @@ def test_published_scores_and_those_of_meka_join(paper):
         [[meka]]
         path = "meka"
         learner = "MEKA BR"
-        dataset = "garden"
+        dataset = "ward"
     """
-    results = wb.run_study(paper.write(SMALL + joining)).results
-    assert results.reported == {"Rival": "Rival et al."} and len(results.folds("garden", "MEKA BR")) == 3
-    assert results.table(strict=False).loc["ward", "Rival"] == 0.31
+    study = SMALL.replace("folds = 2", "folds = 3").replace('groups = "patient"', 'ids = ["patient"]')
+    results = wb.run_study(paper.write(study + joining)).results
+    assert results.reported == {"Rival": "Rival et al."} and len(results.folds("ward", "MEKA BR")) == 3
+    assert results.table().loc["ward", "Rival"] == 0.31
+
+
+def test_results_of_the_experimenter_join_on_the_studys_datasets(paper):
+    rows = [f"{name},1,{fold},J48,18,18,{70 + 10 * fold}\n" for name in ("ward", "iris") for fold in (1, 2)]
+    sizes = "Number_of_training_instances,Number_of_testing_instances"
+    header = f"Key_Dataset,Key_Run,Key_Fold,Key_Scheme,{sizes},Percent_correct\n"
+    (paper.folder / "weka.csv").write_text(header + "".join(rows))
+    study = SMALL.replace("groups =", "ids =").replace('["scores"]', '["arff"]')
+    done = wb.run_study(paper.write(study + '[[experimenter]]\npath = "weka.csv"'), "out")
+    assert not done.problems() and done.results.datasets == ["ward"]
+    assert done.results.table("subset_01_loss").loc["ward", "J48"] == pytest.approx(0.15)
+    assert wb.interop.read_experimenter("out/results.arff").learners == ["mine"]
 
 
 def test_curves_are_written_under_their_datasets_names(paper):
@@ -164,6 +177,7 @@ def test_curves_are_written_under_their_datasets_names(paper):
 
 
 WEATHER = 'datasets = ["weather"]\nfolds = 2\n'
+WEKA = f"[[experimenter]]\npath = '{ROOT}/tests/interop/samples/experiment.csv'"
 FINE = WEATHER + 'learners = ["mine:Cut"]\n'
 A = WEATHER + "[learners.first]\nlearner = 'mine:Cut'\n[learners.a]\n"
 
@@ -212,6 +226,11 @@ A = WEATHER + "[learners.first]\nlearner = 'mine:Cut'\n[learners.a]\n"
         (FINE + "[[curves]]\nparameter = 'l2'\nvalues = [1]", "curves[1].parameter: 'Cut' has no 'l2'"),
         (FINE + "[[curves]]\nsizes = [2, 9]", "curves[1].sizes: A fold of 'weather' has"),
         (FINE + "[[published]]\npath = 'absent.csv'\nmeasure = 'hamming_loss'", "published[1]: "),
+        (FINE + WEKA, "experimenter[1]: It holds results on 'water', but the study has 'weather'"),
+        (
+            FINE.replace('["weather"]', '{ water = "weather" }') + WEKA,
+            "experimenter[1]: It has 3 test sets on 'water', but the study has 2 folds",
+        ),
     ],
 )
 def test_a_mistake_is_reported_with_its_key_before_anything_runs(paper, capsys, text, message):

@@ -34,7 +34,8 @@ def read_experimenter(path: StrPath) -> Results:
 
     Each numeric column becomes a measure under its own name, and `Percent_correct` also gives
     `subset_01_loss`. A learner is named after its scheme, with its options if a scheme has several sets.
-    Each point of a learning curve is a dataset of its own, such as "iris (Total_instances=50)".
+    Each point of a learning curve gets a name of its own, such as "iris (Total_instances=50)", but the tests
+    over datasets do not take the points for independent.
     The file does not say which rows were tested, so its learners can be paired only with each other.
     """
     path = Path(path).expanduser()
@@ -53,6 +54,7 @@ def read_experimenter(path: StrPath) -> Results:
             key.Key_Fold,
             recorded=known,
             parameters={"scheme": key.Key_Scheme, "options": key.Key_Scheme_options},
+            protocol=key.protocol or None,
             split_id=f"{origin} {key.Key_Dataset} {key.Key_Run} {key.Key_Fold}",
             **{name: value if name.endswith("_time") else round(value) for name, value in fields.items()},
         )
@@ -94,11 +96,14 @@ def _keys(table: pd.DataFrame, path: Path) -> pd.DataFrame:
             raise DataError(f"{key} must be {kind}, but is not in result {wrong.argmax() + 1}.", path)
         keys[key] = column.astype(int) if numbered else column.fillna("").astype(str)
     # Further keys, such as the size of a learning curve's sample, tell apart results that must not be mixed.
-    for name, column in table.items():
-        if str(name).lower().startswith("key_") and str(name).lower() not in map(str.lower, _KEYS):
-            keys["Key_Dataset"] += [
-                f" ({str(name)[4:].capitalize()}={str(value).removesuffix('.0')})" for value in column
-            ]
+    further = [
+        [f"{name[4:].capitalize()}={str(value).removesuffix('.0')}" for value in column]
+        for name, column in found.items()
+        if name.startswith("key_") and name not in map(str.lower, _KEYS)
+    ]
+    keys["protocol"] = list(map(", ".join, zip(*further, strict=True))) or ""
+    if further:
+        keys["Key_Dataset"] += " (" + keys["protocol"] + ")"
     keys["learner"] = _learner_names(keys)
     if (repeated := keys.duplicated(["Key_Dataset", "Key_Run", "Key_Fold", "learner"])).any():
         raise DataError(

@@ -16,6 +16,7 @@ from workbench.common.study_file import at
 from workbench.data.splits.folds import is_count
 from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold_table import chosen_measures
+from workbench.evaluation.protocols import same_folds
 from workbench.evaluation.quantities import Wanted, quantity
 from workbench.evaluation.significance.statements import check_alpha
 from workbench.evaluation.tables import escaping
@@ -162,8 +163,13 @@ def _drawn(plot: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _paired_part(results: Results) -> Results:
-    """Weka tests fold against fold, which neither reported scores nor bootstrap iterations have."""
+    """Weka tests fold against fold. Papers and the bootstrap have none, and other programs their own."""
     unpaired = {fold.learner for fold in results.folds() if fold.reported or fold.bootstrap}
+    ran = list(dict.fromkeys(f.learner for f in results.folds() if f.data_id and f.learner not in unpaired))
+    others = {fold.learner for fold in results.folds() if not fold.data_id} if ran else set()
+    for name, dataset in product(others, results.datasets):
+        if not same_folds(results.folds(dataset, ran[0]), results.folds(dataset, name)):
+            unpaired.add(name)
     return results.select(learners=[name for name in results.learners if name not in unpaired] or None)
 
 

@@ -12,13 +12,16 @@ from typing import Any
 from sklearn.base import clone
 
 from workbench.common.files import StrPath
+from workbench.common.listing import listing
 from workbench.common.study_file import StudyError, StudyFile, Table, at
 from workbench.data import Dataset
 from workbench.data.opening import open_lines
 from workbench.data.splits.folds import STRATIFICATIONS, check_train_size, is_count, reusable
+from workbench.evaluation import protocols
+from workbench.evaluation.fold import Fold
 from workbench.experiments.comparison import compare
 from workbench.experiments.curves.sweeps import TRAIN_SIZE, Curve, distinct, learning_curve, parameter_curve
-from workbench.experiments.inputs import split_datasets
+from workbench.experiments.inputs import SplitDataset, split_datasets
 from workbench.experiments.results import Results
 from workbench.experiments.study_file.building import (
     Builder,
@@ -115,7 +118,7 @@ class Plan:
     curves: list[PlannedCurve] = field(default_factory=list)
     output: Output = field(default_factory=Output)
     inputs: list[Path] = field(default_factory=list)
-    least_training: dict[str, int] = field(default_factory=dict)
+    sources: dict[str, SplitDataset] = field(default_factory=dict)
 
     def compare(self, **changes: Any) -> Results:
         """Run the comparison, with some of its arguments changed."""
@@ -191,6 +194,9 @@ def prepare(
     for position, table in tables:
         with at("datasets", *position):
             _add_dataset(plan, located(table, study), builder, datasets or {}, progress)
+    for keys, results in plan.joining.items():
+        with at(*keys):
+            plan.joining[keys] = results if results.reported else _comparable_part(results, plan.sources)
     if isinstance(groups := content.get("groups"), dict):
         with at("groups"):
             check_keys(groups, plan.datasets, "datasets")
@@ -272,7 +278,36 @@ def _add_dataset(
         learners=list(plan.learners.values()),
         train_size=settings[TRAIN_SIZE],
     )
-    plan.least_training[name] = min(len(part.train) for part in prepared.splits)
+    plan.sources[name] = prepared
+
+
+def _comparable_part(theirs: Results, sources: dict[str, SplitDataset]) -> Results:
+    """Return another program's results on the study's datasets, unless they could not be ranked with it."""
+    if not (shared := [name for name in theirs.datasets if name in sources]):
+        held, own = (listing(map(repr, names)) for names in (theirs.datasets, sources))
+        raise ValueError(f"It holds results on {held}, but the study has {own}. Give the datasets one name.")
+    for name in shared:
+        source = sources[name]
+        ours = [
+            Fold(
+                name,
+                "",
+                p.run,
+                p.fold,
+                p.test,
+                source.data.Y[p.test],
+                n_train=len(p.train),
+                protocol=source.protocol,
+            )
+            for p in source.splits
+        ]
+        example = max((theirs.folds(name, learner) for learner in theirs.learners), key=protocols.clarity)
+        if not protocols.comparable(ours, example):
+            raise ValueError(
+                f"It has {protocols.protocol_in_words(example)} on {name!r}, but the study has "
+                f"{source.protocol}, so their learners cannot be ranked together. Split both in one way."
+            )
+    return theirs.select(shared)
 
 
 def _curve(plan: Plan, table: Any, builder: Builder) -> PlannedCurve:
@@ -291,7 +326,7 @@ def _curve(plan: Plan, table: Any, builder: Builder) -> PlannedCurve:
         values = distinct(table[key], key)
         for size, name in product(values, chosen["datasets"]) if parameter == TRAIN_SIZE else ():
             check_train_size(size)
-            if size > (least := plan.least_training[name]):
+            if size > (least := min(len(part.train) for part in plan.sources[name].splits)):
                 raise ValueError(f"A fold of {name!r} has {least:,} training rows, fewer than {size:,}.")
     for name in chosen["learners"] if parameter != TRAIN_SIZE else ():
         learner = plan.learners[name]
