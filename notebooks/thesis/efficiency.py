@@ -12,11 +12,12 @@
 # %% [markdown]
 # # Chapter 7: efficiency
 #
-# What do pre-sorting, sparse storage, histograms and threads do for training time? Run this on an idle
-# machine.
+# What do pre-sorting, sparse storage, histograms and threads do for training time? The thesis timed its own
+# program on another machine, so a ratio's direction should carry over, and its size need not.
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce efficiency`.
+# As it stands, the notebook redraws saved results. To measure anew, choose a scale and run all cells again,
+# on an idle machine. Finished work is kept in `thesis-runs`, so a run resumes. From the shell:
+# `workbench reproduce efficiency`.
 
 # %%
 from workbench import thesis
@@ -25,39 +26,36 @@ scale = thesis.scale_picker(thesis.Efficiency)
 scale
 
 # %% tags=["plan"]
-study = thesis.Efficiency(scale.value)  # n_jobs=-1 uses all cores, and client= a Dask cluster
+study = thesis.Efficiency(scale.value)
 study.plan()
 
 # %% [markdown]
-# ## Figure 7.12
+# ## Table 7.1: pre-sorting
 #
-# How much faster is sparse storage than dense?
-
-# %%
-study.figure_7_12()
-# %% [markdown]
-# ## Figure 7.13
-#
-# How much faster are threads?
-
-# %%
-study.figure_7_13()
-# %% [markdown]
-# ## Published against measured
-#
-# The thesis measured its own implementation on another machine, and its speed-ups of up to 7 need more
-# cores than a laptop has, so expect the direction of a ratio to carry over and not its size. Our core skips
-# zeros in dense matrices too, which leaves less for sparse storage to gain. Generated data serves for
-# timing only: its measures say nothing about the real datasets.
-#
-# At laptop scale each fit is timed once and most take under a second, so a ratio within a third of 1 may be
-# noise. On such small data our core mostly starts no threads at all, since they would not pay.
+# JRip and Wittgenstein are two programs for RIPPER, and only JRip sorts the examples beforehand. They also
+# differ in language, as Java and Python, so the table cannot say how much of a gap is owed to sorting. The
+# published times are means over all labels; at laptop scale ours are those of the first label.
 
 # %%
 study.table_7_1()
 
+# %% [markdown]
+# ## Table 7.2 and Figure 7.12: sparsity
+#
+# The dense search visits every covered example, and the sparse one skips the zeros. Both times include
+# sorting the features, which we do for all of them at the start. On a wide, dense matrix that is much work.
+
+# %%
+study.figure_7_12()
 # %%
 study.table_7_2()
+
+# %% [markdown]
+# ## Table 7.3: histograms
+#
+# The thesis uses two datasets of 44,000 and 270,000 examples. Where they are not at hand, scene and yeast
+# stand in, with 2,400 examples each. Those show what binning does to the measures on real data, but their
+# verdicts count as beyond the thesis.
 
 # %%
 study.table_7_3()
@@ -65,14 +63,29 @@ study.table_7_3()
 # %%
 study.table_7_3_measures()
 
+# %% [markdown]
+# ## Tables 7.4 and 7.5, and Figure 7.13: threads
+#
+# The published speed-ups of up to 7 need at least as many cores; the tables' titles say how many we had. Our
+# core starts threads only for a search with much work, and otherwise does the same as on one thread.
+
+# %%
+study.figure_7_13()
 # %%
 study.table_7_4()
+
+# %% [markdown]
+# Table 7.5 has complete heads, the example-wise loss and 4% label bins. Its published baseline already
+# threads the linear algebra, and ours is one thread.
 
 # %%
 study.table_7_5()
 
 # %% [markdown]
 # ## The thesis's claims
+#
+# The numbers in brackets are ratios of times, or gaps in a measure. A case is undecided if its runs were too
+# few or too short, or disagree. A gap counts against a claim only by more than two standard errors.
 
 # %% tags=["verdicts"]
 study.verdicts()

@@ -13,12 +13,12 @@
 # # Chapter 8: gradient-based label binning
 #
 # Under the example-wise loss, each candidate rule needs a linear system of one equation per label. Label
-# binning (GBLB) shrinks it. The thesis finds that this saves time, and on some datasets also improves
-# predictions a lot. Is the latter only because the full Newton step overshoots? Run this on an idle
-# machine.
+# binning (GBLB) shrinks it. The thesis finds that this saves time, and on seven datasets also improves
+# predictions a lot.
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce label-binning`.
+# As it stands, the notebook redraws saved results. To measure anew, choose a scale and run all cells again,
+# on an idle machine. Finished work is kept in `thesis-runs`, so a run resumes. From the shell:
+# `workbench reproduce label-binning`.
 
 # %%
 from workbench import thesis
@@ -27,42 +27,57 @@ scale = thesis.scale_picker(thesis.LabelBinning)
 scale
 
 # %% tags=["plan"]
-study = thesis.LabelBinning(scale.value)  # n_jobs=-1 uses all cores, and client= a Dask cluster
+study = thesis.LabelBinning(scale.value)
 study.plan()
 
 # %% [markdown]
-# ## Figure 8.2
+# ## Table 8.1: time
 #
-# To the right GBLB is faster, and towards the top it predicts better.
+# A dash stands where a share comes to two bins. Our core solves eight systems at once with vector
+# instructions, so there is less to save than in the thesis. With 14 labels, as on yeast, solving a system
+# takes hardly longer than sorting the labels into bins.
 
 # %%
-study.figure_8_2()
+study.table_8_1()
+
 # %% [markdown]
-# ## Figure 8.3
+# Binning also changes the rules, and so the work. Each condition takes a search, and a search takes the
+# longer, the more examples the rule still covers. That can outweigh the cheaper systems. It also changes as a
+# model grows, so a dataset that got few rules is a poor guide to 5000. Here are each model's conditions, in
+# proportion to those without GBLB.
+
+# %%
+study.table_conditions()
+
+# %% [markdown]
+# ## Figure 8.3: where the time goes
 #
-# Where does the time go?
+# Evaluation is Algorithm 11 alone, with the binning: the only part that GBLB can shorten. Summing adds up the
+# gradients and Hessians of a candidate's examples. All else is preparing the data, sampling, finding the
+# covered examples and updating their gradients. The thesis shows four datasets, bibtex and medical among
+# them, and joins the last two parts.
 
 # %%
 study.figure_8_3()
 # %% [markdown]
-# ## Published against measured
+# ## Table 8.2 and Figure 8.2: predictions
 #
-# Tables 8.1 and 8.2. A dash stands where a share comes to two bins. If overshooting is what holds No GBLB
-# back, its damped form should do as well as the binned ones.
-#
-# Our core solves the systems of many thresholds at once with vector instructions, so there is less for
-# binning to save than in the thesis. With few labels, as on birds, sorting them into more than two bins even
-# costs more than it saves. At laptop scale only three of the ten folds are run, and on birds ours are the
-# easier ones. With all folds and 5000 rules that gap closes, as the manual's page on performance shows.
-
-# %%
-study.table_8_1()
+# Datasets that are only timed are left out. The published models have 5000 rules and are tested on ten folds,
+# so with fewer of either, compare the columns with each other rather than with the published values.
 
 # %%
 study.table_8_2()
 
 # %% [markdown]
+# To the right GBLB is faster, and towards the top it predicts better.
+
+# %%
+study.figure_8_2()
+# %% [markdown]
 # ## The thesis's claims
+#
+# The numbers in brackets are ratios of times, or gaps in a measure. A case is undecided if its runs were too
+# few or too short, or disagree. A gap counts against a claim only by more than two standard errors.
 
 # %% tags=["verdicts"]
 study.verdicts()

@@ -5,8 +5,6 @@ import workbench as wb
 from workbench import thesis
 from workbench.cli import main
 from workbench.thesis.procedures import boosted_trees, weather
-from workbench.thesis.procedures.timing import of_the_shape
-from workbench.thesis.studies.label_binning import DAMPED, DIAGONAL, PLAIN
 from workbench.thesis.study import ON_REQUEST
 
 
@@ -34,9 +32,7 @@ def test_the_learners_are_the_published_ones():
     yeast = wb.load("yeast")
     tuned = thesis.Benchmarks("full").learners(yeast)["ex.w. multi"]
     assert len(tuned.candidates()) == 3 * 6 * 200 and tuned.method == "bbc"
-    binning = thesis.LabelBinning("full").learners(yeast)
-    assert "8%" in binning and "4%" not in binning  # as in Table 8.1
-    for model in (tuned.estimator, binning[PLAIN], thesis.Dependence("full").learners(yeast)["BOOMER ex.w."]):
+    for model in (tuned.estimator, thesis.Dependence("full").learners(yeast)["BOOMER ex.w."]):
         assert (model.search, model.damping, model.instance_sampling) == ("exact", False, "with-replacement")
 
 
@@ -47,21 +43,6 @@ def test_the_printed_table_6_1_bears_out_its_claims_and_its_opposite_does_not(re
     as_printed.results, opposite.results = results_from(table), results_from(100 - table)
     assert [claim.holds for claim in as_printed.claims()] == [True] * 6
     assert [claim.holds for claim in opposite.claims()[1:4]] == [False] * 3
-
-
-@pytest.mark.parametrize(("like", "explains"), [("2 bins", True), (PLAIN, False)])
-def test_the_printed_chapter_8_bears_out_its_claims(results_from, like, explains):
-    losses, seconds = thesis.printed("table-8.2", "measure", "dataset"), thesis.printed("table-8.1")
-    additions = {DAMPED: losses[like], DIAGONAL: losses[PLAIN], "our default": losses[PLAIN]}
-    seconds = seconds.reindex(columns=[*losses, *additions], fill_value=1)
-    study, ones = thesis.LabelBinning("full"), 0 * seconds + 1
-    study.results = results_from(
-        losses.assign(**additions), fit_time=seconds, n_rules=ones, n_conditions=ones
-    )
-    *published, damping = study.claims()
-    assert [claim.statement for claim in published if not claim.holds] == []
-    assert damping.holds == explains
-    assert study.table_8_1().to_frame().gap.abs().max() == 0
 
 
 def test_without_xgboost_the_rest_runs_and_the_remedy_is_named(monkeypatch):
@@ -92,12 +73,6 @@ def test_the_lattices_are_those_of_the_slides_but_for_one_misprint():
     assert gaps.index[gaps.abs() > 0.0051].tolist() == [
         ("dontplay, eaticecream, drinktea", "rule-independent")
     ]
-
-
-def test_generated_data_has_the_printed_shape_and_says_that_it_is_generated():
-    data = of_the_shape("mediamill", 2000)
-    assert (data.X.shape, data.n_labels, data.name) == ((2000, 120), 101, "generated like mediamill")
-    assert data.Y.sum(axis=1).mean() == pytest.approx(4.38, abs=0.05)
 
 
 def test_the_command_writes_every_exhibit_and_resumes(tmp_path, capsys):

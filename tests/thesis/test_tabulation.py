@@ -9,7 +9,7 @@ import workbench as wb
 from workbench.data.splits.folds import split
 from workbench.experiments.store import Store
 from workbench.thesis.procedures.decision_lists import describe_fit
-from workbench.thesis.procedures.timing import timed_fit
+from workbench.thesis.procedures.timing import timed_run
 from workbench.thesis.tabulation import key_of, tabulate
 
 
@@ -55,13 +55,13 @@ def test_a_key_changes_with_all_that_affects_the_result():
 
     def keys():
         return [
-            key_of(partial(timed_fit, *arguments, **options))
+            key_of(partial(timed_run, *arguments, **options))
             for arguments, options in [
                 ((wb.Boomer(), data, first), {}),
                 ((wb.Boomer(), data, second), {}),
                 ((wb.Boomer(l2=2), data, first), {}),
                 ((wb.Boomer(), data.subset(range(9, -1, -1)), first), {}),
-                ((wb.Boomer(), data, first), {"threads": 2}),
+                ((wb.Boomer(), data, first), {"threaded": True}),
                 ((wb.SeCo("precision", heads=wb.Heads(lift=wb.KlnLift(0.1))), data, first), {}),
                 ((wb.SeCo("precision", heads=wb.Heads(lift=wb.KlnLift(0.2))), data, first), {}),
             ]

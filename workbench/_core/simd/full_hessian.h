@@ -240,9 +240,13 @@ INLINE vec solve_for_qualities(float *systems, int m, float *inverse_pivots) {
             if (k < j) odd = add(odd, mul(load(row + k * LANES), load(factors + k * LANES)));
             store(row + j * LANES, sub(even, odd));
         }
+        /* Where scores overshoot, Hessians get so small that their products are subnormal, and ten times slower.
+         * So a factor that is far below the rounding error counts as zero. */
+        const vec negligible = splat(i < m ? 1e-10f : 0);
         quality = splat(0);
         for (int j = 0; j < i; j++) {
             vec entry = load(row + j * LANES), factor = mul(entry, load(inverse_pivots + j * LANES));
+            factor = if_greater(negligible, larger(factor, negate(factor)), splat(0), factor);
             quality = add(quality, mul(entry, factor));
             store(row + j * LANES, factor);
         }
