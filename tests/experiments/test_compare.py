@@ -111,6 +111,13 @@ def test_weights_reach_the_learner_or_it_fails(data):
     assert [fold.predictions[:, 0].all() for fold in results.folds()] == [True] * 4
 
 
+def test_weights_that_sum_to_1_do_not_starve_an_estimator_from_elsewhere(data):
+    ones = (np.arange(60) % 3 > 0) * 1.0
+    datasets = {"ones": replace(data, weights=ones), "shares": replace(data, weights=ones / 40)}
+    losses = wb.compare(MultiOutputClassifier(LogisticRegression()), datasets, 2).table("log_loss").iloc[:, 0]
+    assert losses["shares"] == pytest.approx(losses["ones"])
+
+
 @pytest.mark.filterwarnings("ignore:A column-vector y")
 def test_a_single_label_is_scored_for_being_relevant(make_data):
     learners = [LogisticRegression(), MultiOutputClassifier(LogisticRegression()), RidgeClassifier()]
