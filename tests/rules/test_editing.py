@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
@@ -205,7 +206,20 @@ def test_learning_around_rules_takes_unseen_categories(model, mixed):
     table = mixed.to_frame().astype({"colour": object})
     table.loc[::3, "colour"] = "mauve"
     grown = model.learn_around(model.rules_[:2], wb.load(table, labels=-3))
-    assert grown.schema_ == model.schema_ and grown.score(mixed) > 0.5
+    assert grown.schema_.categories[2] == (*model.schema_.categories[2], "mauve") and grown.score(mixed) > 0.5
+    assert grown.rules_.schema == grown.schema_ and "mauve" not in model.schema_.categories[2]
+
+
+def test_a_new_category_is_not_missing_to_the_rules_learned_around_others():
+    table = pd.DataFrame({"soil": ["sand", "clay", None, "peat"] * 10, "wet": [0, 0, 0, 1] * 10})
+    model = wb.SeCo().fit(wb.load(table[table.soil != "peat"], labels=["wet"]))
+    grown = model.learn_around([], wb.load(table, labels=["wet"]))
+    assert_array_equal(grown.predict(table)[:, 0], table.wet)
+
+    table["soil"] = pd.Categorical(table.soil, ["sand", "peat", "clay"], ordered=True)
+    model.fit(wb.load(table.assign(soil=table.soil.cat.remove_categories("peat")), labels=["wet"]))
+    with pytest.raises(ValueError, match="'soil' has a value that is not among"):
+        model.learn_around([], wb.load(table, labels=["wet"]))
 
 
 def test_a_threshold_between_neighbouring_floats_keeps_its_operator():

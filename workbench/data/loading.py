@@ -18,7 +18,6 @@ from workbench.data.arff.reader import read_arff
 from workbench.data.arff.rows import open_arff
 from workbench.data.dataset import Dataset
 from workbench.data.labels import MEANINGS, Labels, hint, label_file, label_positions, listed
-from workbench.data.matching import category_positions
 from workbench.data.matrix_files.libsvm import looks_like_libsvm, read_libsvm
 from workbench.data.matrix_files.matlab import read_matlab
 from workbench.data.named import names as named
@@ -71,7 +70,7 @@ def load(
         has `-C` in its relation name. In a MATLAB file, `labels` and `features` may name the two matrices.
     like : Dataset, Schema or fitted model, optional
         For a test file. Its columns are read as in training, and put in the same order. If it has no label
-        columns, all labels are missing. Given a model, it may lack columns that no rule uses.
+        columns, all labels are missing. Given a model, columns that no rule uses may be absent or faulty.
     name : str, optional
         What tables and figures call the dataset, if not by the name of its file.
     ids, features, nominal, text : list of str
@@ -113,7 +112,7 @@ def load(
         in_xml = read_xml(xml)
         labels, edges = in_xml.names, in_xml.edges
     if isinstance(source, pd.DataFrame):
-        data = read_table(source, labels, options, schema, progress)
+        data = read_table(source, labels, options, schema, progress, needed)
     elif isinstance(source, Dataset):
         _refuse(options, "a Dataset")
         if labels is not None:
@@ -123,7 +122,7 @@ def load(
         _refuse(options, repr(source))
         data = named.load_named(source.lower(), split, cast(Labels | None, labels), progress)
     else:
-        data = _read_file(source, split, labels, options, schema, progress)
+        data = _read_file(source, split, labels, options, schema, progress, needed)
     if schema:
         data = _aligned(data, schema, needed, source if isinstance(source, str | Path) else None)
     if edges or data.hierarchy:
@@ -246,10 +245,11 @@ def _read_file(
     options: TableOptions,
     like: Schema | None,
     progress: bool,
+    needed: Iterable[int] | None,
 ) -> Dataset:
     path = _existing(source, split)
     if (form := format_of(path)) == "table":
-        return read_table(path, labels, options, like, progress)
+        return read_table(path, labels, options, like, progress, needed)
     _refuse(replace(options, ids=(), features=(), text=()), f"the {form} file {path}")
     if form == "ARFF":
         data = read_arff(path, labels, progress, like)
@@ -297,12 +297,8 @@ def _aligned(data: Dataset, like: Schema, needed: Iterable[int] | None, source: 
         data = replace(data, Y=Y, label_names=list(like.label_names))
         if not like.named:
             return data
-        own = dict(zip(data.feature_names, data.categories, strict=True))
-        categories = [
-            known and (*known, *_new_values(known, own.get(feature) or ()))
-            for feature, known in zip(like.feature_names, like.categories, strict=True)
-        ]
-        X = replace(like, categories=categories).encode(data, needed=needed)
+        like = like.with_categories_of(data)
+        X = like.encode(data, needed=needed)
     except ValueError as error:
         raise DataError(str(error), source) from None
     # Categories and dates that the test file could not declare are what they were in training.
@@ -311,11 +307,9 @@ def _aligned(data: Dataset, like: Schema, needed: Iterable[int] | None, source: 
         replace(c, type=types.get(c.name, c.type)) if c.role == "feature" else c for c in data.decisions
     )
     return replace(
-        data, X=X, feature_names=list(like.feature_names), categories=categories, decisions=decisions
+        data,
+        X=X,
+        feature_names=list(like.feature_names),
+        categories=list(like.categories),
+        decisions=decisions,
     )
-
-
-def _new_values(known: tuple[str, ...], given: tuple[str, ...]) -> list[str]:
-    if known == given:
-        return []
-    return [value for value, at in zip(given, category_positions(given, known), strict=True) if at < 0]

@@ -32,6 +32,12 @@ def category_positions(given: Sequence[str], known: Sequence[str]) -> list[int]:
     ]
 
 
+def new_categories(given: Sequence[str], known: Sequence[str]) -> list[str]:
+    if given == known:
+        return []
+    return [value for value, at in zip(given, category_positions(given, known), strict=True) if at == UNSEEN]
+
+
 def unique_keys(values: Sequence[str], key: Callable[[str], Hashable]) -> dict[Hashable, int]:
     keys = list(map(key, values))
     times = Counter(keys)
@@ -71,3 +77,15 @@ def recoder(name: str, given: Categories, known: Categories) -> Callable[[np.nda
         return lookup[np.nan_to_num(column, nan=len(table)).astype(np.intp)]
 
     return from_indices
+
+
+def lenient_recoder(name: str, given: Categories, known: Categories) -> Callable[[np.ndarray], np.ndarray]:
+    """Like `recoder`, but a column of the wrong type becomes missing."""
+
+    def recode(column: np.ndarray) -> np.ndarray:
+        try:
+            return recoder(name, given, known)(column)
+        except ValueError:
+            return np.full(len(column), np.nan)
+
+    return recode

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from workbench.common.listing import listing
 from workbench.data.dataset import Dataset
-from workbench.data.matching import mismatch, recoder
+from workbench.data.matching import lenient_recoder, mismatch, new_categories, recoder
 from workbench.data.matrices import (
     Matrix,
     check_shape,
@@ -122,6 +122,23 @@ class Schema:
         categories = dict(zip(self.feature_names, self.categories, strict=True))
         return Choices(trained=self.inputs, categories=categories)
 
+    def unused_columns(self, needed: Iterable[int] | None) -> set[str]:
+        """Return the columns that give none of the `needed` features; None stands for all."""
+        return set() if needed is None else set(self.sources) - {self.sources[f] for f in needed}
+
+    def with_categories_of(self, data: Dataset, ordered_too: bool = True) -> "Schema":
+        """Return the schema in which the new categories of `data` follow the known ones."""
+        own = dict(zip(respelled(data.feature_names, self.feature_names), data.categories, strict=True))
+        categories = [
+            (*known, *new_categories(own.get(name) or (), known))
+            if known and (ordered_too or not is_ordered)
+            else known
+            for name, known, is_ordered in zip(
+                self.feature_names, self.categories, self.is_ordered, strict=True
+            )
+        ]
+        return replace(self, categories=categories)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the schema as plain values that JSON can hold."""
         return {
@@ -155,15 +172,15 @@ class Schema:
         """Return the features of X in the order and with the category indices of the training data.
 
         A table's columns are found by name and read as they were in training, and others are ignored. A
-        category that is new becomes -1. If only some features are `needed`, the rest may be absent, and are
-        then missing. An array of numbers is taken by position, and holds category indices already. The result
-        may share memory with X.
+        category that is new becomes -1. If only some features are `needed`, the rest may be absent or
+        unreadable, and are then missing. An array of numbers is taken by position, and holds category indices
+        already. The result may share memory with X.
         """
         if isinstance(X, Dataset):
             by_name = self.named or self.sources != self.feature_names
             found = _features_of(self._with_all_words(X))
         elif isinstance(X := _table_or_matrix(X), pd.DataFrame | pd.Series):
-            by_name, found = True, self._read(X, model)
+            by_name, found = True, self._read(X, model, self.unused_columns(needed))
         else:
             by_name, found = False, Features(float_matrix(X), [], [None] * X.shape[1])
         matrix, categories = float_matrix(found.X), found.categories
@@ -178,7 +195,12 @@ class Schema:
         # A model fitted on `data.X` knows the indices of a Dataset's categories as numbers.
         if categories != self.categories and (by_name or (isinstance(X, Dataset) and any(self.categories))):
             pairs = enumerate(zip(self.feature_names, categories, self.categories, strict=True))
-            recoders = {f: recoder(name, given, known) for f, (name, given, known) in pairs if given != known}
+            unused = self.unused_columns(needed)
+            recoders = {
+                f: (lenient_recoder if name in unused else recoder)(name, given, known)
+                for f, (name, given, known) in pairs
+                if given != known
+            }
             matrix = map_columns(matrix, recoders)
         check_values(matrix, self.feature_names, self.categories)
         return matrix
@@ -194,7 +216,7 @@ class Schema:
             data, [name for name in lacking if name in data.texts or name in data.ids or name in own]
         )
 
-    def _read(self, table: pd.DataFrame | pd.Series, model: str) -> Features:
+    def _read(self, table: pd.DataFrame | pd.Series, model: str, unused: set[str]) -> Features:
         cells = Cells.of(pd.DataFrame(table), "X")
         is_named = (
             table.name in self.inputs if isinstance(table, pd.Series) else table.columns.name != _BY_POSITION
@@ -214,7 +236,7 @@ class Schema:
             )  # the words have a column each
         wanted = [name for name in cells.names if name in self.inputs and self.inputs[name].role == "feature"]
         others = {name: np.empty(0) for name in cells.names if name not in self.inputs}
-        return replace(read_features(cells, wanted, self.choices), ids=others)
+        return replace(read_features(cells, wanted, replace(self.choices, unused=unused)), ids=others)
 
     def _positions(self, found: Features, needed: Iterable[int] | None) -> list[int]:
         """Return where each feature is, in the terms of `take_columns`."""
@@ -388,6 +410,8 @@ def _array(values: Any, what: str) -> np.ndarray:
         return values
     if isinstance(values, str):
         raise ValueError(f"{what} is the text {values!r}. Read a dataset with workbench.load first.")
+    if isinstance(values, dict):
+        raise ValueError(f"{what} is a dict. Make a DataFrame of it: pd.DataFrame([row]) for a single row.")
     if isinstance(values, list | tuple) and any(isinstance(value, str) for value in values[:10]):
         return np.array(values, dtype=object)  # else each text would be padded to the longest
     try:

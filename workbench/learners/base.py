@@ -18,7 +18,7 @@ from workbench.common.files import StrPath, write_text
 from workbench.common.parameters import check_parameters
 from workbench.common.supervisor import Supervisor
 from workbench.data.dataset import Dataset, in_label_order
-from workbench.data.matrices import Matrix, map_columns, weight_vector
+from workbench.data.matrices import weight_vector
 from workbench.data.weights import counting_weights
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.model_file import model_to_json
@@ -124,17 +124,18 @@ class RuleLearner(MultiLabelClassifier):
 
         `rules` are as for `with_rules`, and count towards `n_rules`. A list learns from the labels that they
         leave undecided; its default rule is new, and its new rules test no labels. Boosting starts from their
-        scores. Features and categories stay those of this model.
+        scores. The features stay those of this model, and gain the categories that are new in `data`.
         """
         check_is_fitted(self)
         self._check_parameters()
-        fixed, supervisor = editing.edited(self.rules_, rules)[0], self._supervisor()
+        schema = self.schema_.with_categories_of(_labelled(data), ordered_too=False)
+        model = self._with(replace(self.rules_, schema=schema), np.arange(len(self.rules_)))
+        model.schema_ = schema
+        fixed, supervisor = editing.edited(model.rules_, rules)[0], self._supervisor()
         self._check_constraints(fixed)
-        model, data = (
-            self._with(self.rules_, np.arange(len(self.rules_))),
-            self._encoded(data, all_features=True),
-        )
-        model._learn_around(fixed, replace(data, X=_unseen_as_missing(data)), supervisor)
+        data = model._encoded(data, all_features=True)
+        _refuse_unseen(data)
+        model._learn_around(fixed, data, supervisor)
         if supervisor.interruption:
             raise supervisor.interruption
         return model._renewed(data)
@@ -234,8 +235,7 @@ class RuleLearner(MultiLabelClassifier):
     def _aligned(self, data: Dataset, all_features: bool = False) -> Dataset:
         """Return the same rows with the model's own features, categories and labels."""
         check_is_fitted(self)
-        if not isinstance(data, Dataset):
-            raise ValueError("This needs a Dataset with labels. Make one with wb.load(table, labels=...).")
+        data = _labelled(data)
         parts = ("feature_names", "label_names", "categories", "decisions")
         own = {part: getattr(self.schema_, part) for part in parts}
         X = (
@@ -288,11 +288,19 @@ def outcome_of(Y: np.ndarray, measure: measures.Measure, said: np.ndarray) -> me
     return measures.Outcome(Y, said) if measure.needs == "predictions" else measures.Outcome(Y, scores=said)
 
 
-def _unseen_as_missing(data: Dataset) -> Matrix:
-    """The search has no code for a category that the model does not know."""
-    has_unseen = nominal_flags(data) & ((data.X < 0).sum(axis=0) > 0)
-    recoders = dict.fromkeys(np.flatnonzero(has_unseen).tolist(), lambda x: np.where(x < 0, np.nan, x))
-    return map_columns(data.X, recoders)
+def _labelled(data: Any) -> Dataset:
+    if not isinstance(data, Dataset):
+        raise ValueError("This needs a Dataset with labels. Make one with wb.load(table, labels=...).")
+    return data
+
+
+def _refuse_unseen(data: Dataset) -> None:
+    """The search has no code for a value that the model could not take among its categories."""
+    if (has_unseen := nominal_flags(data) & ((data.X < 0).sum(axis=0) > 0)).any():
+        raise ValueError(
+            f"Feature {data.feature_names[has_unseen.argmax()]!r} has a value that is not among the model's "
+            "categories. If they are ordered, fit a new model; if not, load the data with like=model."
+        )
 
 
 def nominal_flags(data: Dataset) -> np.ndarray:

@@ -57,6 +57,7 @@ def test_rules_speak_of_words():
         X.assign(opened=X.opened.dt.strftime("%d.%m.%Y")),
         X.assign(opened=X.opened.dt.date, plan=X.plan.astype("category")),
         X.to_numpy(),
+        *(X.assign(unused=[cell] + [1] * (N - 1)) for cell in ("see mail", np.inf, "1,234", {})),
     ],
 )
 def test_a_saved_model_takes_raw_rows(model, rows, tmp_path):
@@ -64,6 +65,10 @@ def test_a_saved_model_takes_raw_rows(model, rows, tmp_path):
     if isinstance(rows, pd.DataFrame):
         rows.to_csv(tmp_path / "new.csv", index=False)
         assert_array_equal(model.predict(wb.load(tmp_path / "new.csv", like=model)), Y)
+
+
+def test_an_unused_column_may_have_been_loaded_as_another_type(model):
+    assert_array_equal(model.predict(wb.load(TABLE.assign(unused="none yet"), labels=-3)), Y)
 
 
 def test_single_rows_are_read_as_in_training(model):

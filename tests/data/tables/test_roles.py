@@ -17,6 +17,7 @@ rng = np.random.default_rng(0)
 DISTINCT, FEW = rng.permutation(900)[:N] + 100, rng.integers(5, size=N)
 WORDS = ["the", "leaves", "wilt", "again", "roots", "look", "dry", "after", "frost", "aphids"]
 SENTENCES = [" ".join(rng.choice(WORDS, 6)) for _ in range(N)]
+PHRASES = [f"{WORDS[n % 10]} {WORDS[n // 10]}" for n in range(N)]
 DAYS = pd.date_range("2024-01-05", periods=N, freq="5D")
 BASE = pd.DataFrame({"height": rng.random(N), "water": rng.integers(2, size=N), "prune": FEW % 2})
 
@@ -47,6 +48,22 @@ def read(request, tmp_path):
         *((name, DISTINCT, "number") for name in ["acid", "paid", "age", "no_of_seeds", "heat_index"]),
         ("customer_id", FEW, "id"),
         ("children_no", FEW, "number"),
+        ("userid", FEW, "id"),
+        ("sku", DISTINCT * 100, "id"),
+        ("invoice", rng.permutation(N) + 5000, "id"),
+        ("rank", rng.permutation(N) + 1, "number"),
+        ("id_type", cycled("passport", "licence"), "category"),
+        *((name, [*DISTINCT[1:], DISTINCT[1]], "number") for name in ["page_number", "EpisodeNo"]),
+        ("page_number", DISTINCT, "id"),
+        ("visit_no", [*DISTINCT[1:] * 1000, DISTINCT[1] * 1000], "id"),
+        *((name, PHRASES, "text") for name in ["product_name", "subject"]),
+        ("customer_name", PHRASES, "id"),
+        ("post", [f"{phrase} https://example.org/{n}" for n, phrase in enumerate(PHRASES)], "text"),
+        *(
+            ("size", [form.format(n) for n in DISTINCT], "number")
+            for form in ["{} m2", "{} sq ft", "USD {}", "R$ {}"]
+        ),
+        ("lot", [f"INV {n}" for n in DISTINCT], "id"),
         ("has_id", FEW % 2, "number"),
         ("NO", DISTINCT / 7, "number"),
         ("bed", np.arange(N) + 1001, "id"),
@@ -69,7 +86,7 @@ def read(request, tmp_path):
         ("note", SENTENCES, "text"),
         ("subject", SENTENCES, "text"),
         ("note", ["ok"] * 35 + SENTENCES[35:], "text"),
-        ("title", [f"{WORDS[n % 10]} {WORDS[n // 10]}" for n in range(N)], "text"),
+        ("title", PHRASES, "text"),
         ("note", [f"今天的叶子看起来很干{chr(0x4E00 + n)}" for n in range(N)], "text"),
         ("duration", [f"{n % 25} min" if n % 3 else f"{n % 4} seasons" for n in DISTINCT], "category"),
         ("ticket", [str(n) if n % 4 else f"PC {n}" for n in DISTINCT], "id"),
@@ -82,6 +99,15 @@ def test_role_and_type(read, name, cells, expected):
     role, kind, reason = data.columns.loc[name]
     assert (role if role == "id" else kind) == expected and reason
     assert (name in data.ids) == (expected == "id")
+
+
+@pytest.mark.filterwarnings("ignore:Identifiers are not learned from")
+@pytest.mark.parametrize("form", ["{}/70", "{} x 40", "{}.5 ± 0.2", "2h {}m", "[0.5, {}]", "3. März 1{}"])
+def test_several_numbers_in_a_cell_are_pointed_out(read, form):
+    with pytest.warns(
+        UserWarning, match="in column 'reading' holds several numbers.* Give each number a column"
+    ):
+        read("reading", [form.format(n) for n in DISTINCT])
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Number
@@ -47,6 +48,7 @@ class Choices:
     day_first: bool | None = None
     trained: Mapping[str, Column] = field(default_factory=dict)
     categories: Mapping[str, Categories] = field(default_factory=dict)
+    unused: Collection[str] = ()  # columns on which no prediction depends
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,16 @@ class _Typing:
 
     def read(self, name: str) -> _Read:
         raise_if_cancelled()
+        if name not in self._choices.unused:
+            return self._read(name)
+        with suppress(ValueError):
+            read = self._read(name)
+            if read.column.role == "id" or not _has_infinity(read.values):
+                return read
+        column = Column(name, "feature", "number", "left empty: it cannot be read, and no rule uses it")
+        return _Read(column, np.full(len(self._cells.rows), np.nan))
+
+    def _read(self, name: str) -> _Read:
         choices, trained = self._choices, self._choices.trained.get(name)
         if name in choices.ids:
             return self._identifier(name, "listed in ids=")
@@ -137,12 +149,13 @@ class _Typing:
         return read
 
     def _numbers_the_rows(self, read: _Read) -> bool:
-        """A numbering stands first, or after the index that pandas saved, and is not all there is."""
+        """A count of the rows stands first, or after the index that pandas saved, and is not all there is."""
         name, first = read.column.name, self._names[: len(self._choices.index) + 1]
-        if name not in first or name == self._names[-1] or read.column.role == "id":
-            return False
         is_number = read.column.type == "number" and isinstance(read.values, np.ndarray)
-        return is_number and roles.counts_the_rows(name, read.values, isinstance(self._cells.source, Path))
+        if not is_number or read.column.role == "id" or len(self._names) == len(first):
+            return False
+        found = name, read.values, isinstance(self._cells.source, Path)
+        return (name in first and roles.counts_the_rows(*found)) or roles.are_serial_numbers(*found)
 
     def _identifier(self, name: str, reason: str) -> _Read:
         kind: Type = "number" if Values(self._cells.thinned, name).is_mostly(notation.is_number) else "text"
@@ -206,7 +219,11 @@ class _Typing:
         if (trained or is_number) and (read := self._numbers(column, trained)):
             return read
         has_units = is_number and notation.commonest_unit(sample)  # such as 90 min beside 2 seasons
-        if may_identify and not has_units and (reason := roles.identifier_by_values(column)):
+        reason = roles.identifier_by_values(column) if may_identify and not has_units else None
+        if may_identify and len(column.present) > MANY and column.is_mostly(roles.has_several_figures):
+            _warn_of_figures(column, "learned from" if reason else "read as numbers")
+            reason = reason and "several numbers a cell, which hardly repeat"
+        if reason:
             return _Read(Column(column.name, "id", "text", reason), column.texts())
         if roles.is_text(column):
             return _text(column, "several words a cell, and few cells alike")
@@ -316,6 +333,20 @@ class _Typing:
             reason += f"; read {listing(merged, 3)}"
         values = column.expand({word: position[usual] for word, usual in spelled.items()})
         return _Read(Column(column.name, "feature", "category", reason), values, categories)
+
+
+def _warn_of_figures(column: Values, lost: str) -> None:
+    problem = (
+        f"holds several numbers, so the column is not {lost}. "
+        f"Give each number a column, and write a date as 2024-12-31. {OR_DECLARE}"
+    )
+    warnings.warn(
+        str(column.fault(next(filter(roles.has_several_figures, column.sample)), problem)), stacklevel=2
+    )
+
+
+def _has_infinity(values: Any) -> bool:
+    return isinstance(values, np.ndarray) and values.dtype.kind == "f" and bool(np.isinf(values).any())
 
 
 def _mostly(words: list[str], test: Callable[[str], bool]) -> bool:

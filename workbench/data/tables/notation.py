@@ -25,8 +25,9 @@ _NUMERALS = {
     )
     for mark, group in (".,", ",.")
 }
-_CURRENCY = "[$£¥\u20a0-\u20bf]"
-_UNIT = re.compile(rf"^[-+]?({_CURRENCY}) ?\d|\d ?({_CURRENCY}|%|°[CF]?|/5|/100?|[^\W\d][^\d\s]{{0,7}})$")
+_CURRENCY = "[A-Z]{0,2}[$£¥\u20a0-\u20bf]|(?:USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\\.?)(?= )"
+_MEASURE = r"%|°[CF]?|/5|/100?|[ck]?m[23]|(?:(?:sq|cu|fl)\.? )?[^\W\d][^\d\s]{0,7}"
+_UNIT = re.compile(rf"^[-+]?({_CURRENCY}) ?\d|\d ?({_CURRENCY}|{_MEASURE})$")
 _CLOCK = re.compile(r"\d{1,4}(:[0-5]\d){1,2}")
 _CLOCK_UNITS = {1: "h:mm", 2: "h:mm:ss"}  # by the number of colons
 _MAY_BE_CODE = re.compile(r"\d+[^\W\d]\S*|.*[:/]\d+")  # 12B and 3:16, unless all cells are written alike

@@ -66,7 +66,12 @@ class TableOptions:
 
 
 def read_table(
-    source: Source, labels: Labels | Source | None, options: TableOptions, like: Schema | None, progress: bool
+    source: Source,
+    labels: Labels | Source | None,
+    options: TableOptions,
+    like: Schema | None,
+    progress: bool,
+    needed: Iterable[int] | None = None,
 ) -> Dataset:
     label_table = labels if isinstance(labels, pd.DataFrame) else label_file(labels, source, TABLE_SUFFIXES)
     chosen: Labels | None = [] if label_table is not None else labels  # type: ignore[assignment]
@@ -93,6 +98,7 @@ def read_table(
     label_names = _label_columns(cells, chosen, like)
     cells, index = _with_named_index(cells)
     choices = _choices(cells, options, label_names, index, like)
+    choices = replace(choices, unused=like.unused_columns(needed)) if like and like.named else choices
     known = Trained()
     if like and like.label_names != column_names(range(len(like.label_names)), "y"):
         known = Trained(like.label_names, {column.name: column for column in like.label_columns})
