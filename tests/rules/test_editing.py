@@ -141,6 +141,9 @@ def test_a_last_rule_without_a_body_changes_the_default(seco, mixed):
     [
         ("band", "head ← body"),
         ("band <-", "no condition"),
+        ("band <- colour", "'colour' is no condition such as a > 1.5"),
+        ("band <- colour has red", 'no condition such as .* has "word"'),
+        ("band <- noise in {1, 2}", "is a number, which takes"),
         ("bnad <- noise > 0", "no label 'bnad'. Did you mean 'band'"),
         ("band <- nosie > 0", "no feature 'nosie'. Did you mean 'noise'"),
         ("band <- colour = gren", "Did you mean 'green'"),

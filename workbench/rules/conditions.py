@@ -107,11 +107,11 @@ def stored_conditions(condition: Condition, names: Names) -> np.ndarray:
     if operator in ("is known", "is missing"):
         return _stored(feature, OPERATORS.index(operator), 0)
     if (categories := schema.categories[feature]) is None:
-        if not isinstance(value, Real) or not math.isfinite(value):
-            raise ValueError(f"{condition.feature!r} is compared with finite numbers, not with {value!r}")
         bounds = ("≥", "≤") if operator == "=" else (operator,)
         if not set(bounds) <= set(_BOUNDS):
             raise ValueError(f"{condition.feature!r} is a number, which takes ≤, <, >, ≥ or =")
+        if not isinstance(value, Real) or not math.isfinite(value):
+            raise ValueError(f"{condition.feature!r} is compared with finite numbers, not with {value!r}")
         return np.concatenate([_threshold(feature, b, float(value)) for b in bounds], dtype=CONDITION)
     if operator not in ("=", "≠", "∈", "∉") and not (operator in _BOUNDS and schema.is_ordered[feature]):
         raise ValueError(f"{condition.feature!r} is a category, which takes = or ≠, or ∈ or ∉ with a set")

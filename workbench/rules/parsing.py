@@ -24,6 +24,7 @@ _SPELLINGS = {in_ascii(symbol): symbol for symbol in [*KINDS, "∧", "¬"]} | {"
 _IN_WORDS = "|".join(spelling.replace(" ", " +") for spelling in _SPELLINGS if spelling[0].isalpha())
 _ENDS_IN_OPERATOR = re.compile(rf"(?:(.*?) +)??({_IN_WORDS})", re.IGNORECASE | re.DOTALL)
 _MIRRORED = {"<": ">", "≤": "≥", ">": "<", "≥": "≤", "=": "="}
+_EXAMPLES = 'a > 1.5, a = x, a in {x, y}, a has "word" or a is missing'
 _QUOTE_THEM = 'Join conditions with ∧ or &, and put a name that holds a symbol in quotes, as in "R&D"'
 
 
@@ -38,7 +39,7 @@ class Parser:
     def __init__(self, schema: Schema, additive: bool, printed: Iterable[Rule] = ()) -> None:
         self._schema, self._additive, self._printed = schema, additive, printed
         self._label = _finder(schema.label_names, "label")
-        self._column = _finder(list(dict.fromkeys(schema.sources)), "feature")
+        self._source = _finder(list(dict.fromkeys(schema.sources)), "feature")
         self._position = {name: at for at, name in enumerate(schema.feature_names)}
 
     def rule(self, text: str) -> Rule:
@@ -84,32 +85,49 @@ class Parser:
     def _conditions(self, tokens: list[Token]) -> list[Condition]:
         tokens = _with_word_operator(tokens)
         shape, texts = _shape(tokens), [token.text for token in tokens]
-        if re.fullmatch("¬?x", shape) and not self._additive:
+        if re.fullmatch("¬?x", shape) and not self._additive and self._may_be_label(texts[-1]):
             label, value = self._label_value(tokens)
             return [Condition(label, "=", value, str(value), on_label=True)]
         if shape == "x~x~x" and KINDS[texts[1]].operand == KINDS[texts[3]].operand == "bound":
             return [self._test(texts[2], _MIRRORED[texts[1]], texts[0]), self._test(*texts[2:])]
         operand = KINDS[texts[1]].operand if shape.startswith("x~") else None
         if operand == "nothing" and shape == "x~":
-            return [Condition(self._column(texts[0]), texts[1], None)]
+            return [Condition(self._feature(texts[0]), texts[1], None)]
         if operand == "values" and re.fullmatch("x~{x(,x)*}", shape):
-            feature = self._column(texts[0])
+            feature = self._feature(texts[0])
             return [Condition(feature, texts[1], tuple(self._value(feature, text) for text in texts[3::2]))]
         if operand == "word" and shape == "x~x":
             return [self._word(*texts)]
         if operand in ("bound", "value") and shape == "x~x":
             return [self._test(*texts)]
-        raise ValueError(f"{' '.join(texts)!r} is no condition. {_QUOTE_THEM}")
+        raise ValueError(f"{' '.join(texts)!r} is no condition such as {_EXAMPLES}. {_QUOTE_THEM}")
+
+    def _may_be_label(self, text: str) -> bool:
+        """A bare text is none if it names a feature, or is a test of a word that lacks its quotes."""
+        is_test = text in self._schema.inputs or re.search(" (has|lacks) ", text)
+        return not is_test or in_ascii(text) in map(in_ascii, self._schema.label_names)
+
+    def _column(self, text: str) -> str:
+        if (
+            text not in self._position
+            and text in self._schema.inputs
+            and self._schema.inputs[text].role == "id"
+        ):
+            raise ValueError(f"{text!r} is an identifier. To test it, list it in features= and fit anew")
+        return self._source(text)
+
+    def _feature(self, text: str) -> str:
+        if (column := self._column(text)) not in self._position:
+            raise ValueError(f'{column!r} is free text. Test a word of it with has "word" or lacks "word"')
+        return column
 
     def _test(self, name: str, operator: str, operand: str) -> Condition:
         if name not in self._position and operand in self._position and operator in _MIRRORED:
             name, operator, operand = operand, _MIRRORED[operator], name
-        feature = self._column(name)
+        feature = self._feature(name)
         return Condition(feature, operator, self._value(feature, operand))
 
     def _value(self, feature: str, text: str) -> Any:
-        if feature not in self._position:
-            raise ValueError(f'{feature!r} is free text. Test a word of it with has "word" or lacks "word"')
         if (categories := self._schema.categories[self._position[feature]]) is None:
             is_date = self._schema.feature_type(self._position[feature]) == "date"
             return _moment(text) if is_date else _number(text)

@@ -186,6 +186,8 @@ def test_columns_are_listed_before_labels_are_chosen(write):
     [
         (CLEAN.replace("1,0\n", "1,0\nheight,soil,water,prune\n"), "line 3: left out each row that repeats"),
         (CLEAN + "Total,,2,2\n", "line 5: left out this row of totals"),
+        (CLEAN + "Median,,1,1\nStd. dev,,0.5,0.5\nMax,,1,1\n", "line 5: left out 3 rows of totals"),
+        (CLEAN + "Source: our survey,,,\n* in cm,,,\n", "line 5: left out the footnotes"),
         (CLEAN + "2001.5,,2,2\n", "line 5: left out this row of totals"),
         (CLEAN + "2001.5,Insgesamt,,2\n", "line 5: left out this row of totals"),
         (CLEAN.replace("prune\n", "prune\n-,,-,-\n"), "line 2: left out this row, which holds units"),
@@ -309,3 +311,9 @@ def test_limits_hold_for_every_format(tmp_path, monkeypatch, suffix, limit):
 def test_a_damaged_file_is_named(write, suffix):
     with pytest.raises(ValueError, match=rf"a\.{suffix}: this is not .*damaged"):
         wb.load(write(f"a.{suffix}", CLEAN), labels=-2)
+
+
+def test_a_row_named_like_a_statistic_stays_below_a_subtotal(write):
+    with pytest.warns(UserWarning, match="this row of totals"):
+        data = wb.load(write("a.csv", "zone,h,tags\nS,1,a\nS,2,b\nSubtotal,3,\nN,5,\nN,4,a\n"), labels="tags")
+    assert data.X[:, 1].tolist() == [1, 2, 5, 4]

@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -55,6 +57,17 @@ def test_any_kind_of_list_gives_its_tags(rows, written):
         (["Drama|War", "(no genres listed)", "War"], ["(no genres listed)", "Drama", "War"]),
         (["Food, Drink|Art", "Art"], ["Art", "Food, Drink"]),
         (["Leaf, Small;Root", "Leaf;Root", "Leaf, Small"], ["Leaf", "Leaf, Small", "Root"]),
+        *(
+            (
+                ["dry", "cut back", *map(joint.join, combinations(["dry", "hot", "cut back"], 2))],
+                ["cut back", "dry", "hot"],
+            )
+            for joint in (" and ", " & ", " - ", "::")
+        ),
+        (["Sport (golf, chess), Art", "Art"], ["Art", "Sport (golf, chess)"]),
+        (["['dry', 'hot']", "[None]"], ["dry", "hot"]),
+        (["tensor([1., 0., 1.])", "tensor([0., 1., 1.])"], ["a_0", "a_1", "a_2"]),
+        (["yes,no,yes", "no,no,None"], ["a_0", "a_1", "a_2"]),
         (["#dry #hot", "#dry"], ["dry", "hot"]),
         (["red loam", "fine sand", "CI/CD"], ["CI/CD", "fine sand", "red loam"]),
     ],
@@ -124,6 +137,11 @@ def test_fit_reads_a_table_of_labels_as_load_does():
         ([["[0, 2, 0]", "[1, 0, 1]"]], "is not a vector"),
         ([["[0.2, 0.8]", "[0.6, 0.4]"]], "is not a vector"),
         ([["a;b", "a,b", "a"]], "tag_separator=';'"),
+        ([["['dry', 'hot']", "['dry', 'ho"]], "is not a whole list"),
+        ([["[('dry', 1), ('hot', 0)]", "[('dry', 1)]"]], "is not a whole list"),
+        ([["dry:0.9,hot:0.2", "dry:0.4"]], "tags with scores"),
+        ([["c, d, e", "c, d and e", "c and d", "c and e"]], "tag_separator"),
+        *(([cells], "a date or a quantity") for cells in (["2024-01-05", "2024-02-01"], ["$5", "$12"])),
         ([["a;b,c", "b", "c"]], "tag_separator"),
         ([["{'a': 80, 'b': 0}"]], "does not say which tags are relevant"),
         ([["on", "off"], ["off", "on"]], "'on' in column 'a' is not 0/1"),
@@ -170,3 +188,8 @@ def test_a_second_file_that_does_not_fit(write):
     with pytest.warns(UserWarning, match="no row for 1 example"):
         data = wb.load(path, labels=write("b.csv", "id,feed,water\n2,1,0\n"))
     assert_array_equal(data.Y, [[NAN, NAN], [1, 0]])
+
+
+def test_a_label_that_is_never_irrelevant_is_pointed_out():
+    with pytest.warns(UserWarning, match="no row says that 'a' is irrelevant"):
+        load([1, None] * 10, [1, 0] * 10)

@@ -141,3 +141,11 @@ def test_a_test_set_with_other_words_is_scored_by_those_of_training():
     train, test = wb.load(TABLE[:80], labels=-3), wb.load(TABLE.assign(note=NOTES + " aaa")[80:], labels=-3)
     results = wb.compare([wb.SeCo()], [(train, test)], progress=False)
     assert results.table("hamming_loss").iloc[0, 0] == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "message"), [("note is missing", "is free text"), ("ticket_no > 5", "is an identifier")]
+)
+def test_a_rule_on_a_column_that_is_no_feature_is_told_so(model, body, message):
+    with pytest.raises(ValueError, match=message):
+        model.with_rules([f"vip <- {body}"])

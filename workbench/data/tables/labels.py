@@ -15,11 +15,11 @@ from workbench.data.matrices import labels_with_gaps
 from workbench.data.opening import DataError
 from workbench.data.tables.cells import COLLECTIONS, MANY, Cells, Values
 from workbench.data.tables.columns import Column
-from workbench.data.tables.notation import is_number, is_placeholder
+from workbench.data.tables.notation import is_date, is_number, is_placeholder, is_quantity, unit_of
 from workbench.data.tables.tags import is_tag, split_tags
 
 _TICKS = {"x", "×", "*", "+", "•", "✓", "✔", "✔\ufe0f", "✅", "☑", "√"}
-_BIT = re.compile(r"-?1(\.0*)?|0(\.0*)?|true|false|\?|nan", re.IGNORECASE)
+_SCORED = re.compile(r".*\D[:=] ?0?\.\d+")
 _UNKNOWN, _BLANK = 2, 3  # codes beside -1, 0 and 1
 
 
@@ -95,11 +95,25 @@ def label_columns(cells: Cells, names: Sequence[str], is_test: bool = False) -> 
         codes[:] = _UNKNOWN
     is_marked = found == {1}
     missing = (codes == _UNKNOWN) if is_marked else (codes >= _UNKNOWN)
+    if not is_test:
+        _warn_of_one_sided(cells, names, codes, missing)
     reason = "a mark beside blanks" if is_marked else "-1 or +1" if -1 in found else "0 or 1"
     decisions = [
         Column(n, "label", "category", "a mark beside blanks" if n in ticked else reason) for n in names
     ]
     return LabelFields(labels_with_gaps((codes == 1).T, missing.T), list(names), decisions)
+
+
+def _warn_of_one_sided(cells: Cells, names: Sequence[str], codes: np.ndarray, missing: np.ndarray) -> None:
+    """Gaps that were meant as 0 would leave a learner nothing but relevant examples."""
+    is_one_sided = ((codes == 1) | missing).all(axis=1) & (missing.sum(axis=1) >= MANY / 2)
+    if is_one_sided.any() and not missing.all():
+        which = listing([repr(names[label]) for label in np.flatnonzero(is_one_sided)])
+        warnings.warn(
+            f"{cells.source}: no row says that {which} is irrelevant, since the gaps count as unknown. "
+            "If they mean irrelevant, write 0 there.",
+            stacklevel=2,
+        )
 
 
 def _is_ticked(column: Values) -> bool:
@@ -210,7 +224,7 @@ def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trai
         trained.names and _is_numbered(column, trained)
     ):
         lists = {word: list(word) if word.isdigit() else items for word, items in lists.items()}
-    are_bits = all(_BIT.fullmatch(item) for items in lists.values() for item in items)
+    are_bits = all(map(_is_bit, {item for items in lists.values() for item in items}))
     repeats = next((w for w, items in lists.items() if _has_repeated_number(items)), None)
     lengths = Counter(map(len, lists.values()))
     are_shares = any(re.fullmatch(r"0?\.\d+", item) for items in lists.values() for item in items)
@@ -221,7 +235,7 @@ def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trai
     if len(lengths) > 1 and not repeats:
         return None  # the numbers of labels, as in [0, 1] and [1]
     for word, items in lists.items():
-        if len(items) != width or not all(map(_BIT.fullmatch, items)):
+        if len(items) != width or not (are_bits or all(map(_is_bit, items))):
             raise column.fault(word, f"is not a vector of {width} zeros and ones, as the labels must be.")
     meanings = {item: meaning(item) for items in lists.values() for item in items}
     if {0, -1} <= set(meanings.values()):
@@ -232,6 +246,10 @@ def _vector_labels(column: Values, lists: Mapping[str, list[str]], trained: Trai
     decision = Column(column.name, "label", "tags", f"vectors of {width} labels")
     names = names or [f"{column.name}_{label}" for label in range(width)]
     return LabelFields(labels_with_gaps(values == 1, np.isnan(values)), names, [decision])
+
+
+def _is_bit(item: str) -> bool:
+    return meaning(item) is not None or is_placeholder(item)
 
 
 def _names_in_vectors(lists: Mapping[str, list[str]]) -> list[str]:
@@ -249,7 +267,7 @@ def _is_numbered(column: Values, trained: Trained) -> bool:
 
 def _has_repeated_number(items: Collection[str]) -> bool:
     repeated = [item for item, times in Counter(items).items() if times > 1]
-    return bool(repeated) and all(map(_BIT.fullmatch, repeated))
+    return bool(repeated) and all(map(_is_bit, repeated))
 
 
 def _refuse_non_tags(column: Values, lists: Mapping[str, list[str]], times: Counter[str]) -> None:
@@ -259,6 +277,10 @@ def _refuse_non_tags(column: Values, lists: Mapping[str, list[str]], times: Coun
         problem = "holds no tag, and nor does any other cell"
     elif all(is_number(w) and (decimal_comma or "," not in w) and " " not in w for w in column.present):
         problem = "is a number, and each such number would become a label"
+    elif all(is_date(w) or (unit_of(w) and is_quantity(w)) for w in column.present):
+        problem = "is a date or a quantity, and each such value would become a label"
+    elif 2 * sum(bool(_SCORED.fullmatch(tag)) for tag in times) > len(times):
+        problem = "gives tags with scores, which do not say whether a tag is relevant"
     elif column.n_filled >= MANY and sum(n == 1 for n in times.values()) >= 0.8 * times.total():
         problem = f"and the other cells would give {len(times):,} labels, most of them for a single row"
     elif np.mean([len(tag.split()) for tag in times]) > 8:

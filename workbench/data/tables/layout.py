@@ -18,8 +18,13 @@ from workbench.data.tables.notation import decimal_marks, is_date, is_number, is
 
 TOP_ROWS = 100  # the header must be among them
 _TOTAL = re.compile(
-    r"((sub|grand) ?)?(totals?|sum|summe|gesamt|mean|average)\b[ \w()]{0,12}:?", re.IGNORECASE
+    r"((sub|grand) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median)\b[ \w()]{0,12}:?", re.IGNORECASE
 )
+# These may be names or categories too, and so count only just below a total.
+_STATISTIC = re.compile(
+    r"(min|max)(imum|\.)?|count|n|sd|st(d|andard)?\.? ?(dev(iation)?)?|variance|%", re.IGNORECASE
+)
+_FOOTNOTE = re.compile(r"\w+( \w+){0,2} ?: |[*†]")
 
 
 @dataclass(frozen=True)
@@ -134,6 +139,23 @@ def without_repeated_headers(cells: Cells) -> Cells:
     return cells.without(np.isin(np.arange(len(cells.rows)), headers))
 
 
+def without_footnotes(cells: Cells) -> Cells:
+    """Leave out, with a warning, last rows that hold nothing but a remark such as "Source: our survey"."""
+    end = len(cells.rows)
+    while end > 2 and _is_footnote(cells.frame.iloc[end - 1]):
+        end -= 1
+    # Beside marks or tags, a text alone is an example. So other columns must have no gap above.
+    if end == len(cells.rows) or (cells.frame[:end].notna().all() & cells.frame[end:].isna().all()).sum() < 2:
+        return cells
+    warnings.warn(f"{cells.where(end)}: left out the footnotes from here on.", stacklevel=2)
+    return cells.without(np.arange(len(cells.rows)) >= end)
+
+
+def _is_footnote(row: pd.Series) -> bool:
+    filled = list(filter(None, map(as_text, row)))
+    return len(filled) == 1 and bool(_FOOTNOTE.match(filled[0][:60]))
+
+
 def without_totals(cells: Cells) -> Cells:
     """Leave out, with a warning, rows that are called totals and a last row that adds up the others."""
     written = [name for name, column in cells.columns.items() if column.dtype.kind == "O"]
@@ -148,11 +170,24 @@ def without_totals(cells: Cells) -> Cells:
     dropped = np.zeros(len(cells.rows), dtype=bool)
     dropped[[row for row in suspects if row > 1 and _is_total(cells, row)]] = True
     if dropped.any():
+        dropped[_closing_statistics(cells, dropped) :] = True
         which = (
             "this row of totals" if dropped.sum() == 1 else f"{dropped.sum():,} rows of totals from here on"
         )
         warnings.warn(f"{cells.where(int(dropped.argmax()))}: left out {which}.", stacklevel=2)
     return cells.without(dropped)
+
+
+def _closing_statistics(cells: Cells, totals: np.ndarray) -> int:
+    """Return where rows such as Min and Max begin that follow a total and end the table."""
+    titles, start = Values(cells, cells.names[0]), len(totals)
+    for row in reversed(range(len(totals))):
+        code = titles.codes[row]
+        if totals[row]:
+            start = row
+        elif titles.counts[code] > 1 or not _STATISTIC.fullmatch(titles.words[code].rstrip(":")):
+            break
+    return start
 
 
 def _is_total(cells: Cells, row: int) -> bool:

@@ -22,7 +22,12 @@ from workbench.data.tables.columns import column_names
 from workbench.data.tables.csv_reader import Request, read_csv
 from workbench.data.tables.features import Choices, read_features
 from workbench.data.tables.labels import LabelFields, Trained, meaning, table_labels
-from workbench.data.tables.layout import named_columns, without_repeated_headers, without_totals
+from workbench.data.tables.layout import (
+    named_columns,
+    without_footnotes,
+    without_repeated_headers,
+    without_totals,
+)
 
 _BINARY_READERS = {
     ".xlsx": read_workbook,
@@ -134,7 +139,8 @@ def binary_columns(
 
 
 def _cells(source: Source, request: Request, progress: bool) -> Cells:
-    return without_totals(without_repeated_headers(named_columns(raw_cells(source, request, progress))))
+    cells = without_repeated_headers(named_columns(raw_cells(source, request, progress)))
+    return without_totals(without_footnotes(cells))
 
 
 def raw_cells(source: Source, request: Request, progress: bool) -> Cells:

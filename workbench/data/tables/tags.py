@@ -12,9 +12,12 @@ from workbench.data.tables.cells import MANY, MISSING, Values
 from workbench.data.tables.notation import is_number, is_placeholder
 
 _SURE_MARKS = "|;\n\t,"  # the later ones may also stand within a tag
-_POSSIBLE_MARKS = "/+ "
+_POSSIBLE_MARKS = ("/", "+", " ", "::")
+_JOINT = re.compile(r" (?:and|[^\w\s]{1,2}) ")  # a and b, a & b, a - b
+_ASIDE = r"\([^()]*\)"
+_PIECE_OF_LIST = re.compile(r"""[\[({]+['"]|\[[^]]*$|\{[^}]*$""")
 _NARROW = str.maketrans("，、；｜", ",,;|")
-_BRACKETED = re.compile(r"(?:c|set|frozenset|array|list)?\((.*)\)|\[(.*)\]|\{(.*)\}", re.DOTALL)
+_BRACKETED = re.compile(r"(?:c|set|frozenset|array|list|tensor)?\((.*)\)|\[(.*)\]|\{(.*)\}", re.DOTALL)
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[‘“][^’”]*+[’”]""")
 _CALL = re.compile(r"\b(?:np|numpy)\.\w+\(([^()]*)\)")  # np.str_('a'), np.int64(3)
 _ENCLOSED = re.compile(r"<([^<>]+)>|\[([^][]+)\]|#([^\s#,;]+)")  # <a><b>, [a][b], #a #b
@@ -33,13 +36,23 @@ def split_tags(
     unsplit = {word: text.translate(_NARROW) for word, text in lists.items() if isinstance(text, str)}
     mark = separator.translate(_NARROW) if separator else _separator(column, unsplit, known_separator)
     for word, text in unsplit.items():
-        lists[word] = list(map(_unquoted, text.split(mark) if mark else [text]))
+        lists[word] = list(map(_unquoted, _split(text, mark) if mark else [text]))
+        if not separator and any(map(_PIECE_OF_LIST.match, map(str.strip, _split(text, mark or ",")))):
+            raise column.fault(word, "is not a whole list of plain tags. Write it as ['a', 'b'], or as a|b.")
     return {word: [tag.strip() for tag in tags if tag.strip()] for word, tags in lists.items()}, mark
 
 
 def is_tag(word: str) -> bool:
     """Whether an item of a list names something, unlike those of [nan] and "-"."""
     return word == "NA" or (word not in MISSING and word.strip("-–—") != "")
+
+
+def _split(text: str, mark: str) -> list[str]:
+    """Split at the mark, except within round brackets: "sports (golf, chess)" is one tag."""
+    if "(" not in text or not re.search(rf"\w ?{_ASIDE}", text):
+        return text.split(mark)
+    masked = re.sub(_ASIDE, lambda aside: aside[0].replace(mark, "\0"), text)
+    return [piece.replace("\0", mark) for piece in masked.split(mark)]
 
 
 def _unwrapped(column: Values, word: str, unwrap_round: bool) -> list[str] | str:
@@ -66,7 +79,7 @@ def _unwrapped(column: Values, word: str, unwrap_round: bool) -> list[str] | str
         r"(?:[\s,;|ub]|nan|None|null)*", _QUOTED.sub("", text)
     ):
         return list(map(_unquoted, found))
-    return text
+    return [] if text == "None" != word else text
 
 
 def _unquoted(item: str) -> str:
@@ -100,11 +113,14 @@ def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
     if known in marks or (known is not None and not marks):
         return known or ""
     if marks:
-        if any(_also_separates(other, marks[0], texts.values()) for other in marks[1:]):
+        is_mixed = any(_also_separates(other, marks[0], texts.values()) for other in marks[1:])
+        if is_mixed or _has_joined_tags(set(_pieces(texts.values(), marks[0]))):
             raise _unclear(column, texts, marks[0])
         return marks[0]
     cells = {text for text in texts.values() if not is_placeholder(text)}
-    marks = [mark for mark in _POSSIBLE_MARKS if any(mark in text for text in cells)]
+    joints = Counter(joint for text in sorted(cells) for joint in _JOINT.findall(text))
+    marks = [mark for mark, _ in joints.most_common(1)]
+    marks += [mark for mark in _POSSIBLE_MARKS if any(mark in text for text in cells)]
     times = {mark: Counter(_pieces(cells, mark)) for mark in marks}
     for mark in sorted(marks, key=lambda mark: len(times[mark])):
         # Tags combine in more ways than there are tags, and in lists of several lengths.
@@ -135,8 +151,13 @@ def _also_separates(other: str, mark: str, texts: Collection[str]) -> bool:
     return len(set().union(*parts.values())) < len(parts)
 
 
+def _has_joined_tags(tags: set[str]) -> bool:
+    """Whether several tags are just others joined, as at the end of "a, b and c"."""
+    return sum(len(parts := _JOINT.split(tag)) > 1 and set(parts) <= tags for tag in tags) > 2
+
+
 def _pieces(texts: Iterable[str], mark: str) -> list[str]:
-    return [piece.strip() for text in texts for piece in text.split(mark) if piece.strip()]
+    return [piece.strip() for text in texts for piece in _split(text, mark) if piece.strip()]
 
 
 def _unclear(column: Values, texts: dict[str, str], mark: str) -> ValueError:
