@@ -166,7 +166,17 @@ class Dataset:
         examples = Examples(self.X, self.Y, self.ids, self.weights)
         features = zip(self.feature_names, self.categories, strict=True)
         path = Path(path).expanduser()
-        write_dataset(path, self.name, self.label_names, self.hierarchy, features, examples, as_sparse, xml)
+        write_dataset(
+            path,
+            self.name,
+            self.label_names,
+            self.hierarchy,
+            features,
+            self.decisions,
+            examples,
+            as_sparse,
+            xml,
+        )
 
     def __repr__(self) -> str:
         storage = "" if isinstance(self.X, np.ndarray) else " (sparse)"

@@ -424,8 +424,13 @@ def _array(values: Any, what: str) -> np.ndarray:
     return np.asarray(values, dtype=object) if is_rounded or array.dtype.kind == "U" else array
 
 
+def is_reordered(one: pd.Index, other: pd.Index) -> bool:
+    """Whether two tables have the same rows in different orders."""
+    return not one.equals(other) and one.is_unique and len(one) == len(other) and bool(one.isin(other).all())
+
+
 def _check_same_rows(of_x: pd.Index, of_y: pd.Index) -> None:
-    if not of_x.equals(of_y) and of_x.is_unique and len(of_x) == len(of_y) and of_x.isin(of_y).all():
+    if is_reordered(of_x, of_y):
         raise ValueError(
             "X and Y have the same index in different orders. Pass Y.loc[X.index] to match rows by index, "
             "or Y.to_numpy() to match them by position."

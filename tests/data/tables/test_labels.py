@@ -193,3 +193,12 @@ def test_a_second_file_that_does_not_fit(write):
 def test_a_label_that_is_never_irrelevant_is_pointed_out():
     with pytest.warns(UserWarning, match="no row says that 'a' is irrelevant"):
         load([1, None] * 10, [1, 0] * 10)
+
+
+def test_a_second_table_that_may_be_sorted_otherwise_is_not_matched_by_position():
+    table = pd.DataFrame({"file_id": ["a1.jpg", "b2.jpg"], "h": [1.5, 2.5]})
+    labels = pd.DataFrame({"image_id": ["b2", "a1"], "feed": [1, 0], "water": [0, 1]})
+    with pytest.raises(ValueError, match="values of 'image_id' are not those of 'file_id'"):
+        wb.load(table, labels=labels)
+    with pytest.raises(ValueError, match="same index in different orders"):
+        wb.load(table, labels=labels.iloc[::-1, 1:])

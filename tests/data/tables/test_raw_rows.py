@@ -118,6 +118,14 @@ def test_words_survive_an_arff_file(model, tmp_path):
     assert_array_equal(model.predict(data.to_frame()), Y)
 
 
+def test_dates_and_orders_survive_an_arff_file(tmp_path):
+    data = wb.load(TABLE.assign(plan=pd.Categorical(X.plan, ordered=True)), labels=-3)
+    data.to_arff(tmp_path / "a.arff")
+    again = wb.load(tmp_path / "a.arff")
+    assert list(again.columns.type[["opened", "plan"]]) == ["date", "ordered"]
+    assert str(wb.SeCo().fit(again).rules_) == str(wb.SeCo().fit(data).rules_)
+
+
 def test_to_frame_gives_the_texts_back():
     frame = wb.load(TABLE, labels=-3).subset([5, 2]).to_frame()
     assert list(frame) == list(TABLE) and list(frame.note) == [NOTES[5], NOTES[2]]

@@ -13,6 +13,7 @@ from workbench.data.opening import DataError
 
 MAX_ATTRIBUTES = 2_000_000
 PARENT_COMMENT = "% @parent "  # ours: a label and a parent of it that the XML does not give
+TYPE_COMMENT = "% @type "  # ours: a numeric attribute and "date", or a nominal one and "ordered"
 
 _JAVA_DATE_FIELD = re.compile(r"'([^']*)'|([A-Za-z])\2*|.")
 _STRPTIME = {
@@ -41,6 +42,7 @@ class Header:
     relation: str
     attributes: list[Attribute]
     edges: list[Edge]
+    types: dict[str, str]
 
 
 def read_header(lines: Iterator[tuple[int, str]], path: Path) -> tuple[Header, tuple[int, str]]:
@@ -48,9 +50,12 @@ def read_header(lines: Iterator[tuple[int, str]], path: Path) -> tuple[Header, t
     relation = ""
     attributes: dict[str, Attribute] = {}
     edges: list[Edge] = []
+    types: dict[str, str] = {}
     for number, line in lines:
         if line.startswith(PARENT_COMMENT) and len(pair := tokenize(line.removeprefix(PARENT_COMMENT))) == 2:
             edges.append((spelling(pair[0]), spelling(pair[1])))
+        if line.startswith(TYPE_COMMENT) and len(pair := tokenize(line.removeprefix(TYPE_COMMENT))) == 2:
+            types[spelling(pair[0])] = spelling(pair[1])
         if not (tokens := tokenize(line)):
             continue
         keyword, *rest = tokens
@@ -62,7 +67,7 @@ def read_header(lines: Iterator[tuple[int, str]], path: Path) -> tuple[Header, t
                     _declare(_attribute(rest), attributes)
                 case "@data" if attributes:
                     first_row = line[line.index("@") + len("@data") :]
-                    return Header(relation, list(attributes.values()), edges), (number, first_row)
+                    return Header(relation, list(attributes.values()), edges, types), (number, first_row)
                 case _:
                     expected = "@attribute or @data" if attributes else "@relation or @attribute"
                     raise ValueError(f"expected {expected}, found {spelling(keyword)[:40]!r}.")

@@ -1,6 +1,6 @@
 """Reading a MEKA or Mulan ARFF file as a Dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -83,10 +83,17 @@ def _read(reader: RowReader, labels: list[int], edges: Sequence[Edge] = ()) -> D
         name=unpacked_name(reader.path).stem,
         ids={attributes[i].name: column for i, column in zip(strings, texts.T, strict=True)},
         hierarchy=hierarchy,
-        decisions=tuple(
-            Column(a.name, "feature", "date", "declared") for a in attributes if a.kind == "date"
-        ),
+        decisions=tuple(_dates_and_orders([attributes[i] for i in features], reader.header.types)),
     )
+
+
+def _dates_and_orders(features: list[Attribute], types: dict[str, str]) -> Iterator[Column]:
+    for feature in features:
+        marked = feature.kind, types.get(feature.name)
+        if feature.kind == "date" or marked == ("numeric", "date"):
+            yield Column(feature.name, "feature", "date", "declared")
+        elif marked == ("nominal", "ordered"):
+            yield Column(feature.name, "feature", "ordered", "declared")
 
 
 def stack(parts: Sequence[Matrix]) -> Matrix:

@@ -12,12 +12,13 @@ import numpy as np
 from scipy import sparse
 
 from workbench.common.files import WouldReplace, atomic_path, write_text, writing
-from workbench.data.arff.header import PARENT_COMMENT, Attribute
+from workbench.data.arff.header import PARENT_COMMENT, TYPE_COMMENT, Attribute
 from workbench.data.arff.hierarchy import Edge, Hierarchy, edges_of, hierarchy_of
 from workbench.data.arff.label_file import LabelList, find_xml, read_if_possible, xml_path, xml_text
 from workbench.data.arff.syntax import format_number, quote
 from workbench.data.matrices import Matrix, dense
 from workbench.data.opening import DataError, unpacked_name, unpacking
+from workbench.data.tables.columns import Column
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -34,7 +35,7 @@ def write_rows(
     relation: str,
     attributes: Sequence[Attribute],
     rows: Iterable[str],
-    edges: Iterable[Edge] = (),
+    comments: Iterable[str] = (),
 ) -> None:
     """Write a header and finished rows atomically, compressed if the name ends in `.gz` or `.bz2`."""
     for name, times in Counter(attribute.name for attribute in attributes).most_common(1):
@@ -47,7 +48,7 @@ def write_rows(
     ):
         text.write(f"@relation {quote(relation)}\n\n")
         text.writelines(f"{attribute.declaration()}\n" for attribute in attributes)
-        text.writelines(f"{PARENT_COMMENT}{quote(child)} {quote(parent)}\n" for child, parent in edges)
+        text.writelines(f"{comment}\n" for comment in comments)
         text.write("\n@data\n")
         text.writelines(f"{row}\n" for row in rows)
 
@@ -74,6 +75,7 @@ def write_dataset(
     label_names: list[str],
     hierarchy: Hierarchy,
     features: Iterable[tuple[str, tuple[str, ...] | None]],
+    decisions: Iterable[Column],
     data: Examples,
     as_sparse: bool,
     xml: bool,
@@ -95,8 +97,16 @@ def write_dataset(
     with writing():
         names = {attribute.name for attribute in attributes}
         nested = set(_write_label_file(path, LabelList(label_names, edges), names, xml))
-        rows, others = _rows(data, attributes, as_sparse), [edge for edge in edges if edge not in nested]
-        write_rows(path, f"{relation}: -C {len(label_names)}", attributes, rows, others)
+        comments = [
+            *(PARENT_COMMENT + " ".join(map(quote, edge)) for edge in edges if edge not in nested),
+            *(
+                f"{TYPE_COMMENT}{quote(c.name)} {c.type}"
+                for c in decisions
+                if c.type in ("date", "ordered") and c.name in names
+            ),
+        ]
+        rows = _rows(data, attributes, as_sparse)
+        write_rows(path, f"{relation}: -C {len(label_names)}", attributes, rows, comments)
 
 
 def _write_label_file(path: Path, labels: LabelList, attributes: set[str], wanted: bool) -> Iterable[Edge]:

@@ -14,7 +14,7 @@ from workbench.data.dataset import Dataset
 from workbench.data.labels import HOW_TO_NAME, Labels, label_file, label_positions, listed
 from workbench.data.matrices import labels_with_gaps
 from workbench.data.opening import DataError, TextFile, unpacked_name
-from workbench.data.schema import Schema
+from workbench.data.schema import Schema, is_reordered
 from workbench.data.tables import roles
 from workbench.data.tables.binary_readers import read_parquet, read_workbook
 from workbench.data.tables.cells import Cells, Values, loosely
@@ -215,6 +215,7 @@ def _joined_labels(
                 "no shared column of identifiers to match them by.",
                 other.source,
             )
+        _check_same_order(cells, other, ids)
         return found, []
     keys, other_keys = Values(cells, pair[0]), Values(other, pair[1])
     if np.array_equal(keys.texts(), other_keys.texts()):
@@ -232,6 +233,23 @@ def _joined_labels(
         warnings.warn(f"{other.source} has no row for {lacking}, whose labels are missing.", stacklevel=2)
     values = Y.reindex(keys.texts()).to_numpy(float)
     return replace(found, Y=labels_with_gaps(values == 1, np.isnan(values))), [pair[0]]
+
+
+def _check_same_order(cells: Cells, other: Cells, ids: list[str]) -> None:
+    """Rows are matched by position only if nothing says that the tables may be sorted differently."""
+    if is_reordered(cells.frame.index, other.frame.index):
+        raise ValueError(
+            "The table and its labels have the same index in different orders. Pass labels.loc[table.index] "
+            "to match rows by index, or reset both indexes to match them by position."
+        )
+    theirs = [name for name in ids if name != _UNNAMED]
+    ours = [name for name in cells.names if theirs and name != _UNNAMED and _identifies(cells, name)]
+    if any(len(Values(cells, name).present) == len(cells.rows) for name in ours):
+        raise DataError(
+            f"the values of {listing(map(repr, theirs))} are not those of {listing(map(repr, ours))} in "
+            f"{cells.source}. Write them alike, or delete them here to match the rows by position.",
+            other.source,
+        )
 
 
 def _identifies(cells: Cells, name: str) -> bool:
