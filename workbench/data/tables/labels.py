@@ -108,7 +108,7 @@ def _warn_of_one_sided(cells: Cells, names: Sequence[str], codes: np.ndarray, mi
     """Gaps that were meant as 0 would leave a learner nothing but relevant examples."""
     is_one_sided = ((codes == 1) | missing).all(axis=1) & (missing.sum(axis=1) >= MANY / 2)
     if is_one_sided.any() and not missing.all():
-        which = listing([repr(names[label]) for label in np.flatnonzero(is_one_sided)])
+        which = listing([repr(names[label]) for label in np.flatnonzero(is_one_sided).tolist()])
         warnings.warn(
             f"{cells.source}: no row says that {which} is irrelevant, since the gaps count as unknown. "
             "If they mean irrelevant, write 0 there.",
