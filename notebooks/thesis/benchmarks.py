@@ -15,8 +15,8 @@
 # Four kinds of boosted rules meet binary relevance, label powerset and classifier chains over XGBoost. All
 # are tuned and measured by bootstrap bias corrected cross-validation (BBC-CV).
 #
-# Choose a scale, and then run the cells below it. Finished work is kept in `thesis-runs`, so a run resumes.
-# From the shell: `workbench reproduce benchmarks`.
+# As it stands, the notebook redraws saved results. To fit anew, choose a scale and run all cells again.
+# Finished work is kept in `thesis-runs`, so a run resumes. From the shell: `workbench reproduce benchmarks`.
 
 # %%
 from workbench import thesis
@@ -31,51 +31,60 @@ study.plan()
 # %% [markdown]
 # ## Table 6.1
 #
-# Scores in percent, with their ranks.
+# The text says that 100 bootstrap samples are averaged, but the printed table holds only the last one. The
+# printed subset 0/1 losses show it: taken of the rows that this sample leaves out, each is a whole number.
+
+# %%
+study.table_last_sample()
+
+# %% [markdown]
+# So here is the table twice, in percent and with ranks: on that sample, and averaged over all. The sample's
+# luck moves whole rows, that of birds by about six points of subset 0/1 loss.
 
 # %%
 study.table_6_1()
 
+# %%
+study.table_6_1_means()
+
 # %% [markdown]
 # ## Friedman and Nemenyi
 #
-# Learners that are joined by a bar do not differ at α = 0.1.
+# On the averages. Learners that are joined by a bar do not differ at α = 0.1.
 
 # %%
 study.figure_critical_differences()
+
 # %% [markdown]
 # ## Published against measured
 #
-# Many gaps exceed the variation between bootstrap iterations. We found three causes.
+# On the published sample, about half of the saved values lie within a deviation of the printed ones. The
+# saved run is far smaller than the published one:
 #
-# First, the published figures are not means over 100 iterations. On each dataset, all seven subset 0/1
-# losses are whole counts out of one number of examples, and that is about what a single bootstrap sample
-# leaves out. They therefore share that sample's luck, which on birds moves the whole row, XGBoost included.
-# The thesis's own Table 8.2 has birds close to our figures.
+# - It tunes only the number of rules. Each learner has one of the 18 pairs of shrinkage and L2 weight, and CC
+#   one of ten orders. XGBoost is left with no tuning at all, and is mostly worse than printed.
+# - Two of those pairs were chosen by trials on a fold of medical. On text, 100 trees that each see a few
+#   dozen words need long steps. And with an L2 weight of 1, the default rule of ex.w. multi overshoots,
+#   which on medical costs about nine points of subset 0/1 loss.
+# - With three folds, learners train on two thirds of the data in place of nine tenths.
+# - BOOMER uses the fast search, with the thesis's other settings.
+#
+# Even at full scale the learners would draw other random samples than the author's.
 
 # %%
-study.table_printed_test_sizes()
-
-# %% [markdown]
-# Second, single-label rules need many more rules than the laptop scale allows. Here they get the thesis's
-# limit.
+on_its_sample, on_average, ranks = study.against_published()
+on_its_sample
 
 # %%
-study.table_more_rules()
-
-# %% [markdown]
-# Third, at laptop scale all learners train on two thirds of the data and most of their tuning is left out.
-# That hits XGBoost on sparse text hardest: with so few features per split, 100 trees are too few.
-
-# %%
-scores, ranks, _ = study.against_published()
-scores
+on_average
 
 # %%
 ranks
 
 # %% [markdown]
 # ## The thesis's claims
+#
+# They are decided on the averages.
 
 # %% tags=["verdicts"]
 study.verdicts()

@@ -85,7 +85,7 @@ def test_bbc_equals_the_procedure_written_out(data):
     rows = np.concatenate([fold.test_rows for fold in results.folds(learner="1")])
     predictions = [np.vstack([fold.predictions for fold in results.folds(learner=name)]) for name in singles]
     truth, estimates = data.Y[rows], []
-    for counts in draw_counts(rows, 12, results.folds(learner="bbc")[0].seed):
+    for counts in draw_counts(rows, 12, np.random.default_rng(results.folds(learner="bbc")[0].seed).integers):
         sample, rest = np.repeat(np.arange(60), counts), counts == 0
         assert len(sample) == 60
         winner = min(predictions, key=lambda P: hamming_loss(truth[sample], P[sample]))

@@ -1,13 +1,9 @@
-import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import workbench as wb
 from workbench.thesis import printed
 from workbench.thesis.claims import Claim, SideBySide, always, markdown_table, mostly, verdict_tables
-from workbench.thesis.studies.benchmarks import smallest_test_set
 
 
 @pytest.mark.parametrize(
@@ -43,15 +39,6 @@ def test_names_stay_text():
     frame = pd.DataFrame({"x": [1.0]}, ["<b>|"])
     assert "&lt;b&gt;" in SideBySide("T", frame, frame)._repr_html_()
     assert markdown_table(["a"], [["x|y"]]).endswith(r"| x\|y |")
-
-
-@given(st.integers(1, 2000).flatmap(lambda n: st.tuples(st.just(n), st.lists(st.integers(0, n), min_size=1))))
-def test_the_smallest_test_set_explains_the_percentages(case):
-    size, counts = case
-    percentages = pd.Series(counts).mul(100 / size).round(2)
-    found = smallest_test_set(percentages)
-    assert found <= size
-    assert all(np.abs(100 * np.arange(found + 1) / found - value).min() < 0.0051 for value in percentages)
 
 
 def test_printed_tables_give_the_summaries_printed_under_them():

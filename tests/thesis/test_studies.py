@@ -1,10 +1,9 @@
-import numpy as np
 import pytest
 
 import workbench as wb
 from workbench import thesis
 from workbench.cli import main
-from workbench.thesis.procedures import boosted_trees, weather
+from workbench.thesis.procedures import weather
 from workbench.thesis.study import ON_REQUEST
 
 
@@ -34,33 +33,6 @@ def test_the_learners_are_the_published_ones():
     assert len(tuned.candidates()) == 3 * 6 * 200 and tuned.method == "bbc"
     for model in (tuned.estimator, thesis.Dependence("full").learners(yeast)["BOOMER ex.w."]):
         assert (model.search, model.damping, model.instance_sampling) == ("exact", False, "with-replacement")
-
-
-def test_the_printed_table_6_1_bears_out_its_claims_and_its_opposite_does_not(results_from, monkeypatch):
-    monkeypatch.setattr("workbench.thesis.studies.benchmarks.has_xgboost", lambda: True)
-    table = thesis.printed("table-6.1", "measure", "dataset")
-    as_printed, opposite = thesis.Benchmarks("full"), thesis.Benchmarks("full")
-    as_printed.results, opposite.results = results_from(table), results_from(100 - table)
-    assert [claim.holds for claim in as_printed.claims()] == [True] * 6
-    assert [claim.holds for claim in opposite.claims()[1:4]] == [False] * 3
-
-
-def test_without_xgboost_the_rest_runs_and_the_remedy_is_named(monkeypatch):
-    monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
-    study = thesis.Benchmarks("smoke", progress=False)
-    assert "[xgboost]" in str(study.plan())
-    assert "BR" not in study.results.learners
-    assert "Table 6.1:" in str(study.verdicts())
-
-
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_boosted_trees_stop_early_and_keep_class_names(n_classes):
-    pytest.importorskip("xgboost")
-    X = np.random.default_rng(0).random((300, 2))
-    y = 10 * (X[:, 0] * n_classes).astype(int)
-    noisy = np.where(np.arange(300) % 7, y, 0)
-    model = boosted_trees.BoostedTrees(n_trees=500, patience=5).fit(X, noisy)
-    assert model.n_trees_ < 100 and (model.predict(X) == y).mean() > 0.9
 
 
 def test_the_walk_through_is_that_of_the_slides():

@@ -1,6 +1,6 @@
 """Bootstrap bias corrected cross-validation (section 6.6; Tsamardinos, Greasidou and Borboudakis, 2018)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,7 +55,8 @@ def iterations(tuned: Tuned, folds: Sequence[Any], groups: np.ndarray | None, se
     measure, candidates = measures.get(tuned.measure), tuned.candidates()
     rows, truth = np.concatenate([f.test_rows for f in folds]), np.concatenate([f.truth for f in folds])
     tested_in = np.concatenate([np.full(len(f.test_rows), f.fold) for f in folds])
-    counts = draw_counts(rows if groups is None else groups[rows], tuned.n_bootstraps, seed)
+    units = rows if groups is None else groups[rows]
+    counts = draw_counts(units, tuned.n_bootstraps, tuned._bootstrap_draws(seed))
 
     def said(candidate: int) -> tuple[np.ndarray, np.ndarray | None]:
         packed = np.concatenate([fold.grid_predictions[candidate] for fold in folds])
@@ -108,14 +109,14 @@ def plain(fold: Fold) -> Fold:
     )
 
 
-def draw_counts(units: np.ndarray, n_bootstraps: int, seed: int) -> np.ndarray:
+def draw_counts(units: np.ndarray, n_bootstraps: int, draw: Callable[..., np.ndarray]) -> np.ndarray:
     """Return how often each sample holds each row. Rows of one unit are drawn together."""
     distinct, unit = np.unique(units, return_inverse=True)
     if len(distinct) < 2:
         raise ValueError("The bootstrap needs at least two test examples, or groups of them.")
-    generator, samples = np.random.default_rng(seed), list[np.ndarray]()
+    samples = list[np.ndarray]()
     while len(samples) < n_bootstraps:
-        counts = np.bincount(generator.integers(len(distinct), size=len(distinct)), minlength=len(distinct))
+        counts = np.bincount(draw(len(distinct), size=len(distinct)), minlength=len(distinct))
         if not counts.all():  # something must be left to test on
             samples.append(counts[unit])
     return np.array(samples)

@@ -1,6 +1,6 @@
 """Choosing a learner's parameters from a grid or from distributions, without peeking at the test rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -151,6 +151,10 @@ class Tuned(Wrapper):
             for stage, predictions, scores in staged(model, X, stages, with_scores):
                 for position in (p for p in positions if candidates[p][key] == stage):
                     yield position, fitting.checked_predictions(predictions, shape), scores, model
+
+    def _bootstrap_draws(self, seed: int) -> Callable[..., np.ndarray]:
+        """Return the function of `(n, size)` that draws the positions of a bootstrap sample."""
+        return np.random.default_rng(seed).integers
 
     def _configured(self, candidate: Candidate) -> Any:
         model = clone(self.estimator).set_params(**clone(candidate, safe=False))

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 
 INSTALL = "pip install 'multilabel-workbench[xgboost]'"
-_HOLDOUT = 5  # one row in so many decides when to stop
 
 
 def has_xgboost() -> bool:
@@ -16,30 +15,22 @@ def has_xgboost() -> bool:
 
 
 class BoostedTrees(ClassifierMixin, BaseEstimator):
-    """XGBoost on 66% of the examples per tree, with as many features per split as BOOMER draws.
+    """XGBoost's exact splits on 66% of the examples per tree, among as many features as BOOMER draws.
 
     Parameters
     ----------
     shrinkage, l2 : float
         As for `Boomer`.
     n_trees : int
-        Boosting rounds; with `patience`, the most.
-    patience : int, optional
-        Finds the number of rounds by early stopping on a fifth of the rows, and then refits on all.
+        Boosting rounds.
     """
 
     def __init__(
-        self,
-        shrinkage: float = 0.3,
-        l2: float = 1.0,
-        n_trees: int = 100,
-        patience: int | None = None,
-        random_state: int | None = None,
+        self, shrinkage: float = 0.3, l2: float = 1.0, n_trees: int = 100, random_state: int | None = None
     ) -> None:
         self.shrinkage = shrinkage
         self.l2 = l2
         self.n_trees = n_trees
-        self.patience = patience
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Tags:
@@ -51,17 +42,8 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
         import xgboost
 
         self.classes_, classes = np.unique(y, return_inverse=True)
-        settings, self.n_trees_ = self._settings(X.shape[1]), self.n_trees
-        if self.patience is not None:
-            held = np.random.default_rng(settings["seed"]).permutation(len(y)) % _HOLDOUT == 0
-            train, holdout = (xgboost.DMatrix(X[rows], classes[rows], nthread=1) for rows in (~held, held))
-            stopping: dict[str, Any] = {
-                "evals": [(holdout, "holdout")],
-                "early_stopping_rounds": self.patience,
-            }
-            trial = xgboost.train(settings, train, self.n_trees, verbose_eval=False, **stopping)
-            self.n_trees_ = trial.best_iteration + 1
-        self.booster_ = xgboost.train(settings, xgboost.DMatrix(X, classes, nthread=1), self.n_trees_)
+        examples = xgboost.DMatrix(X, classes, nthread=1)
+        self.booster_ = xgboost.train(self._settings(X.shape[1]), examples, self.n_trees)
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -80,7 +62,10 @@ class BoostedTrees(ClassifierMixin, BaseEstimator):
             "eta": self.shrinkage,
             "lambda": self.l2,
             "subsample": 0.66,
-            "colsample_bynode": min(1, (drawn + 0.5) / n_features),  # XGBoost rounds down
+            "tree_method": "exact",
+            # Exact splits share one draw among the nodes of a level. XGBoost rounds the number down.
+            "colsample_bylevel": min(1, (drawn + 0.5) / n_features),
+            "base_score": 0.5,  # the default until 2023
             "seed": self.random_state or 0,
             "nthread": 1,
         }

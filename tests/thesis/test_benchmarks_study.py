@@ -1,0 +1,56 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from workbench import thesis
+from workbench.thesis.procedures import boosted_trees
+from workbench.thesis.procedures.published_bootstrap import n_left_out
+from workbench.thesis.studies import benchmarks
+
+
+def as_scores(table):
+    values = table.rename_axis(columns="learner").stack()
+    return pd.DataFrame({"last": values, "mean": values, "deviation": 1.0})
+
+
+def test_the_printed_table_6_1_bears_out_its_claims_and_its_opposite_does_not():
+    study = thesis.Benchmarks("full")
+    study.scores = as_scores(benchmarks.PUBLISHED)
+    assert [claim.holds for claim in study.claims()] == [True] * 9
+    assert "all 168 values are as printed" in study.against_published()[0].summary()
+    study.scores["mean"] = 100 - study.scores["mean"]
+    for claim in study.claims()[1:5]:
+        assert claim.verdict == "does not hold" and claim.evidence.endswith("last sample alone it holds")
+
+
+def test_a_reduced_table_6_1_blames_its_reductions_and_few_datasets_decide_nothing():
+    reduced, narrow = thesis.Benchmarks("full", search="fast"), thesis.Benchmarks("full", datasets=["a", "b"])
+    reduced.scores = as_scores(100 - benchmarks.PUBLISHED)
+    narrow.scores = reduced.scores.query("dataset in ['birds', 'scene']")
+    assert reduced.claims()[1].verdict == "differs in our implementation"
+    assert {claim.holds for claim in narrow.claims() if not claim.beyond} == {None}
+
+
+def test_the_last_sample_is_the_authors(monkeypatch):
+    assert [n_left_out(n) for n in (645, 593, 3782)] == [235, 210, 1377]
+    monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
+    study = thesis.Benchmarks("smoke", datasets=["synthetic-conditional"], bootstraps=100, progress=False)
+    results = study.compare(lambda data: {"rules": study.learners(data)["l.w. multi"]})
+    drawn = np.random.RandomState(1).randint(40, size=(100, 40))[-1]
+    assert set(results.folds()[-1].test_rows) == set(range(40)) - set(drawn)
+
+
+def test_without_xgboost_the_rest_runs_and_the_remedy_is_named(monkeypatch):
+    monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
+    study = thesis.Benchmarks("smoke", progress=False)
+    assert "[xgboost]" in str(study.plan())
+    assert "BR" not in study.scores.index.unique("learner")
+    assert "Table 6.1, on its bootstrap sample:" in str(study.verdicts())
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_boosted_trees_keep_class_names(n_classes):
+    pytest.importorskip("xgboost")
+    X = np.random.default_rng(0).random((300, 2))
+    y = 10 * (X[:, 0] * n_classes).astype(int)
+    assert (boosted_trees.BoostedTrees(n_trees=20).fit(X, y).predict(X) == y).mean() > 0.95
