@@ -104,12 +104,8 @@ class BaseLearner:
     def _fitted(self, n_earlier: int, y: np.ndarray, known: np.ndarray) -> Any:
         X, weights, groups = self.training.inputs(n_earlier), self.training.weights, self.training.groups
         if not known.all():
-            X, y, weights, groups = (
-                X[known],
-                y[known],
-                weights[known],
-                None if groups is None else groups[known],
-            )
+            X, y, weights = X[known], y[known], weights[known]
+            groups = None if groups is None else groups[known]
         self._check(X)
         return fit_estimator(clone(self.base), self._formatted(X), y, weights, groups)
 
@@ -134,29 +130,3 @@ class BaseLearner:
             return method(self._formatted(X))
         blocks = gen_batches(X.shape[0], max(1, _BLOCK_CELLS // X.shape[1]))
         return np.concatenate([method(self._formatted(X[rows])) for rows in blocks])
-
-
-class SharedTree(BaseLearner):
-    """A `PrunedTree`. All sub-problems share one coding of the features, and none checks them again."""
-
-    def predict(self, X: Any) -> np.ndarray:
-        return super().predict(X) if self.model is None else self.model._classes(X)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return super().predict_proba(X) if self.model is None else self.model._shares(X).toarray()
-
-    def expected(self, X: Any, values: sparse.csr_matrix) -> np.ndarray:
-        return (
-            super().expected(X, values) if self.model is None else (self.model._shares(X) @ values).toarray()
-        )
-
-    def _fitted(self, n_earlier: int, y: np.ndarray, known: np.ndarray) -> Any:
-        training, tree = self.training, clone(self.base)
-        features = training.tree_features
-        if features is None:
-            # A chain's labels are coded all at once, unless there are gaps that links have yet to fill.
-            is_complete = not np.isnan(training.chain).any()
-            n_labels = training.chain.shape[1] if is_complete else n_earlier
-            features = tree._code(training.inputs(n_labels), training.weights)
-            training.tree_features = features if is_complete else None
-        return tree._grow(features, training.X.shape[1] + n_earlier, y, training.weights * known)

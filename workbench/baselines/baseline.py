@@ -11,9 +11,9 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
-from workbench.baselines.base_learner import BaseLearner, SharedTree, Training
+from workbench.baselines.base_learner import BaseLearner, Training
 from workbench.baselines.missing_labels import never_known_as_irrelevant
-from workbench.baselines.tree import PrunedTree
+from workbench.baselines.tree import PrunedTree, SharedTree
 from workbench.common.cancelling import raise_if_cancelled
 from workbench.common.parameters import Seed, check_parameters
 from workbench.common.progress import progress_bar

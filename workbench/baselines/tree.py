@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse, special
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -13,6 +13,7 @@ from workbench._core.trees.features import TreeFeatures, tree_features
 from workbench._core.trees.growing import Grower
 from workbench._core.trees.paths import find_leaves
 from workbench._core.trees.tree import Tree
+from workbench.baselines.base_learner import BaseLearner
 from workbench.data.dataset import Matrix
 from workbench.data.matrices import float_matrix, weight_vector
 from workbench.data.weights import counting_weights
@@ -124,6 +125,32 @@ class PrunedTree(ClassifierMixin, BaseEstimator):
 
     def _classes(self, X: Matrix) -> np.ndarray:
         return self.classes_[self._tree.majorities[find_leaves(self._tree, X)]]
+
+
+class SharedTree(BaseLearner):
+    """A `PrunedTree`. All sub-problems share one coding of the features, and none checks them again."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        return super().predict(X) if self.model is None else self.model._classes(X)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return super().predict_proba(X) if self.model is None else self.model._shares(X).toarray()
+
+    def expected(self, X: Any, values: sparse.csr_matrix) -> np.ndarray:
+        if self.model is None:
+            return super().expected(X, values)
+        return (self.model._shares(X) @ values).toarray()
+
+    def _fitted(self, n_earlier: int, y: np.ndarray, known: np.ndarray) -> Any:
+        training, tree = self.training, clone(self.base)
+        features = training.tree_features
+        if features is None:
+            # A chain's labels are coded all at once, unless there are gaps that links have yet to fill.
+            is_complete = not np.isnan(training.chain).any()
+            n_labels = training.chain.shape[1] if is_complete else n_earlier
+            features = tree._code(training.inputs(n_labels), training.weights)
+            training.tree_features = features if is_complete else None
+        return tree._grow(features, training.X.shape[1] + n_earlier, y, training.weights * known)
 
 
 def _pruned(tree: Tree, confidence: float) -> tuple[Tree, np.ndarray]:

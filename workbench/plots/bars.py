@@ -10,7 +10,7 @@ from workbench.plots import style
 
 def draw_waterfall(default: float, parts: pd.Series, max_features: int, ax: Axes | None) -> Axes:
     """Draw the steps from the default rule's score over the features' `parts` to their sum."""
-    check_count(max_features, "max_features")
+    style.check_count(max_features, "max_features")
     parts = parts[parts != 0].sort_values(key=abs, ascending=False, kind="stable")
     shown, rest = parts.iloc[:max_features], parts.iloc[max_features:]
     if len(rest):
@@ -42,8 +42,3 @@ def name_rows(ax: Axes, names: list[str]) -> None:
     ax.set_ylim(len(names) - 0.5, -0.5)
     ax.tick_params(axis="y", length=0)
     style.frame(ax, "x")
-
-
-def check_count(count: int, name: str) -> None:
-    if count < 1:
-        raise ValueError(f"{name} must be at least 1, not {count!r}.")

@@ -20,6 +20,7 @@ from workbench.measures.owa import On
 from workbench.plots import style
 
 _SYMBOLS = {"polynomial": "α", "binomial": "k"}
+_HELD_OUT = "Held-out, ± one\nstandard error"
 
 
 def plot_dependence(
@@ -140,11 +141,13 @@ def plot_trajectories(
     return ax
 
 
-def draw_size_curve(table: pd.DataFrame, measure: Wanted, suggested: int, ax: Axes | None = None) -> Axes:
+def draw_size_curve(
+    table: pd.DataFrame, measure: Wanted, suggested: int, ax: Axes | None = None, label: str = _HELD_OUT
+) -> Axes:
     """Draw a `SizeCurve`'s table."""
     shown, chosen = quantity(measure), table.loc[suggested]
     size = f"{counted(int(chosen['n_rules']), 'rule')}, {counted(suggested, 'condition')}"
-    labels = ["Held-out, ± one\nstandard error", "Training", f"Suggested:\n{size}"]
+    labels = [label, "Training", f"Suggested:\n{size}"]
     ax = style.axes_with_legend(ax, labels)
     mean, error, training = (table[name] * shown.scale for name in ("held_out", "standard_error", "training"))
     ax.fill_between(table.index, mean - error, mean + error, color=style.COLOURS[0], alpha=0.18, linewidth=0)

@@ -17,7 +17,7 @@ def plot_label_frequencies(data: Dataset, ax: Axes | None = None) -> Axes:
     counts, order = _by_frequency(data)
     counts, places = counts[order], np.arange(1, len(order) + 1)
     named = len(order) <= _MAX_NAMED
-    names = style.plain_names([data.label_names[label] for label in order] * named, 40)
+    names = style.plain_names([data.label_names[label] for label in order], 40) if named else []
     width = max(7.0, 1.5 + style.row_height(names, 0.14) * len(names))
     ax = style.axes(ax, width, max(4.2, 3.2 + 0.85 * style.text_width(names)))
     colour = style.COLOURS[5]
@@ -59,18 +59,15 @@ def plot_label_cooccurrence(
         How many labels to show.
     ax : Axes, optional
     """
-    if max_labels < 1:
-        raise ValueError(f"max_labels must be at least 1, not {max_labels!r}.")
+    style.check_count(max_labels, "max_labels")
     order = _by_frequency(data)[1][:max_labels]
     values, meaning, limits = _cooccurrence(data.Y[:, order], kind)
-    names = style.plain_names([data.label_names[label] for label in order] * (len(order) <= _MAX_NAMED), 40)
+    named = len(order) <= _MAX_NAMED
+    names = style.plain_names([data.label_names[label] for label in order], 40) if named else []
     side = style.matrix_side(names, 4 + 0.1 * min(len(order), _MAX_NAMED))
     ax = style.axes(ax, side + 1.2, side)
     colours = matplotlib.colormaps["PuOr" if kind == "correlation" else "Blues"].with_extremes(bad="#BBBBBB")
-    image = ax.imshow(values, cmap=colours, vmin=limits[0], vmax=limits[1], interpolation="nearest")
-    if kind == "correlation":  # printed in grey, the two ends of the scale look alike
-        ax.plot(*np.nonzero(values < -0.1), "_", color="black", markersize=4)
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=style.plain(meaning))
+    style.draw_matrix(ax, values, style.plain(meaning), cmap=colours, vmin=limits[0], vmax=limits[1])
     if names:
         size = "small" if len(order) <= 20 else "x-small"
         ax.set_xticks(range(len(order)), names, rotation=90, fontsize=size)

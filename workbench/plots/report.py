@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
 from io import BytesIO
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from matplotlib.figure import Figure
 from workbench.common.files import StrPath, write_text
 from workbench.common.html import Html, tag
 from workbench.common.listing import listing
-from workbench.evaluation.dependence import Family, dependence_curves, learners_with_curves
+from workbench.evaluation.dependence import learners_with_curves
 from workbench.evaluation.fold import Fold
 from workbench.evaluation.fold_table import FoldTable, chosen_measures
 from workbench.evaluation.origin import repeated_data
@@ -26,7 +25,7 @@ from workbench.evaluation.significance import friedman, wilcoxon
 from workbench.evaluation.significance.statements import check_alpha
 from workbench.evaluation.tables import score_table, summary_table
 from workbench.plots import style
-from workbench.plots.curves import draw_curves
+from workbench.plots.curve_sheet import CurveSheet
 from workbench.plots.scores import plot_overview, plot_tradeoff
 from workbench.rules.judging.quality import RuleQuality
 
@@ -113,7 +112,7 @@ def _scores(results: FoldTable, wanted: list[Wanted] | None) -> Iterator[str]:
             yield _folded(f"Deviations and costs on {dataset}", table)
     yield _image(plot_overview(results, wanted, Figure())[0], "The scores of each learner")
     measure = chosen_measures(results, wanted)[0]
-    ran = results.select(learners=[name for name in results.learners if name not in results.reported])
+    ran = _without_reported(results)
     is_timed = ~np.isnan(ran.means(measure) + ran.means("fit_time")).any(axis=0) if ran.learners else []
     if sum(is_timed) > 1 and not repeated_data(ran.table(measure, strict=False)):
         drawn = plot_tradeoff(ran, measure, ax=style.blank_axes())
@@ -157,7 +156,7 @@ def _dependence(results: FoldTable) -> Iterator[str]:
         "Both losses run from the Hamming loss on the left to the subset 0/1 loss on the right. "
         "A flatter curve means more awareness of label dependence. Where curves cross, the ranking changes."
     )
-    ran = results.select(learners=[name for name in results.learners if name not in results.reported])
+    ran = _without_reported(results)
     yield from _left_out(Scope(results.reported).labels(results.reported), "a paper gives no predictions")
     sheet = None
     yield '<div class="beside"><div>'
@@ -168,7 +167,7 @@ def _dependence(results: FoldTable) -> Iterator[str]:
             [n for n in ran.learners if n not in learners], "folds or predictions are missing"
         )
         if learners:
-            sheet = sheet or _CurveSheet(ran.learners)
+            sheet = sheet or CurveSheet(ran.learners)
             yield _image(
                 sheet.show(ran.select(dataset, learners)), f"Polynomial and binomial loss on {dataset}"
             )
@@ -176,59 +175,6 @@ def _dependence(results: FoldTable) -> Iterator[str]:
     if sheet:
         yield _image(sheet.key(), "Key to the curves")
     yield "</div>"
-
-
-class _CurveSheet:
-    """One figure for the curves of every dataset, since building axes costs more than drawing them."""
-
-    def __init__(self, learners: list[str]) -> None:
-        self._learners, self._figure = learners, Figure((8, 3.4))
-        margins = {"left": 0.08, "right": 0.98, "bottom": 0.15, "top": 0.97, "wspace": 0.1}
-        self._panels: dict[Family, Axes] = dict(
-            zip(get_args(Family), self._figure.subplots(1, 2, gridspec_kw=margins), strict=True)
-        )
-        self._grids: dict[Family, pd.Index] = {}
-
-    def show(self, results: FoldTable) -> Axes:
-        curves = {
-            f: 100 * dependence_curves(results, None, f).reindex(columns=self._learners) for f in self._panels
-        }
-        low, high = np.nanpercentile(np.concatenate(list(curves.values())), [0, 100])
-        margin = max(0.05 * (high - low), 0.01)
-        for family, ax in self._panels.items():
-            if curves[family].index.equals(self._grids.get(family)):
-                for line, values in zip(ax.lines, curves[family].to_numpy().T, strict=True):
-                    line.set_ydata(values)
-            else:
-                for line in ax.lines:
-                    line.remove()
-                ax.set_xscale("linear")
-                ax.relim()
-                draw_curves(ax, curves[family], family, None)
-                self._fix_labels(ax, family)
-                self._grids[family] = curves[family].index
-            ax.set_ylim(low - margin, high + margin)
-        return ax
-
-    def key(self) -> Axes:
-        names = style.plain_names(self._learners)
-        size = style.legend_width(names), 0.35 + style.legend_height(names)
-        ax = Figure(size).add_axes((0, 0, 1, 1))
-        ax.set_axis_off()
-        style.legend(ax, self._panels["polynomial"].lines, names)
-        return ax
-
-    @staticmethod
-    def _fix_labels(ax: Axes, family: Family) -> None:
-        """Whatever has no fixed place, matplotlib places anew by measuring all the ticks."""
-        ax.set_title("", y=1)
-        ax.set_xlabel(f"{family.capitalize()}: {ax.get_xlabel()}")
-        ax.xaxis.set_label_coords(0.5, -0.11)
-        ax.yaxis.set_label_coords(-0.12, 0.5)
-        ax.minorticks_off()
-        ax.locator_params(axis="y", nbins=5)
-        ax.tick_params(left=False, bottom=False, labelleft=family == "polynomial")
-        ax.set_ylabel("Loss (%)" * (family == "polynomial"))
 
 
 def _rules(results: FoldTable) -> Iterator[str]:
@@ -265,15 +211,14 @@ def _set_up(results: FoldTable) -> Iterator[str]:
 
 def _protocol(folds: list[Fold]) -> str:
     first, n_runs = folds[0], len({fold.run for fold in folds})
+    unit = "bootstrap iterations" if first.bootstrap else "test sets"
     facts = {
         "protocol": first.protocol,
         "stratification": first.stratification,
         "seed": first.random_state,
         "labels": None if first.truth is None else first.truth.shape[1],
         "runs": n_runs,
-        "bootstrap iterations per run"
-        if first.bootstrap
-        else "test sets per run": f"{len(folds) / n_runs:g}",
+        f"{unit} per run": f"{len(folds) / n_runs:g}",
     }
     return ", ".join(f"{name}: {value}" for name, value in facts.items() if value is not None)
 
@@ -298,6 +243,10 @@ def _data_quality(results: FoldTable) -> Iterator[str]:
             facts.append(f"Where training labels were missing, {listing(learners, None, ' and ')} {way}.")
         if facts:
             yield tag("dt", dataset) + "".join(tag("dd", fact, class_="prose") for fact in facts)
+
+
+def _without_reported(results: FoldTable) -> FoldTable:
+    return results.select(learners=[name for name in results.learners if name not in results.reported])
 
 
 def _left_out(learners: Iterable[str], reason: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from workbench.plots import style
-from workbench.plots.bars import check_count, name_rows
+from workbench.plots.bars import name_rows
 from workbench.rules import RuleSet
 from workbench.rules.explanation import ScoreExplanation, known_label
 
@@ -25,7 +25,7 @@ def plot_feature_importance(
     rules: RuleSet, label: str | None = None, max_features: int = 15, ax: Axes | None = None
 ) -> Axes:
     """Draw the features that matter most for a label, by default on average over the labels."""
-    check_count(max_features, "max_features")
+    style.check_count(max_features, "max_features")
     table = rules.feature_importance()
     if label is None:
         shares = table.sum(axis=1) / max(table.any().sum(), 1)
@@ -51,7 +51,7 @@ def plot_label_dependencies(
     ax: Axes | None = None,
 ) -> Axes:
     """Draw `rules.label_dependencies(source)` for the labels with the strongest ties."""
-    check_count(max_labels, "max_labels")
+    style.check_count(max_labels, "max_labels")
     table = rules.label_dependencies(source)
     strength = table.abs().to_numpy()
     if not strength.any():
@@ -61,10 +61,7 @@ def plot_label_dependencies(
     names = style.plain_names(table.index[kept], 40)
     values, side = table.to_numpy()[np.ix_(kept, kept)], style.matrix_side(names, 4 + 0.08 * len(kept))
     ax = style.axes(ax, side + 1.2, side)
-    image = ax.imshow(values, cmap="RdBu", vmin=-1, vmax=1, interpolation="nearest")
-    # Printed in grey, the two ends of the scale look alike.
-    ax.plot(*np.nonzero(values.T < -0.1), "_", color="black", markersize=4)
-    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label="← opposite     alike →")
+    style.draw_matrix(ax, values, "← opposite     alike →", cmap="RdBu", vmin=-1, vmax=1)
     ax.set_xticks(range(len(kept)), names, rotation=90, fontsize="small")
     ax.set_yticks(range(len(kept)), names, fontsize="small")
     part = f" ({len(kept)} of {len(table)} labels)" if len(kept) < len(table) else ""

@@ -99,6 +99,19 @@ def matrix_side(names: Sequence[str], least: float) -> float:
     return max(least - 1, len(names) * row_height(names, 0.1) * 0.8) + max(1, 0.85 * text_width(names))
 
 
+def draw_matrix(ax: Axes, values: np.ndarray, meaning: str, **colours: Any) -> None:
+    """Draw it with a colour bar. Dashes mark negative cells, since in grey the scale's ends look alike."""
+    image = ax.imshow(values, interpolation="nearest", **colours)
+    if colours["vmin"] < 0:
+        ax.plot(*np.nonzero(values.T < -0.1), "_", color="black", markersize=4)
+    ax.figure.colorbar(image, cax=ax.inset_axes((1.04, 0, 0.04, 1)), label=meaning)
+
+
+def check_count(count: int, name: str) -> None:
+    if count < 1:
+        raise ValueError(f"{name} must be at least 1, not {count!r}.")
+
+
 def frame(ax: Axes, grid: Literal["x", "y", "both"] = "both") -> None:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis=grid, color="#E3E3E3", linewidth=0.7)
