@@ -1,15 +1,10 @@
 import hashlib
-import os
-import re
 import shutil
-import subprocess
-import sys
 import threading
-import time
-from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from matplotlib.figure import Figure
 
 import workbench as wb
 from workbench.common.files import bundled
@@ -17,19 +12,22 @@ from workbench.data import catalogue
 from workbench.widgets import Study
 from workbench.widgets.state.sources import Source
 
-QUIET_CHROMIUM = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def unpainted(monkeypatch):
+    """Saving a figure sets all its text, and so fails where it would, but makes no layout and no pixels."""
+
+    def set_text(figure, *_, **__):
+        figure.set_layout_engine("none")
+        if figure.stale:
+            figure.draw_without_rendering()
+
+    monkeypatch.setattr(Figure, "savefig", set_text)
 
 
 @pytest.fixture(scope="session")
@@ -94,54 +92,3 @@ def mirror():
         yield server
         server.released.set()
         server.shutdown()
-
-
-@contextmanager
-def lab_server(folder):
-    """Run `workbench lab` with settings of its own, and yield the address that it prints."""
-    names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    environment = os.environ | {name: str(folder / name.lower()) for name in names}
-    environment.pop("MPLBACKEND", None)
-    settings = folder / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension"
-    settings.mkdir(parents=True, exist_ok=True)
-    (settings / "notification.jupyterlab-settings").write_text(
-        '{"fetchNews": "false", "checkForUpdates": false}'
-    )
-    (settings / "themes.jupyterlab-settings").write_text('{"adaptive-theme": true}')
-    log, program = folder / "lab.log", "import sys, workbench.cli; sys.exit(workbench.cli.main())"
-    command = [sys.executable, "-c", program, "lab", str(folder / "notebooks"), "--no-browser"]
-    with log.open("w") as output:
-        server = subprocess.Popen(command, stdout=output, stderr=output, env=environment, cwd=folder)
-    try:
-        deadline = time.monotonic() + 90
-        while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_text())):
-            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
-        yield found[0]
-    finally:
-        server.terminate()
-        server.wait(60)
-
-
-@contextmanager
-def browser_page(program):
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": 1024, "height": 1200})
-        page.set_default_timeout(90_000)
-        yield page
-        browser.close()
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """A page in Chromium that shows a real JupyterLab, and the folder of that server."""
-    pytest.importorskip("playwright")
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH")
-    folder = tmp_path_factory.mktemp("lab")
-    with lab_server(folder) as address, browser_page(program) as page:
-        page.goto(address)
-        yield page, folder

@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import workbench as wb
 from workbench.widgets import DataPanel, ResultsPanel, RunPanel, Study, parts
-from workbench.widgets.state.draft import Draft, likely_labels
+from workbench.widgets.state.forms.draft import Draft, likely_labels
 from workbench.widgets.state.wording import in_panel_words
 
 KNN = {"kNN": KNeighborsClassifier(1)}

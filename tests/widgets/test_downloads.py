@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import workbench as wb
 from workbench.data import catalogue
 from workbench.widgets import DataPanel, RunPanel, Study
 
@@ -36,6 +37,18 @@ def test_a_failed_download_says_why_and_can_be_tried_again(panel, mirror):
     assert panel.catalogue.add.description == "Add dataset"
     panel.catalogue.split.value = True
     assert panel.catalogue.add.description.startswith("Download")
+
+
+def test_the_facts_follow_the_chosen_dataset_during_a_download(panel, mirror):
+    for n_examples in (21, 34):
+        panel.study.add_dataset(wb.data.make_synthetic("independent", n_examples), f"of {n_examples}")
+    mirror.fault = "hangs"
+    panel.catalogue.add.click()
+    panel.dataset.value = "of 34"
+    shown = panel.facts.value
+    mirror.released.set()
+    panel.job.wait()
+    assert "<div><b>34</b>" in shown and "<div><b>21</b>" not in shown
 
 
 def test_a_download_that_hangs_is_cancelled_and_adds_nothing_later(panel, mirror):

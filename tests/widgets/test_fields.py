@@ -1,7 +1,7 @@
 import pytest
 
 import workbench as wb
-from workbench.widgets.state.fields import fields_of
+from workbench.widgets.state.forms.fields import fields_of
 
 
 def test_gains_of_labels_are_typed_as_pairs():

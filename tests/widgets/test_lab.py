@@ -1,5 +1,14 @@
+"""All tests in a browser. They stay in this one file, so that they share a server, a page and a kernel."""
+
 import json
+import os
 import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
@@ -11,6 +20,19 @@ import pytest
 import workbench as wb
 from workbench.cli import lab as command
 from workbench.common.files import bundled
+
+QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+# Without a graphics card, each frame of a blinking cursor or a spinner costs processor time.
+STILL = "*, ::before, ::after { animation: none !important; transition: none !important; }"
+EMPTY = "wb.widgets.Study([], {}, store=None)"
 
 
 def test_a_checkout_opens_copies_too():
@@ -33,19 +55,75 @@ def test_an_installation_copies_notebooks_but_never_over_edits(tmp_path, monkeyp
     assert found == {"a.ipynb": "edited", "thesis/b.ipynb": "ours"}
 
 
+@contextmanager
+def lab_server(folder):
+    """Run `workbench lab` with settings of its own, and yield the address that it prints."""
+    names = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
+    environment = os.environ | {name: str(folder / name.lower()) for name in names}
+    environment.pop("MPLBACKEND", None)
+    settings = folder / "jupyter_config_dir/lab/user-settings/@jupyterlab/apputils-extension"
+    settings.mkdir(parents=True, exist_ok=True)
+    (settings / "notification.jupyterlab-settings").write_text(
+        '{"fetchNews": "false", "checkForUpdates": false}'
+    )
+    (settings / "themes.jupyterlab-settings").write_text('{"adaptive-theme": true}')
+    log, program = folder / "lab.log", "import sys, workbench.cli; sys.exit(workbench.cli.main())"
+    command = [sys.executable, "-c", program, "lab", str(folder / "notebooks"), "--no-browser"]
+    with log.open("w") as output:
+        server = subprocess.Popen(command, stdout=output, stderr=output, env=environment, cwd=folder)
+    try:
+        deadline = time.monotonic() + 90
+        while not (found := re.search(r"http://127\.0\.0\.1:\d+/\S*token=\w+", log.read_text())):
+            assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.2)
+        yield found[0]
+    finally:
+        server.terminate()
+        server.wait(60)
+
+
+@contextmanager
+def browser_page(program):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+        page = browser.new_page(viewport={"width": 1024, "height": 1200})
+        page.set_default_timeout(90_000)
+        yield page
+        browser.close()
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """A page in Chromium that shows a real JupyterLab, and the folder of that server."""
+    pytest.importorskip("playwright")
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH")
+    folder = tmp_path_factory.mktemp("lab")
+    with lab_server(folder) as address, browser_page(program) as page:
+        page.goto(address)
+        page.add_style_tag(content=STILL)
+        yield page, folder
+
+
 class Visitor:
     """Does what a user does, by the words on the page."""
 
+    runs = count()
+
     def __init__(self, page):
-        self.page, self.app = page, page.locator(".wb:has(.wb-header)")
+        self.page = page
 
     def run(self, code):
-        """Put the code into the first cell, run it, and wait for the workbench that it shows."""
+        """Put the code into the first cell, run it, and wait for the widget that it ends with."""
+        name = f"run-{next(self.runs)}"
         self.page.get_by_text("| Idle").wait_for()
-        self.app.evaluate_all("apps => apps.forEach(app => app.dataset.old = true)")
-        self.page.locator(".jp-CodeCell .cm-content").first.fill(f"import workbench as wb; {code}")
+        cell = self.page.locator(".jp-CodeCell .cm-content").first
+        cell.fill(f"import workbench as wb; {code}.add_class({name!r})")
         self.page.keyboard.press("Control+Enter")
-        self.page.locator(".wb:has(.wb-header):not([data-old])").wait_for()
+        self.app = self.page.locator(f".{name}")
+        self.app.wait_for()
 
     def restart_kernel(self):
         self.page.get_by_role("button", name=re.compile("^Restart the kernel( \\(.*)?$")).click()
@@ -89,7 +167,9 @@ def test_a_whole_study_in_jupyterlab(lab, user, tmp_path):
     assert "Extension Manager is 'readonly'" in (folder / "lab.log").read_text()
     with pytest.raises(HTTPError, match="403"):  # without the browser's cookie
         build_opener(ProxyHandler({})).open(f"http://{urlsplit(page.url).netloc}/api/contents")
-    user.run("wb.Workbench(store='tour-runs')")
+    user.run("wb.Workbench(store='tour-runs', n_jobs=1)")
+    clipped = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.textContent)"
+    assert user.app.locator(".lm-TabBar-tabLabel").evaluate_all(clipped) == []
 
     user.field("✓ at hand, ↓ to download").select_option(index=0)
     user.sees("weather (toy)")
@@ -139,8 +219,7 @@ def test_a_whole_study_in_jupyterlab(lab, user, tmp_path):
 
 @pytest.mark.slow
 def test_the_slider_takes_the_range_of_each_curve(user, store):
-    user.run(f"wb.Workbench(store={str(store)!r})")
-    user.open("Dependence")
+    user.run(f"wb.widgets.DependencePanel(wb.load_results({str(store)!r}))")
     results, readout = wb.load_results(store), user.app.locator(".widget-readout:visible")
     handle = user.app.locator(".noUi-handle:visible")
 
@@ -163,17 +242,17 @@ def test_the_slider_takes_the_range_of_each_curve(user, store):
 
 @pytest.mark.slow
 def test_a_double_click_counts_once(user):
-    user.run("wb.Workbench(['weather'], {}, store=None)")
-    user.open("Learners")
+    user.run(f"wb.widgets.LearnersPanel({EMPTY})")
     user.button("Add learner").dblclick()
-    user.open("Run")
-    user.sees("Ready")
-    user.expect(user.app.locator(".wb-header")).to_contain_text("1 learner")
+    user.sees("Remove")
+    user.field("Preset").select_option(label="LP")  # its answer comes after that to the second click
+    user.field("base").wait_for()
+    assert user.app.locator(".wb-item").count() == 1
 
 
 @pytest.mark.slow
 def test_enter_opens_the_typed_file(user, tmp_path):
-    user.run("wb.Workbench([], {}, store=None)")
+    user.run(f"wb.widgets.DataPanel({EMPTY})")
     user.press("Your file")
     for name in ("first.csv", "second.csv"):
         (tmp_path / name).write_text("x,a,b\n1.5,0,1\n2.5,1,0\n")
@@ -188,7 +267,7 @@ def test_columns_are_mended_in_place_and_a_typed_test_file_counts_at_once(user, 
     for name, start in (("ward.csv", 0), ("later.csv", 10)):
         rows = (f"{'<5' if i == 3 else i + 0.5},{i // 2},{i % 2}\n" for i in range(start, start + 8))
         (tmp_path / name).write_text(f"level,bed,y\n{''.join(rows)}")
-    user.run("wb.Workbench([], {}, store=None)")
+    user.run(f"wb.widgets.DataPanel({EMPTY})")
     user.press("Your file")
     user.field("Path of a data file").fill(str(tmp_path / "ward.csv"))
     user.press("Open")
@@ -210,7 +289,7 @@ def test_a_download_hangs_fails_and_succeeds(user, mirror, tmp_path):
         "import json, os; from workbench.data import catalogue; "
         f"catalogue.entries().update(json.load(open({str(tmp_path / 'entries.json')!r}))); "
         f"os.environ.update(WORKBENCH_CACHE={str(tmp_path)!r}, no_proxy='127.0.0.1'); "
-        "wb.Workbench([], {}, store=None)"
+        f"wb.widgets.DataPanel({EMPTY})"
     )
     garden = user.app.locator("option", has_text="garden")
     user.field("✓ at hand, ↓ to download").select_option(element=garden.element_handle())
@@ -218,7 +297,7 @@ def test_a_download_hangs_fails_and_succeeds(user, mirror, tmp_path):
     for mirror.fault, outcome in (
         ("hangs", "Downloading garden"),
         ("absent", "HTTP status 404"),
-        (None, "1 dataset"),
+        (None, re.compile("^Remove$")),
     ):
         user.page.wait_for_timeout(500)  # or it would be half of a double click
         user.press("Download .* and add")
@@ -232,8 +311,8 @@ def test_a_download_hangs_fails_and_succeeds(user, mirror, tmp_path):
 def test_a_large_file_is_downloaded_whole(user, tmp_path):
     (path := tmp_path / "large.bin").write_bytes(bytes(range(256)) * 50_000)
     user.run(
-        "import pathlib; bench = wb.Workbench([], {}, store=None); bench.go_to('Export'); "
-        f"bench.panels['Export'].files.show([pathlib.Path({str(path)!r})]); bench"
+        f"import pathlib; panel = wb.widgets.ExportPanel({EMPTY}); "
+        f"panel.files.show([pathlib.Path({str(path)!r})]); panel"
     )
     user.press("Make a link to large.bin .*")
     with user.page.expect_download() as download:
@@ -243,8 +322,7 @@ def test_a_large_file_is_downloaded_whole(user, tmp_path):
 
 @pytest.mark.slow
 def test_filters_never_go_blank(user):
-    user.run("wb.Workbench(['weather'], {'list': wb.SeCo()}, store=None)")
-    user.open("Rules")
+    user.run("wb.widgets.RulesPanel(wb.widgets.Study(['weather'], {'list': wb.SeCo()}, store=None))")
     user.press("Learn rules")
     for reset in (lambda: user.field("Label").select_option(index=0), lambda: user.press("Learn rules")):
         user.field("Label").select_option(label="play")
@@ -255,10 +333,53 @@ def test_filters_never_go_blank(user):
 
 
 @pytest.mark.slow
-def test_tab_titles_fit(user):
-    user.run("wb.Workbench([], {}, store=None)")
-    clipped = "all => all.filter(e => e.scrollWidth > e.clientWidth).map(e => e.textContent)"
-    assert user.app.locator(".lm-TabBar-tabLabel").evaluate_all(clipped) == []
+def test_rules_are_edited_and_put_to_work(lab, user, tmp_path):
+    tickets = wb.data.make_tickets(560).rename(columns={"bug": "<b>bug</b>"})
+    labels, new = list(tickets)[-4:], tickets.iloc[500:, :-4]
+    tickets[:500].to_csv(tmp_path / "old.csv", index=False)
+    new.to_csv(tmp_path / "new.csv", index=False)
+    data = f"wb.load({str(tmp_path / 'old.csv')!r}, labels={labels})"
+    user.run(f"wb.Workbench([{data}], [wb.SeCo()], store='rule-runs', n_jobs=1)")
+    tops = user.app.get_by_role("tab").evaluate_all("tabs => tabs.map(tab => tab.offsetTop)")
+    assert len(set(tops)) == 1
+
+    user.open("Rules")
+    user.press("Learn rules")
+    user.sees("Held out: 100 others")
+    loss = user.app.locator(".wb-scores b").first
+    learned = loss.inner_text()
+    user.press("Rule 1")
+    user.sees("Rule 1:")
+    user.press("Switch off")
+    user.sees("now optimistic")
+    user.expect(loss).not_to_have_text(learned)
+    user.press("Undo")
+    user.expect(loss).to_have_text(learned)
+
+    user.press("Size")
+    user.press("Measure every size")
+    user.sees("The slider switches")
+    user.app.locator(".noUi-base").locator("visible=true").click(position={"x": 1, "y": 1})
+    user.sees("edited: 1 rule with 0 conditions")
+    user.press("Rule list")
+    user.app.get_by_text("Edit it, or write a new rule").click()
+    user.type("Text of the rule", '"<b>bug</b>" <- seats > 100')
+    user.press("Add as a new rule")
+    user.sees('Rule 0: "<b>bug</b>" ← seats > 100')
+
+    user.open("Predict")
+    with user.page.expect_file_chooser() as chooser:
+        user.press(r"Upload.*")
+    chooser.value.set_files(tmp_path / "new.csv")
+    user.expect(user.field("Path of the new rows")).to_have_value(re.compile("new.csv$"))
+    user.press("Predict")
+    user.sees("60 rows of new.csv")
+    user.press("Save CSV")
+    user.sees("Saved new-predictions.csv")
+    saved = pd.read_csv(lab[1] / "notebooks/results/new-predictions.csv", index_col="ticket_id")
+    assert saved["<b>bug</b>"].to_dict() == (new.set_index("ticket_id")["seats"] > 100).to_dict()
+    user.field("Model").select_option(label="Learn SeCo")
+    user.expect(user.button("Save CSV")).to_be_hidden()
 
 
 @pytest.mark.slow
@@ -271,18 +392,18 @@ def test_a_run_outlives_its_cell_and_resumes_after_a_restart(user, lab):
         "        pathlib.Path('fitting').touch()\n"
         "        time.sleep(600)\n"
     )
-    cell = "import endless; wb.Workbench({}, dict(a=wb.SeCo(), b=endless.Endless()), folds=2, n_jobs=1)"
-    user.run(cell.format("['weather']"))
-    user.open("Run")
+    learners = "dict(a=wb.SeCo(), b=endless.Endless())"
+    options = f"{learners}, folds=2, n_jobs=1"
+    cell = f"import endless; wb.widgets.RunPanel(wb.widgets.Study(['weather'], {options}))"
+    user.run(cell)
     user.press("Run")
     user.sees("Running: 2 of 4")
-    user.run(cell.format("['weather']"))
-    user.open("Run")
+    user.run(cell)
     user.sees(re.compile("2 of 4 folds(?! done)"))
     can_cancel = user.button("Cancel").is_enabled()
     assert (folder / "fitting").exists()
     user.restart_kernel()
-    user.run(cell.format("[]"))
+    user.run(f"import endless; wb.Workbench([], {options})")
     user.open("Run")
     user.sees(re.compile("Stopped|Ready|Finished"))
     shown = user.app.inner_text()

@@ -8,24 +8,24 @@ from sklearn.linear_model import LogisticRegression
 
 import workbench as wb
 from workbench.widgets import LearnersPanel, RulesPanel, Study, parts
-from workbench.widgets.forms import ParameterForm
-from workbench.widgets.state.fields import fields_of
+from workbench.widgets.forms.parameters import ParameterForm
+from workbench.widgets.state.forms.fields import fields_of
 from workbench.widgets.state.learners import presets
 
-
-@pytest.fixture(autouse=True)
-def small_pictures(monkeypatch):
-    monkeypatch.setattr(parts, "_RENDER_DPI", 20)
+pytestmark = pytest.mark.usefixtures("unpainted")
 
 
 def cells(table):
-    rows = re.findall("<tr>(.*?)</tr>", table.body.value)
+    rows = re.findall("<tr>(.*?)</tr>", html_of(table, hidden=False))
     return [[unescape(re.sub("<.*?>", "", cell)) for cell in re.findall("<td.*?</td>", row)] for row in rows]
 
 
-def html_of(widget):
+def html_of(widget, hidden=True):
     own = widget.value if isinstance(widget, w.HTML) else ""
-    return own + "".join(map(html_of, getattr(widget, "children", ())))
+    children = [
+        child for child in getattr(widget, "children", ()) if hidden or child.layout.display != "none"
+    ]
+    return own + "".join(html_of(child, hidden) for child in children)
 
 
 def test_an_empty_workbench_says_what_to_do():
@@ -154,7 +154,7 @@ def test_rules_are_filtered_and_show_their_examples():
         if "play" in rule.head and "outlook" in rule.body_text and rule.coverage >= 3 and precision[at] >= 0.6
     ]
     assert [int(row[0]) for row in cells(panel.table)] == expected != []
-    rows = [int(row[0]) for row in cells(panel.examples)]
+    rows = [int(row[0]) for row in cells(panel.card.examples)]
     np.testing.assert_array_equal(rows, model.rules_.covered(data, expected[0])[:5])
     panel.min_coverage.value = 99
     assert "No rule passes" in panel.text.value

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import workbench as wb
 from workbench.widgets import PredictPanel, Study
-from workbench.widgets.state.predicting import EDITED, FILE, Predicting
+from workbench.widgets.state.models.predicting import EDITED, FILE, Predicting
 from workbench.widgets.state.sources import Source
 
 TICKETS = wb.data.make_tickets(360).rename(columns={"bug": "<b>bug</b>"}).astype({"plan": str})

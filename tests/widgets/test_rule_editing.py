@@ -4,9 +4,9 @@ import pytest
 import workbench as wb
 from workbench.experiments.curves import size_curve as curves
 from workbench.widgets import RulesPanel, Study
-from workbench.widgets.state.revision import Revision
-from workbench.widgets.state.rules import RuleBrowser
-from workbench.widgets.state.training import Rows, Training
+from workbench.widgets.state.models.revision import Revision
+from workbench.widgets.state.models.rules import RuleBrowser
+from workbench.widgets.state.models.training import Rows, Training
 
 TICKETS = wb.data.make_tickets(400)
 LABELS = list(TICKETS)[-4:]
@@ -125,6 +125,7 @@ def test_a_long_head_is_offered_whole():
     assert "more" not in text and len(revision.added(text).model.rules_[0].head) == 10
 
 
+@pytest.mark.usefixtures("unpainted")
 def test_the_slider_gives_the_curves_models_and_the_curve_sees_no_held_out_row(study, monkeypatch):
     monkeypatch.setattr("workbench.experiments.runners.can_be_cancelled", lambda: False)  # no worker to start
     compared, compare = [], curves.compare
@@ -136,6 +137,10 @@ def test_the_slider_gives_the_curves_models_and_the_curve_sees_no_held_out_row(s
     assert set(compared[0].ids["ticket_id"]) == set(TICKETS["ticket_id"][revision.rows.training])
     for size in curve.table.index[[0, 2, -1]]:
         assert list(revision.cut(size).model.rules_) == list(curve.model(size).rules_)
+    panel, sizes = RulesPanel(study), curve.table.index
+    browser.adopt(study, revision.cut(sizes[-1]).switched(0).switched(1))
+    panel.view.value = "Size"
+    assert panel.sizes.size.value < sizes[-1] and "2 switched off" in RulesPanel(study).text.value
     assert learned(study, "boost")[0].curves == {}
 
 

@@ -21,7 +21,8 @@ from workbench.widgets.state.job import Job
 from workbench.widgets.state.learners import presets
 from workbench.widgets.state.questions import Question
 from workbench.widgets.state.script import code_of
-from workbench.widgets.state.sources import Uploads, offline_suite
+from workbench.widgets.state.sources import offline_suite
+from workbench.widgets.state.user_files import Uploads
 
 
 def numbers(results):
@@ -137,7 +138,8 @@ def test_any_estimator_is_written_as_code_that_makes_it_again():
         assert repr(eval(code, namespace)) == repr(estimator)
 
 
-def test_every_export_is_written_and_replaces_nothing(finished, tmp_path):
+def test_every_export_is_written_and_replaces_nothing(finished, tmp_path, unpainted, monkeypatch):
+    monkeypatch.setattr(wb.measures, "MAIN", wb.measures.MAIN[:1])  # the report has figures for each
     (tmp_path / "scores.tex").write_text("mine")
     study = Study.of(finished.results.select(finished.results.datasets[1:]))
     study.control, study.question = "BR", Question("wilcoxon", "micro_f1", 0.05)
@@ -198,5 +200,5 @@ def test_a_job_reports_any_failure_and_can_be_cancelled():
 
 
 def test_the_state_imports_no_widget():
-    for path in Path(wb.widgets.state.__file__).parent.glob("*.py"):
+    for path in Path(wb.widgets.state.__file__).parent.rglob("*.py"):
         assert "ipywidgets" not in path.read_text("utf-8")

@@ -11,14 +11,12 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import workbench as wb
-from workbench.widgets import ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, parts, saved_files
+from workbench.widgets import ExportPanel, LearnersPanel, ResultsPanel, RunPanel, Study, saved_files
+from workbench.widgets.forms.parameters import ParameterForm
 from workbench.widgets.state.learners import BASE_LEARNERS, has_meka, name_of, presets
-from workbench.widgets.state.sources import Uploads
+from workbench.widgets.state.user_files import Uploads
 
-
-@pytest.fixture(autouse=True)
-def small_pictures(monkeypatch):
-    monkeypatch.setattr(parts, "_RENDER_DPI", 20)
+pytestmark = pytest.mark.usefixtures("unpainted")
 
 
 def table(period):
@@ -145,7 +143,7 @@ def test_settings_that_cannot_work_are_refused_at_once(preset, typed, complaint)
 
 @pytest.mark.parametrize("typed", ['["-k", "2"]', '"-k 2"', "-k 2"])
 def test_options_of_meka_may_be_typed_as_their_help_shows_them(typed):
-    form = wb.widgets.forms.ParameterForm(wb.interop.Meka("RAkEL"))
+    form = ParameterForm(wb.interop.Meka("RAkEL"))
     form.inputs["options"].control.value = typed
     assert form.estimator()._method().options == ("-k", "2")
 
@@ -167,12 +165,20 @@ def test_the_ranking_returns_to_all_datasets_after_a_look_at_the_folds(finished)
     assert panel.dataset.label == "(all datasets)"
 
 
-def test_rules_as_the_measure_leave_out_the_baseline_and_nothing_else(store):
+def test_results_from_before_a_learner_was_edited_are_called_old(store):
+    panel = ResultsPanel(Study(store=store))
+    assert panel.status.value == ""
+    panel.study.add_learner("=list", wb.SeCo(n_rules=1), replacing="=list")
+    assert "from before the study was changed" in panel.status.value
+
+
+def test_rules_as_the_measure_leave_out_the_baseline_and_nothing_else(store, monkeypatch):
+    monkeypatch.setattr(wb.measures, "MAIN", wb.measures.MAIN[:1])  # the overview has a panel for each
     study = Study(store=store, measure="n_rules")
     panel = ExportPanel(study)
     press(panel, panel.buttons["figures"])
     assert panel.message.value == "" and "for lack of values: BR" in panel.remark.value
-    assert {"ranks.pdf", "tradeoff.pdf"} <= {path.name for path in panel.written}
+    assert {"ranks.pdf", "tradeoff.pdf"} <= {path.name for path in panel.files.paths}
     exec(study.script().partition("random_state=5)\n")[2], {"results": study.results})
     for kind in (ResultsPanel, wb.widgets.SignificancePanel):
         view = kind(study)
@@ -184,7 +190,7 @@ def test_what_an_export_leaves_out_is_said(finished):
     whole = finished.results.select(finished.results.datasets[:2])
     panel = ExportPanel(wb.Results(whole.folds()[:-1], {(f.dataset, f.learner): 3 for f in whole.folds()}))
     press(panel, panel.buttons["figures"])
-    assert "ranks.pdf" in {path.name for path in panel.written}
+    assert "ranks.pdf" in {path.name for path in panel.files.paths}
     assert "for lack of folds: BR" in panel.remark.value
 
 

@@ -4,8 +4,8 @@ from scipy import stats
 import workbench as wb
 from workbench.experiments.study_file.describing import describe
 from workbench.widgets import LearnersPanel, Study
+from workbench.widgets.state.forms.tuning import is_editable, parse_values, tunable, values_text
 from workbench.widgets.state.learners import BASE_LEARNERS
-from workbench.widgets.state.tuning import is_editable, parse_values, tunable, values_text
 
 
 def tune(panel, **grid):

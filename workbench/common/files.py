@@ -108,6 +108,11 @@ def numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
+def free_place(wanted: Path, content: bytes | None = None) -> Path:
+    """Return the first of the `numbered` paths that is free, or that holds just this content."""
+    return next(p for p in numbered(wanted) if not p.exists() or (content and p.read_bytes() == content))
+
+
 def write_finished(wanted: Path, write: Callable[[Path], None], force: bool, inputs: list[Path]) -> Path:
     """Write the outcome of long work, and return where. If the place is taken by now, use the next number."""
     for place in numbered(wanted if wanted.name else wanted.resolve()):

@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as w
 
 from workbench.common.files import StrPath
+from workbench.common.html import tag
 from workbench.common.listing import counted
 from workbench.experiments.results import Results
 from workbench.widgets import parts
@@ -77,9 +78,7 @@ class Workbench(w.VBox):
         self._footer = parts.styled(w.HBox([self._next]), "footer")
         self.children = [stylesheet(), self._header, self.tabs, self._footer]
         self.add_class("wb")
-        self._next.on_click(
-            lambda _: self.go_to(self.tabs.titles[min(self.tabs.selected_index + 1, len(PANELS) - 1)])
-        )
+        self._next.on_click(lambda _: self.go_to(self._following() or self.tabs.titles[-1]))
         self.tabs.observe(self._switch, "selected_index")
         self.study.observe(self._summarise, ["datasets", "learners", "results"])
         self.study.job.observe(self._summarise, "busy")
@@ -98,13 +97,14 @@ class Workbench(w.VBox):
             raise ValueError(f"There is no panel {title!r}. Choose from {', '.join(self.panels)}.")
         self.tabs.selected_index = list(self.panels).index(title)
 
+    def _following(self) -> str | None:
+        return next(iter(self.tabs.titles[self.tabs.selected_index + 1 :]), None)
+
     def _switch(self, _: object = None) -> None:
-        shown = self.tabs.selected_index
-        following = self.tabs.titles[shown + 1 : shown + 2]
-        self._next.description = "".join(f"Next: {title} ›" for title in following)
-        parts.show(following, self._footer)
+        self._next.description = f"Next: {self._following()} ›"
+        parts.show(self._following(), self._footer)
         for position, panel in enumerate(self.panels.values()):
-            panel.set_hidden(position != shown)
+            panel.set_hidden(position != self.tabs.selected_index)
 
     def _summarise(self, _: object = None) -> None:
         study = self.study
@@ -113,6 +113,5 @@ class Workbench(w.VBox):
             facts.append("running…")
         elif (results := study.computed) is not None:
             facts.append(f"{len(results.folds()):,} of {results.progress[1]:,} folds done")
-        self._header.value = (
-            f'<div class="wb-header"><b>Multi-label workbench</b>{parts.text(" · ".join(facts))}</div>'
-        )
+        title, about = tag("b", "Multi-label workbench"), parts.text(" · ".join(facts))
+        self._header.value = tag("div", title, about, class_="wb-header")

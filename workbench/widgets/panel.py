@@ -10,13 +10,10 @@ from typing import Any
 import ipywidgets as w
 from traitlets import HasTraits
 
-from workbench.common.listing import first_lines, listing
 from workbench.experiments.results import Results
 from workbench.widgets import parts
 from workbench.widgets.state.job import Job, sentence
 from workbench.widgets.state.study import Study
-from workbench.widgets.state.views import measure_choices
-from workbench.widgets.state.wording import in_panel_words
 
 # A run's thread and the kernel's both redraw, and matplotlib is not made for that.
 _DRAWING = threading.RLock()
@@ -48,11 +45,9 @@ class Panel(w.VBox):
         self._hidden, self._stale, self._complaint = hidden, True, ""
         self._drawing_thread: int | None = None
         self._last_click: tuple[object, float] = None, 0.0
-        top = [
-            stylesheet(),
-            w.HTML(parts.text(self.purpose)),
-            *([] if self.places_message else [self.message]),
-        ]
+        top = [stylesheet(), w.HTML(parts.text(self.purpose))]
+        if not self.places_message:
+            top.append(self.message)
         self.children = [*top, *self._build()]
         parts.styled(self.add_class("wb"), "panel")
         self.update()
@@ -132,6 +127,13 @@ class Panel(w.VBox):
         self.on_change(control, lambda value: setattr(state, name, None if value == "" else value))
         self._watch(state, name)
 
+    def new_slider(self, box: w.Box, action: Callable[[Any], object], **options: Any) -> w.SelectionSlider:
+        """Replace the slider in the box. The browser would keep an old one's range beside a new index."""
+        slider = w.SelectionSlider(**options)
+        self.on_change(slider, action)
+        parts.replace_children(box, [slider])
+        return slider
+
     def button(self, label: str, action: Callable[[], object], *classes: str, **options: Any) -> w.Button:
         """The second half of a double click is ignored, even if a like button has taken this one's place."""
 
@@ -146,56 +148,3 @@ class Panel(w.VBox):
         # Only the browser's clicks come as messages, and this runs after their action.
         button.on_msg(lambda *_: setattr(self, "_last_click", (label, time.monotonic())))
         return button
-
-
-class ResultsView(Panel):
-    """A panel that needs results. A subclass implements `_build_view` and `_show`."""
-
-    follows_outside = True
-
-    def _build(self) -> list[w.Widget]:
-        self.status = w.HTML()
-        self._content = parts.column(*self._build_view())
-        self._watch(self.study, "results", "datasets")
-        self._watch(self.study.job, "busy")
-        return [self.status, self._content]
-
-    def _refresh(self) -> None:
-        results = self.study.results
-        ready = results is not None and bool(results.folds())
-        parts.show(ready, self._content)
-        self.status.value = self._status(results)
-        if results is not None and ready:
-            self._show(results)
-
-    def _status(self, results: Results | None) -> str:
-        if self.study.job.busy:
-            return parts.note("The run is going on. Each learner appears as it finishes a dataset.")
-        if results is None:
-            return parts.note("There are no results yet. Press Run in the Run panel.")
-        if changed := self.study.changed_datasets():
-            return parts.error(f"These results are from before {listing(changed)} changed. Press Run.")
-        if problems := results.problems():
-            advice = "Press Run to compute what is missing, or change a learner that fails."
-            if (own := self.study.computed) is not None and not own.problems():
-                advice = "Add what is missing to the outside results in the Run panel, or remove them."
-            return parts.error(in_panel_words("\n".join([*first_lines(problems, 3), advice])))
-        return ""
-
-    def _measure_control(self) -> w.Dropdown:
-        self.measure = parts.field(w.Dropdown, "Measure")
-        self._bind(self.measure, self.study, "measure")
-        return self.measure
-
-    def _chosen_measure(self, results: Results) -> str:
-        choices = measure_choices(results)
-        if not choices:
-            raise ValueError("These results hold no measure of known direction. Use results.table(name).")
-        self.study.measure = parts.offer(self.measure, choices, self.study.measure)
-        return self.study.measure
-
-    def _build_view(self) -> list[w.Widget]:
-        raise NotImplementedError
-
-    def _show(self, results: Results) -> None:
-        raise NotImplementedError

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import ipywidgets as w
+import pandas as pd
 from matplotlib.axes import Axes
 
 from workbench.common.html import PLAIN, Html, tag
@@ -22,6 +23,13 @@ def styled(widget: Control, *classes: str) -> Control:
     return widget
 
 
+def mark(widget: w.DOMWidget, name: str, holds: object) -> None:
+    if holds:
+        widget.add_class(f"wb-{name}")
+    else:
+        widget.remove_class(f"wb-{name}")
+
+
 def row(*children: w.Widget) -> w.HBox:
     return styled(w.HBox(children), "row")
 
@@ -36,6 +44,14 @@ def card(*children: w.Widget) -> w.VBox:
 
 def split(*sides: w.Widget) -> w.HBox:
     return styled(w.HBox(sides), "split")
+
+
+def form(controls: Iterable[w.Widget]) -> w.Box:
+    return styled(w.Box(list(controls)), "form")
+
+
+def item(name: str, about: str, *buttons: w.Button) -> w.HBox:
+    return styled(w.HBox([w.HTML(text(name, "name") + text(about, "help")), *buttons]), "item")
 
 
 def folded(title: str, content: w.Widget) -> w.Accordion:
@@ -61,6 +77,14 @@ def error(content: str) -> str:
 
 def heading(content: str) -> w.HTML:
     return w.HTML(text(content, "heading"))
+
+
+def hint(content: str) -> w.HTML:
+    return w.HTML(text(content, "help"))
+
+
+def formatted(value: Any, pattern: str = "{}") -> str:
+    return "–" if pd.isna(value) else pattern.format(value)
 
 
 def bar(finished: int, failed: int, planned: int) -> Html:
@@ -89,7 +113,7 @@ def picture(
     figure.savefig(buffer, format="png", dpi=_RENDER_DPI, facecolor="white", pil_kwargs={"compress_level": 2})
     source = f"data:image/png;base64,{base64.b64encode(buffer.getvalue()).decode()}"
     pixels = round(width * _SCREEN_DPI)
-    legible = f"min-width:{0.8 * pixels:.0f}px" * scrolls
+    legible = f"min-width:{0.8 * pixels:.0f}px" if scrolls else ""
     return tag("img", class_="wb-figure", width=pixels, style=legible, alt=description, src=source)
 
 
@@ -104,7 +128,8 @@ def offer(control: w.Widget, options: Mapping[str, Any] | Iterable[str], wanted:
     with control.hold_sync():
         if pairs != tuple(control.options):
             control.options = pairs
-        control.index = values.index(chosen) if chosen in values else 0 if values else None
+        first = 0 if values else None
+        control.index = values.index(chosen) if chosen in values else first
     return control.value
 
 
@@ -126,11 +151,7 @@ def replace_children(box: w.Box, children: Iterable[w.Widget]) -> None:
 
 
 def _close(widget: w.Widget) -> None:
-    for part in (
-        *getattr(widget, "children", ()),
-        getattr(widget, "layout", None),
-        getattr(widget, "style", None),
-    ):
-        if part is not None:
-            _close(part)
+    own = getattr(widget, "layout", None), getattr(widget, "style", None)
+    for part in filter(None, [*getattr(widget, "children", ()), *own]):
+        _close(part)
     widget.close()

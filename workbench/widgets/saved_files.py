@@ -17,7 +17,7 @@ UNASKED_BYTES, MOST_BYTES = 5 * 2**20, 100 * 2**20
 
 class SavedFiles(w.VBox):
     def __init__(self, panel: Panel) -> None:
-        self._paths: list[Path] = []
+        self.paths: list[Path] = []
         self.links = w.HTML()
         self.more = panel.button("", lambda: self._link(MOST_BYTES))
         self._more = parts.row(self.more)
@@ -26,18 +26,17 @@ class SavedFiles(w.VBox):
         self.show([])
 
     def show(self, paths: list[Path]) -> None:
-        self._paths = paths
+        self.paths = paths
         parts.show(paths, self)
         self._link(UNASKED_BYTES)
 
     def _link(self, budget: int) -> None:
-        sizes = {path: path.stat().st_size for path in self._paths}
+        sizes = {path: path.stat().st_size for path in self.paths}
         linked, linkable = _within(sizes, budget), _within(sizes, MOST_BYTES)
-        self.links.value = links(self._paths, linked) if self._paths else ""
+        self.links.value = links(self.paths, linked) if self.paths else ""
         if too_large := [path.name for path in sizes if path not in linkable]:
-            self.links.value += parts.text(
-                f"Too large for a link: {listing(too_large)}. Use Jupyter's file browser."
-            )
+            words = f"Too large for a link: {listing(too_large)}. Use Jupyter's file browser."
+            self.links.value += parts.text(words)
         waiting = [path for path in linkable if path not in linked]
         megabytes = sum(sizes[path] for path in waiting) / 1e6
         self.more.description = f"Make a link to {listing((p.name for p in waiting), 2)} ({megabytes:.0f} MB)"
@@ -59,8 +58,5 @@ def _address(path: Path) -> str:
 def _within(sizes: dict[Path, int], budget: int) -> list[Path]:
     """Return as many files as the budget holds, the smallest first."""
     paths = sorted(sizes, key=sizes.__getitem__)
-    return [
-        path
-        for path, total in zip(paths, accumulate(map(sizes.__getitem__, paths)), strict=True)
-        if total <= budget
-    ]
+    totals = accumulate(sizes[path] for path in paths)
+    return [path for path, total in zip(paths, totals, strict=True) if total <= budget]

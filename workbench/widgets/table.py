@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
 import numpy as np
@@ -29,22 +28,41 @@ def column_pixels(
     return [first, *(room(max(map(len, own)), least, 150) for own in words)]
 
 
+class Pager(w.HBox):
+    """Knows which of many rows are on show, and calls `turned` when the user asks for others."""
+
+    def __init__(self, size: int, turned: Callable[[], object], *beside: w.Widget) -> None:
+        self.size, self.page, self._turned, self._position = size, 0, turned, w.HTML()
+        self.earlier = parts.styled(w.Button(description="‹ Back"), "quiet")
+        self.later = parts.styled(w.Button(description="More ›"), "quiet")
+        self.earlier.on_click(lambda _: self.turn_to(self.page - 1))
+        self.later.on_click(lambda _: self.turn_to(self.page + 1))
+        super().__init__([*beside, self._position, self.earlier, self.later])
+        parts.styled(self, "pager")
+
+    def turn_to(self, page: int) -> None:
+        self.page = page
+        self._turned()
+
+    def show(self, total: int) -> slice:
+        """Return the rows of the page, out of so many."""
+        self.page = max(0, min(self.page, (total - 1) // self.size))
+        start, end = self.page * self.size, min((self.page + 1) * self.size, total)
+        self._position.value = parts.text(f"{start + 1:,} to {end:,} of {total:,}" if total else "None")
+        self.earlier.disabled, self.later.disabled = start == 0, end == total
+        return slice(start, end)
+
+
 class SortableTable(w.VBox):
     """Shows a DataFrame, whose index becomes the first column."""
 
     def __init__(self, page_size: int = 15) -> None:
-        self._page_size, self._page = page_size, 0
         self._order: tuple[int, bool] | None = None  # the column, and whether it ascends
         self._frame, self._titles = pd.DataFrame(), [""]
-        self.headings, self.body, self._position = parts.styled(w.HBox(), "table-head"), w.HTML(), w.HTML()
-        self.earlier, self.later = (
-            parts.styled(w.Button(description=d), "quiet") for d in ("‹ Back", "More ›")
-        )
-        self.earlier.on_click(partial(self._turn, -1))
-        self.later.on_click(partial(self._turn, 1))
-        self._pager = parts.styled(w.HBox([self._position, self.earlier, self.later]), "pager")
+        self.headings, self.body = parts.styled(w.HBox(), "table-head"), w.HTML()
+        self.pager = Pager(page_size, self._draw)
         self._sheet = parts.styled(w.VBox([self.headings, self.body]), "table")
-        super().__init__([parts.styled(w.VBox([self._sheet]), "scroll"), self._pager])
+        super().__init__([parts.styled(w.VBox([self._sheet]), "scroll"), self.pager])
 
     def show(
         self,
@@ -61,16 +79,15 @@ class SortableTable(w.VBox):
             self._order, self._titles = None, titles
             parts.replace_children(self.headings, map(self._heading, range(len(titles))))
         if not frame.index.equals(self._frame.index):
-            self._page = 0
+            self.pager.page = 0
         self._frame, self._formats = frame, list(formats) or ["{}"] * frame.shape[1]
         self._ranks = np.full(frame.shape, np.nan) if ranks is None else ranks.to_numpy(float)
         self._best = np.zeros(frame.shape, bool) if best is None else best
         least = _COLUMN_PIXELS if ranks is not None else 64
         shares = np.array(widths or column_pixels([titles[0], *frame.index], frame.columns, least), float)
         self._widths = [f"{share:.3f}%" for share in 100 * shares / shares.sum()]
-        self._sheet.layout.min_width = (
-            f"{_COLUMN_PIXELS * (len(titles) + 1) if widths else shares.sum():.0f}px"
-        )
+        pixels = _COLUMN_PIXELS * (len(titles) + 1) if widths else shares.sum()
+        self._sheet.layout.min_width = f"{pixels:.0f}px"
         self._draw()
 
     def _heading(self, column: int) -> w.Button:
@@ -79,12 +96,8 @@ class SortableTable(w.VBox):
         return button
 
     def _sort(self, column: int, _: object) -> None:
-        self._order, self._page = (column, self._order != (column, True)), 0
-        self._draw()
-
-    def _turn(self, step: int, _: object) -> None:
-        self._page = int(np.clip(self._page + step, 0, max(len(self._frame) - 1, 0) // self._page_size))
-        self._draw()
+        self._order = column, self._order != (column, True)
+        self.pager.turn_to(0)
 
     def _sorted_rows(self) -> np.ndarray:
         if self._order is None:
@@ -98,25 +111,22 @@ class SortableTable(w.VBox):
         for column, button in enumerate(self.headings.children):
             arrow = {(column, True): " ▲", (column, False): " ▼", None: ""}.get(self._order, "")
             button.description, button.layout.width = self._titles[column] + arrow, self._widths[column]
-            (button.add_class if numeric[column] else button.remove_class)("wb-number")
-        start, total = self._page * self._page_size, len(self._frame)
-        rows = self._sorted_rows()[start : start + self._page_size]
-        numbers = np.flatnonzero(numeric).tolist()
-        table = html.table([], map(self._row, rows), numbers, widths=self._widths, style="")
-        self.body.value = html.display(table)
-        self._position.value = parts.text(f"{start + 1:,} to {start + len(rows):,} of {total:,}")
-        self.earlier.disabled, self.later.disabled = start == 0, start + len(rows) >= total
-        parts.show(total > self._page_size, self._pager)
+            parts.mark(button, "number", numeric[column])
+        rows = self._sorted_rows()[self.pager.show(len(self._frame))]
+        parts.show(len(self._frame) > self.pager.size, self.pager)
+        self._draw_rows(rows, np.flatnonzero(numeric).tolist())
+
+    def _draw_rows(self, rows: np.ndarray, numbers: list[int]) -> None:
+        self.body.value = self._html(rows, numbers)
+
+    def _html(self, rows: Iterable[int], numbers: list[int]) -> str:
+        return html.display(html.table([], map(self._row, rows), numbers, widths=self._widths, style=""))
 
     def _row(self, row: int) -> list[object]:
-        cells: list[object] = [_text(str, self._frame.index[row])]
+        cells: list[object] = [parts.formatted(self._frame.index[row])]
         for column, pattern in enumerate(self._formats):
-            cell, rank = _text(pattern.format, self._frame.iat[row, column]), self._ranks[row, column]
+            cell, rank = parts.formatted(self._frame.iat[row, column], pattern), self._ranks[row, column]
             if self._best[row, column]:
                 cell = html.tag("span", cell, class_="wb-best")
             cells.append(cell if np.isnan(rank) else html.join(cell, " ", html.tag("small", f"({rank:g})")))
         return cells
-
-
-def _text(write: Callable[[Any], str], value: Any) -> str:
-    return "–" if pd.isna(value) else write(value)

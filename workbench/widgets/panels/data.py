@@ -4,14 +4,14 @@ from functools import lru_cache, partial
 from typing import Any
 
 import ipywidgets as w
-import pandas as pd
 
 from workbench import plots
+from workbench.common.html import join, tag
 from workbench.data import Dataset
 from workbench.data.summary import column_lines
 from workbench.widgets import parts
-from workbench.widgets.panels.data_forms import AddingPanel, CatalogueForm, GeneratorForm
-from workbench.widgets.panels.file_form import FileForm
+from workbench.widgets.forms.datasets import AddingPanel, CatalogueForm, GeneratorForm
+from workbench.widgets.forms.file import FileForm
 from workbench.widgets.state.sources import Source
 from workbench.widgets.state.wording import in_panel_words
 
@@ -40,11 +40,9 @@ class DataPanel(AddingPanel):
         self._listed: object = None
         self._redraw_on(self.origin, self.dataset, self.view)
         self._watch(self.study, "datasets")
-        adding = parts.styled(
-            parts.card(self.origin, *self._forms.values(), self._waiting, self.message), "main"
-        )
+        adding = parts.card(self.origin, *self._forms.values(), self._waiting, self.message)
         self._listing = parts.styled(parts.column(parts.heading("In this study"), self.chosen), "side")
-        return [parts.split(adding, self._listing), self.file.editor, self._details]
+        return [parts.split(parts.styled(adding, "main"), self._listing), self.file.editor, self._details]
 
     def _refresh(self) -> None:
         datasets = self.study.datasets
@@ -62,11 +60,10 @@ class DataPanel(AddingPanel):
         parts.show(is_editing, self.file.editor)
         parts.show(not is_editing, self._listing)
         parts.show(datasets and not is_editing, self._details)
-        if datasets and not (self.job.busy or is_editing):
+        if datasets and not is_editing:
             source = datasets[name]
-            self.facts.value = _facts(source.data) + parts.text(
-                source.test and "These are its training rows.", "help"
-            )
+            side = "These are its training rows." if source.test else ""
+            self.facts.value = _facts(source.data) + parts.text(side, "help")
             self.figure.value = _figure(source.data, self.view.value)
 
     def _abandon(self) -> None:
@@ -76,13 +73,14 @@ class DataPanel(AddingPanel):
     def _item(self, name: str, source: Source) -> w.HBox:
         data, test, groups = source.data, source.test, source.groups
         facts = [parts.sizes(data.n_examples, data.n_features, data.n_labels)]
-        facts += [f"tested on {test.n_examples:,} others"] if test else []
-        facts += [f"grouped by {groups}" if isinstance(groups, str) else "grouped"] if groups else []
-        about = w.HTML(parts.text(name, "name") + parts.text("; ".join(facts), "help"))
+        if test:
+            facts.append(f"tested on {test.n_examples:,} others")
+        if groups:
+            facts.append(f"grouped by {groups}" if isinstance(groups, str) else "grouped")
         is_file = source.path and source.path.is_file()
         edit = [self.button("Edit", partial(self._edit, name), "quiet")] if is_file else []
         remove = self.button("Remove", partial(self.study.remove_dataset, name), "quiet")
-        return parts.styled(w.HBox([about, *edit, remove]), "item")
+        return parts.item(name, "; ".join(facts), *edit, remove)
 
     def _edit(self, name: str) -> None:
         self.origin.value = _FILE
@@ -95,21 +93,17 @@ def _facts(data: Dataset) -> str:
         "examples": f"{figures.examples:,}",
         f"features, {figures.nominal_attributes:,} nominal": f"{data.n_features:,}",
         "labels": f"{figures.labels:,}",
-        "labels per example": _number(figures.cardinality, "{:.2f}"),
+        "labels per example": parts.formatted(figures.cardinality, "{:.2f}"),
         "distinct labelsets": f"{figures.distinct_labelsets:,}",
-        "mean imbalance": _number(figures.mean_imbalance_ratio, "{:.1f}"),
-        "of feature values are 0": _number(figures.feature_sparsity, "{:.0f}%"),
+        "mean imbalance": parts.formatted(figures.mean_imbalance_ratio, "{:.1f}"),
+        "of feature values are 0": parts.formatted(figures.feature_sparsity, "{:.0f}%"),
         "missing values": f"{figures.missing_feature_values + figures.missing_label_values:,}",
     }
-    tiles = (f"<div><b>{value}</b>{parts.text(name, 'help')}</div>" for name, value in facts.items())
+    tiles = (tag("div", tag("b", value), parts.text(name, "help")) for name, value in facts.items())
     columns = data.columns.assign(reason=lambda own: own["reason"].map(in_panel_words))
     decided = column_lines(columns).items() if data.decisions else ()
     lines = (parts.text(f"{title}: {line}", "help") for title, line in decided)
-    return f'<div class="wb-facts wb-quarters">{"".join(tiles)}</div>{"".join(lines)}'
-
-
-def _number(value: float, pattern: str) -> str:
-    return "–" if pd.isna(value) else pattern.format(value)
+    return join(tag("div", *tiles, class_="wb-facts wb-quarters"), *lines)
 
 
 @lru_cache(maxsize=3)

@@ -6,7 +6,7 @@ import pandas as pd
 from workbench.evaluation.dependence import dependence_curves, dependence_ranking, learners_with_curves
 from workbench.experiments.results import Results
 from workbench.widgets import parts
-from workbench.widgets.panel import ResultsView
+from workbench.widgets.results_view import ResultsView
 from workbench.widgets.table import SortableTable
 
 _FAMILIES = {"Polynomial (α)": "polynomial", "Binomial (k)": "binomial"}
@@ -23,7 +23,7 @@ class DependencePanel(ResultsView):
 
     def _build_view(self) -> list[w.Widget]:
         self.view = w.ToggleButtons(options=["Curves", "Ratio of two"])
-        self.family = parts.field(w.Dropdown, "Loss", options=_FAMILIES, layout={"width": "140px"})
+        self.family = parts.field(w.Dropdown, "Loss", "medium", options=_FAMILIES)
         self.dataset, self.first, self.second = (
             parts.field(w.Dropdown, label) for label in ("Dataset", "Compare", "With")
         )
@@ -31,12 +31,8 @@ class DependencePanel(ResultsView):
         self._slider = w.VBox([self.at])
         self.figure, self.table = w.HTML(), SortableTable()
         self._redraw_on(self.view, self.family, self.dataset, self.first, self.second)
-        return [
-            parts.row(self.family, self.dataset, self.first, self.second, self.view),
-            self._slider,
-            self.figure,
-            self.table,
-        ]
+        controls = parts.row(self.family, self.dataset, self.first, self.second, self.view)
+        return [controls, self._slider, self.figure, self.table]
 
     def _show(self, results: Results) -> None:
         curves, figure = self.view.value == "Curves", ""
@@ -46,6 +42,7 @@ class DependencePanel(ResultsView):
             figure = self._curves(results) if curves else self._ratios(results)
         finally:
             self.figure.value = figure
+            parts.show(figure, self._slider)
             parts.show(figure and curves, self.table)
 
     def _curves(self, results: Results) -> str:
@@ -82,14 +79,13 @@ class DependencePanel(ResultsView):
         values = [float(f"{value:.3g}") if polynomial else int(value) for value in grid]
         options = tuple({f"{value:g}": value for value in values}.items())
         if options != self.at.options:
-            # A new slider, since the browser keeps the old range if options and index change together.
             share = self.at.index / max(len(self.at.options) - 1, 1)
-            self.at = w.SelectionSlider(
+            self.at = self.new_slider(
+                self._slider,
+                self.update,
                 options=options,
                 index=round(share * (len(options) - 1)),
                 description="α" if polynomial else "k",
                 style={"description_width": "16px"},
             )
-            self._redraw_on(self.at)
-            parts.replace_children(self._slider, [self.at])
         return self.at.value

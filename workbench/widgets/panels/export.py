@@ -1,7 +1,6 @@
 """The Export panel."""
 
 from functools import partial
-from pathlib import Path
 
 import ipywidgets as w
 
@@ -10,7 +9,6 @@ from workbench.widgets import parts
 from workbench.widgets.panel import Panel
 from workbench.widgets.saved_files import SavedFiles
 from workbench.widgets.state.export import KINDS, export, omissions
-from workbench.widgets.state.job import Job
 
 _CONTENTS = {
     "report": "One HTML page with the tables, tests and figures.",
@@ -30,8 +28,7 @@ class ExportPanel(Panel):
     follows_outside = True  # the script also follows what the other panels show
 
     def _build(self) -> list[w.Widget]:
-        self.job = self._watch_job(Job())
-        self.written: list[Path] = []
+        self.job = self.new_job()
         self._omissions = ""
         self.control = parts.field(w.Dropdown, "Mark differences from")
         self.control.tooltip = "In CSV and LaTeX, mark the learners that differ significantly from this one"
@@ -42,17 +39,9 @@ class ExportPanel(Panel):
         self.files, self.remark, self.code, self._shows_code = SavedFiles(self), w.HTML(), w.HTML(), False
         self._watch(self.study, "results", "datasets", "learners", "measure", "alpha")
         self._watch(self.study.job, "busy")
-        tiles = [
-            parts.card(button, w.HTML(parts.text(_CONTENTS[kind], "help")))
-            for kind, button in self.buttons.items()
-        ]
-        return [
-            parts.row(self.folder, self.control, self.show_code),
-            self.code,
-            parts.styled(w.Box(tiles), "form", "tiles"),
-            self.files,
-            self.remark,
-        ]
+        tiles = (parts.card(button, parts.hint(_CONTENTS[kind])) for kind, button in self.buttons.items())
+        controls = parts.row(self.folder, self.control, self.show_code)
+        return [controls, self.code, parts.styled(parts.form(tiles), "tiles"), self.files, self.remark]
 
     def _refresh(self) -> None:
         for button in self.buttons.values():
@@ -69,13 +58,12 @@ class ExportPanel(Panel):
         self.update()
 
     def _save(self, kind: str) -> None:
-        folder = self.folder.value.strip()
+        folder = self.folder.value
 
         def save() -> None:
-            self.written, self._omissions = [], ""
+            self._omissions = ""
             self.files.show([])
-            self.written = export(self.study, kind, folder)
-            self.files.show(self.written)
+            self.files.show(export(self.study, kind, folder))
             self._omissions = omissions(self.study, kind)
 
         self.job.start(save)

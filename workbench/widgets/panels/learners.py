@@ -8,13 +8,13 @@ import ipywidgets as w
 
 from workbench.experiments.study_file.describing import describe
 from workbench.widgets import parts
-from workbench.widgets.forms import ParameterForm
+from workbench.widgets.forms.parameters import ParameterForm
+from workbench.widgets.forms.tuning import TuningForm
 from workbench.widgets.panel import Panel
-from workbench.widgets.state.fields import checked
+from workbench.widgets.state.forms.fields import checked
+from workbench.widgets.state.forms.tuning import is_editable
 from workbench.widgets.state.learners import Unimported, has_meka, is_automatic, layers_of, name_of, presets
 from workbench.widgets.state.script import code_of
-from workbench.widgets.state.tuning import is_editable
-from workbench.widgets.tuning_form import TuningForm
 
 
 class LearnersPanel(Panel):
@@ -38,18 +38,12 @@ class LearnersPanel(Panel):
         self._watch(self.study, "learners")
         self.study.observe(self._drop_orphaned_edit, "learners")
         self.study.before_run.append(self._require_saved)
-        hints = ['For an estimator of your own: wb.Workbench(learners={"mine": estimator}).']
-        hints += [] if has_meka() else ["For MEKA's learners, install Java and run `workbench jars`."]
-        editor = parts.card(
-            parts.row(self.preset, self.name),
-            self._about,
-            self._holder,
-            self.message,
-            parts.row(self.add, self.discard),
-        )
-        listing = parts.column(
-            parts.heading("In this study"), self.chosen, w.HTML(parts.text(" ".join(hints), "help"))
-        )
+        hint = 'For an estimator of your own: wb.Workbench(learners={"mine": estimator}).'
+        if not has_meka():
+            hint += " For MEKA's learners, install Java and run `workbench jars`."
+        naming, actions = parts.row(self.preset, self.name), parts.row(self.add, self.discard)
+        editor = parts.card(naming, self._about, self._holder, self.message, actions)
+        listing = parts.column(parts.heading("In this study"), self.chosen, parts.hint(hint))
         return [parts.split(parts.styled(editor, "main"), parts.styled(listing, "side"))]
 
     def _refresh(self) -> None:
@@ -61,16 +55,11 @@ class LearnersPanel(Panel):
             parts.replace_children(self.chosen, items or [w.HTML(parts.text("No learner yet. Add one."))])
 
     def _item(self, name: str, learner: Any) -> w.HBox:
-        call = (
-            (str(learner) if isinstance(learner, Unimported) else code_of(learner, set()))
-            .replace("wb.baselines.", "")
-            .replace("wb.", "")
-            .replace("(random_state=None)", "()")
-        )
+        call = str(learner) if isinstance(learner, Unimported) else code_of(learner, set())
+        call = call.replace("wb.baselines.", "").replace("wb.", "").replace("(random_state=None)", "()")
         edit = [self.button("Edit", partial(self._edit, name), "quiet")] if is_editable(learner) else []
         remove = self.button("Remove", partial(self.study.remove_learner, name), "quiet")
-        about = w.HTML(parts.text(name, "name") + parts.text(call, "help"))
-        return parts.styled(w.HBox([about, *edit, remove]), "item")
+        return parts.item(name, call, *edit, remove)
 
     def _start_from_preset(self) -> None:
         preset = self._presets[self.preset.value]

@@ -1,21 +1,23 @@
 """The Predict panel."""
 
+from collections.abc import Callable
 from functools import partial
 
 import ipywidgets as w
 
 from workbench.common.listing import counted, listing
 from workbench.widgets import parts
+from workbench.widgets.forms.path_input import PathInput
 from workbench.widgets.panel import Panel
-from workbench.widgets.panels.file_form import MARKS
-from workbench.widgets.panels.rule_views import score_tiles
-from workbench.widgets.path_input import PathInput
+from workbench.widgets.panels.score_tiles import score_tiles
 from workbench.widgets.saved_files import SavedFiles
-from workbench.widgets.state.predicting import EDITED, FILE, Answer, Predicting
-from workbench.widgets.state.wording import CONTROLS
+from workbench.widgets.state.models.answer import Answer
+from workbench.widgets.state.models.predicting import EDITED, FILE, Predicting
+from workbench.widgets.state.wording import CONTROLS, MARKS
 from workbench.widgets.table import SortableTable
 
 _SHOWN_ROWS, _SHOWN_LABELS = 500, 6
+_PREDICTION_FILES = {"Save CSV": ".csv", "Save ARFF": ".arff"}
 _MODEL_FILES = {"Save model": ".json", "Export Python": ".py", "Export SQL": ".sql"}
 
 
@@ -38,37 +40,24 @@ class PredictPanel(Panel):
         self.files, self.remark = SavedFiles(self), w.HTML()
         self.table = SortableTable(8)
         self.folder = parts.field(w.Text, "Folder for the files", "grow", value="results")
-        self.buttons = {
-            label: self.button(label, partial(self._save_predictions, suffix))
-            for label, suffix in {"Save CSV": ".csv", "Save ARFF": ".arff"}.items()
-        }
+        self.buttons = self._buttons(_PREDICTION_FILES, self._save_predictions)
         self._saving = parts.row(*self.buttons.values())
         self._bind(self.origin, state, "chosen")
         self._bind(self.dataset, state, "dataset")
         self._bind(self.model_file.text, state, "model_path")
         self._bind(self.rows_file.text, state, "rows_path")
-        self.rows_file.text.on_msg(lambda *_: self.predict.click())  # its only message is that of Enter
+        self.rows_file.on_enter(self.predict)
         self._watch(state, "options")
         self._watch(state.browser, "revision", "learner", "dataset", "holds_out")
         self._watch(self.study, "datasets", "learners", "random_state")
         self._watch_job(state.job)
         self._listed: object = None
-        return [
-            parts.card(
-                parts.row(self.origin, self.dataset),
-                self.model_file,
-                self.rows_file,
-                parts.folded("Options for tables", self._reading_options()),
-                parts.row(self.predict, self.cancel),
-            ),
-            self.status,
-            self.summary,
-            self.table,
-            parts.row(self.folder, self._saving),
-            parts.folded("Save or export the model", self._model_options()),
-            self.files,
-            self.remark,
-        ]
+        reading = parts.folded("Options for tables", self._reading_options())
+        choices, actions = parts.row(self.origin, self.dataset), parts.row(self.predict, self.cancel)
+        asking = parts.card(choices, self.model_file, self.rows_file, reading, actions)
+        saving = parts.row(self.folder, self._saving)
+        exporting = parts.folded("Save or export the model", self._model_options())
+        return [asking, self.status, self.summary, self.table, saving, exporting, self.files, self.remark]
 
     def _reading_options(self) -> w.Widget:
         self.options = {
@@ -77,7 +66,7 @@ class PredictPanel(Panel):
         } | {"sheet": parts.field(w.Text, CONTROLS["sheet"], "wide")}
         for control in self.options.values():
             self.on_change(control, self._take_options)
-        return parts.styled(w.Box(list(self.options.values())), "form")
+        return parts.form(self.options.values())
 
     def _take_options(self, _: object) -> None:
         self.state.options = {name: own.value for name, own in self.options.items() if own.value != ""}
@@ -86,9 +75,13 @@ class PredictPanel(Panel):
         self.sql_table = parts.field(w.Text, "Table that the SQL reads", value="new_rows")
         self.keeps_ids = w.Checkbox(True, description="Pass identifiers on", indent=False)
         self.sql_scores = w.Checkbox(False, description="Scores of boosted rules, not 0 and 1", indent=False)
-        buttons = [self.button(label, partial(self._save_model, end)) for label, end in _MODEL_FILES.items()]
-        self.buttons |= dict(zip(_MODEL_FILES, buttons, strict=True))
-        return parts.column(parts.row(*buttons), parts.row(self.sql_table, self.keeps_ids, self.sql_scores))
+        buttons = self._buttons(_MODEL_FILES, self._save_model)
+        self.buttons |= buttons
+        sql = parts.row(self.sql_table, self.keeps_ids, self.sql_scores)
+        return parts.column(parts.row(*buttons.values()), sql)
+
+    def _buttons(self, suffixes: dict[str, str], save: Callable[[str], None]) -> dict[str, w.Button]:
+        return {label: self.button(label, partial(save, suffix)) for label, suffix in suffixes.items()}
 
     def _save_predictions(self, suffix: str) -> None:
         self.state.save_predictions(self.folder.value, suffix)
@@ -110,7 +103,8 @@ class PredictPanel(Panel):
             button.disabled = busy
         answer = state.answer
         parts.show(answer, self.summary, self.table, self._saving)
-        self.status.value = parts.note("Working…" if busy else "" if answer else state.invitation())
+        idle = "" if answer else state.invitation()
+        self.status.value = parts.note("Working…" if busy else idle)
         if (saved := state.saved) is not self._listed:
             self._listed = saved
             self.files.show([saved.path] if saved else [])
@@ -124,15 +118,13 @@ class PredictPanel(Panel):
         counts = sorted(answer.label_counts.items(), key=lambda item: -item[1])
         found = listing((f"{name} ({count:,})" for name, count in counts), 8)
         shown = answer.preview(_SHOWN_ROWS, _SHOWN_LABELS)
-        cut = f"The first {_SHOWN_ROWS} rows are listed. " * (n_rows > _SHOWN_ROWS)
-        self.summary.value = "".join(
-            [
-                parts.text(f"{counted(n_rows, 'row')} of {answer.file.name}", "heading"),
-                parts.text(f"Model: {answer.fitted.title}. Rows per predicted label: {found}."),
-                score_tiles(answer.scores),
-                _caution(answer),
-                parts.text(f"{cut}A saved file has every identifier, label and score.", "help"),
-            ]
+        cut = f"The first {_SHOWN_ROWS} rows are listed. " if n_rows > _SHOWN_ROWS else ""
+        self.summary.value = (
+            parts.text(f"{counted(n_rows, 'row')} of {answer.file.name}", "heading")
+            + parts.text(f"Model: {answer.fitted.title}. Rows per predicted label: {found}.")
+            + score_tiles(answer.scores)
+            + _caution(answer)
+            + parts.text(f"{cut}A saved file has every identifier, label and score.", "help")
         )
         self.table.show(shown, widths=[0.9, *[2.4] * (shown.shape[1] - 1), 5])
 

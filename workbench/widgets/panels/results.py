@@ -10,7 +10,7 @@ from workbench.evaluation.scope import Scope
 from workbench.evaluation.tables.notes import table_notes
 from workbench.experiments.results import Results
 from workbench.widgets import parts
-from workbench.widgets.panel import ResultsView
+from workbench.widgets.results_view import ResultsView
 from workbench.widgets.state import views
 from workbench.widgets.table import SortableTable
 
@@ -44,7 +44,7 @@ class ResultsPanel(ResultsView):
     def _show(self, results: Results) -> None:
         view, measure = self.view.value, self._chosen_measure(results)
         takes_all = len(results.datasets) > 1 and view in ("Ranking", "Against fit time")
-        choices = dict([_ALL] * takes_all) | {name: name for name in results.datasets}
+        choices = dict([_ALL] if takes_all else []) | {name: name for name in results.datasets}
         if results.datasets != self._datasets:
             self._datasets, self._of_several = results.datasets, ""
         dataset = parts.offer(self.dataset, choices, self._of_several if takes_all else None) or None
@@ -57,9 +57,8 @@ class ResultsPanel(ResultsView):
             elif view == "Folds":
                 caption = self._folds(results, measure, self.dataset.value)
             elif view == "Labels":
-                caption = self._labels(
-                    results, parts.offer(self.learner, results.learners), self.dataset.value
-                )
+                learner = parts.offer(self.learner, results.learners)
+                caption = self._labels(results, learner, self.dataset.value)
             else:
                 figure = parts.picture(
                     lambda ax: results.plot_tradeoff(measure, dataset, ax=ax), 8, 4.2, view
@@ -98,20 +97,17 @@ class ResultsPanel(ResultsView):
         ]
         if not (learners := [name for name in folds if name not in others and folds[name]]):
             raise ValueError(f"No learner has folds of {dataset!r} to show.")
-        shown, scores = (
-            quantity(measure),
-            views.fold_scores(results.select(dataset, learners), measure, dataset),
-        )
+        shown = quantity(measure)
+        scores = views.fold_scores(results.select(dataset, learners), measure, dataset)
         places = views.row_ranks(scores, measure)
         are_paired = all(same_folds(folds[learners[0]], folds[name]) for name in learners)
         best = places.eq(places.min(axis="columns"), axis="index").to_numpy() & are_paired
         if len(scores) <= _MOST_FOLDS_ACROSS:  # long names read better as rows
             scores, best = scores.T.rename_axis("Learner"), best.T
         self.table.show(scores, [f"{{:,.{shown.digits}f}}"] * scores.shape[1], best=best)
-        caption = (
-            f"{shown.heading} on each fold of {dataset}{'; the best of a fold is in bold' * are_paired}."
-        )
-        return f"{caption} {shown.convention}" + f" Without folds: {listing(others)}." * bool(others)
+        bold = "; the best of a fold is in bold" if are_paired else ""
+        without = f" Without folds: {listing(others)}." if others else ""
+        return f"{shown.heading} on each fold of {dataset}{bold}. {shown.convention}{without}"
 
     def _labels(self, results: Results, learner: str, dataset: str) -> str:
         if problems := results.select([dataset], [learner]).problems():

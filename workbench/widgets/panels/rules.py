@@ -10,22 +10,22 @@ from workbench import plots
 from workbench.common.listing import counted
 from workbench.experiments.inputs import as_loaded
 from workbench.rules.explanation import ScoreExplanation
+from workbench.rules.rule import STOP_MARK
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
-from workbench.widgets.panels.rule_views import RuleCard, SizeView, scores_of
+from workbench.widgets.panels.rule_card import RuleCard
+from workbench.widgets.panels.score_tiles import scores_of
+from workbench.widgets.panels.size_view import SizeView
 from workbench.widgets.picking_table import PickingTable
-from workbench.widgets.state.revision import Revision
-from workbench.widgets.state.rules import RuleBrowser, body_text, rule_learners, tested_features
+from workbench.widgets.state.models.revision import Revision
+from workbench.widgets.state.models.rules import FILTERS, RuleBrowser, rule_learners, tested_features
+from workbench.widgets.state.models.training import has_test_set
 from workbench.widgets.state.study import Study
-from workbench.widgets.state.training import has_test_set
 
-_VIEWS = _LIST, _SIZE, _IMPORTANCE, _DEPENDENCIES, _EXPLAIN = (
-    "Rule list",
-    "Size",
-    "Importance",
-    "Dependencies",
-    "Explain an example",
-)
+_LIST, _SIZE, _IMPORTANCE = "Rule list", "Size", "Importance"
+_DEPENDENCIES, _EXPLAIN = "Dependencies", "Explain an example"
+_PRECISIONS = {f"{n}%": n / 100 for n in (0, *range(50, 101, 5))}
+_SOURCES = {"Shared heads": "heads", "Label conditions": "conditions"}
 
 
 class RulesPanel(Panel):
@@ -74,37 +74,26 @@ class RulesPanel(Panel):
     def _build(self) -> list[w.Widget]:
         browser = self.browser
         self.learner, self.dataset = (parts.field(w.Dropdown, label) for label in ("Learner", "Dataset"))
-        self.label, self.feature = (
-            parts.field(w.Dropdown, label, "filter") for label in ("Label", "Feature")
-        )
+        self.label = parts.field(w.Dropdown, "Label", "filter")
+        self.feature = parts.field(w.Dropdown, "Feature", "filter")
         self.holds_out = w.Checkbox(description="Hold rows out for testing", indent=False)
-        self.learn = self.button(
-            "Learn rules",
-            lambda: browser.learn(self.study, self.learner.value, self.dataset.value),
-            button_style="primary",
-        )
+        self.learn = self.button("Learn rules", self._learn, button_style="primary")
         self.cancel = self.button("Cancel", browser.job.cancel)
         self.undo = self.button("Undo", partial(self._go_back, -2), "quiet")
         self.undo_all = self.button("Undo all", partial(self._go_back, 0), "quiet")
         self.min_coverage = parts.field(w.BoundedIntText, "Covers at least", "narrow", max=10**9)
-        self.min_precision = parts.field(
-            w.Dropdown,
-            "Precision from",
-            "narrow",
-            options={f"{n}%": n / 100 for n in (0, *range(50, 101, 5))},
-        )
+        self.min_precision = parts.field(w.Dropdown, "Precision from", "narrow", options=_PRECISIONS)
         self.rule = parts.field(w.Text, "Go to rule", "tiny", continuous_update=False)
         self.example = parts.field(w.BoundedIntText, "Example (row)", "narrow")
-        self.source = parts.field(
-            w.Dropdown, "Revealed by", options={"Shared heads": "heads", "Label conditions": "conditions"}
-        )
-        self.view = w.ToggleButtons(options=_VIEWS)
+        self.source = parts.field(w.Dropdown, "Revealed by", options=_SOURCES)
+        self._views = {_LIST: self._list, _SIZE: self._size, _IMPORTANCE: self._importance}
+        self._views |= {_DEPENDENCIES: self._dependencies, _EXPLAIN: self._explain}
+        self.view = w.ToggleButtons(options=list(self._views))
         self.table = PickingTable(8, partial(setattr, browser, "picked"))
         self.card, self.sizes = RuleCard(self, browser), SizeView(self, browser)
-        self.examples = self.card.examples
         self.status, self.scores = parts.styled(w.HTML(), "grow"), parts.styled(w.HTML(), "stack")
         self.text, self.figure = w.HTML(), w.HTML()
-        for name in ("learner", "dataset", "holds_out", "label", "feature", "min_coverage", "min_precision"):
+        for name in ("learner", "dataset", "holds_out", *FILTERS):
             self._bind(getattr(self, name), browser, name)
         self._redraw_on(self.view, self.example, self.source)
         self.on_change(self.rule, self._go_to)
@@ -112,18 +101,10 @@ class RulesPanel(Panel):
         self._watch(self.study, "datasets", "learners", "random_state")
         self._watch_job(browser.job)
         self._watch_job(browser.sizing)
-        self._chooser = parts.card(
-            parts.row(self.learner, self.dataset, self.learn, self.cancel, self.holds_out)
-        )
-        self._filters = parts.row(
-            self.example,
-            self.label,
-            self.feature,
-            self.min_coverage,
-            self.min_precision,
-            self.rule,
-            self.source,
-        )
+        choices = parts.row(self.learner, self.dataset, self.learn, self.cancel, self.holds_out)
+        self._chooser = parts.card(choices)
+        filters = self.label, self.feature, self.min_coverage, self.min_precision
+        self._filters = parts.row(self.example, *filters, self.rule, self.source)
         self._content = parts.column(
             self.scores, self.view, self._filters, self.table, self.figure, self.text, self.card, self.sizes
         )
@@ -147,15 +128,13 @@ class RulesPanel(Panel):
             return
         rules, view = revision.model.rules_, self.view.value
         sizes = f"{counted(len(rules), 'rule')} with {counted(rules.n_conditions, 'condition')}"
-        self.status.value = parts.text(
-            f"{browser.title}{', edited' * revision.is_edited}: {sizes}", "heading"
-        )
+        title = f"{browser.title}, edited" if revision.is_edited else browser.title
+        self.status.value = parts.text(f"{title}: {sizes}", "heading")
         self.scores.value = scores_of(revision)
         self._fill_controls(revision, view)
         text = figure = ""
         try:
-            shows = self._list, self._size, self._importance, self._dependencies, self._explain
-            text, figure = shows[_VIEWS.index(view)](revision)
+            text, figure = self._views[view](revision)
         finally:
             self.text.value, self.figure.value = text, figure
 
@@ -184,6 +163,9 @@ class RulesPanel(Panel):
         parts.show(view == _DEPENDENCIES, self.source)
         parts.show(view == _EXPLAIN, self.example)
         parts.show(view in (_LIST, _IMPORTANCE) or (view == _EXPLAIN and rules.additive), self.label)
+
+    def _learn(self) -> None:
+        self.browser.learn(self.study, self.learner.value, self.dataset.value)
 
     def _go_back(self, step: int) -> None:
         if (revision := self.browser.current(self.study)) and revision.earlier:
@@ -214,17 +196,16 @@ class RulesPanel(Panel):
             else "The first covering rule that speaks of a label decides it. "
             "Precision counts the labels that a rule decides."
         )
-        count = f"{len(visible):,} of {len(revision.lines):,} rules"
-        return parts.text(
-            f"{count}. Click one to inspect it. Read ¬ as not, ∧ as and, ∅ as always. {meaning}",
-            "help",
-        ), ""
+        n_off = visible["number"].isna().sum()
+        off = f", {n_off:,} switched off" if n_off else ""
+        count = f"{len(visible):,} of {len(revision.lines):,} rules{off}. Click one to inspect it."
+        return parts.text(f"{count} Read ¬ as not, ∧ as and, ∅ as always. {meaning}", "help"), ""
 
     def _fill_table(self, revision: Revision, visible: pd.DataFrame, picked: int) -> None:
         lines, titles = [revision.lines[at] for at in visible.index], revision.rows.titles
         columns = {
             "Head": [parts.unbroken(self.browser.short_head(line.rule), ", ") for line in lines],
-            "Body": [body_text(line.rule) for line in lines],
+            "Body": [line.rule.body_text + STOP_MARK * line.rule.stops for line in lines],
             f"{titles['train']} covers": visible["train_coverage"],
             **{f"{title} precision": visible[f"{side}_precision"] for side, title in titles.items()},
         }
@@ -235,11 +216,8 @@ class RulesPanel(Panel):
         table.dimmed = set(visible.index[visible["number"].isna()])
         longest = max(len(name) for line in lines for name in ("", *line.rule.head))
         text_widths = (3.6, 4.6) if longest > 8 or shown["Head"].str.len().median() > 20 else (2.4, 5.8)
-        table.show(
-            shown,
-            ["{}", "← {}", "{:,.0f}", *["{:.0%}"] * len(titles)],
-            widths=[1.7, *text_widths, 2.2, *[2.4] * len(titles)],
-        )
+        formats = ["{}", "← {}", "{:,.0f}", *["{:.0%}"] * len(titles)]
+        table.show(shown, formats, widths=[1.7, *text_widths, 2.2, *[2.4] * len(titles)])
 
     def _size(self, revision: Revision) -> tuple[str, str]:
         parts.show(revision.rows.are_training, self.sizes)
@@ -263,17 +241,14 @@ class RulesPanel(Panel):
             }
             return parts.note(advice[source]), ""
         side = 3.6 + 0.08 * min(len(rules.schema.label_names), 25)
-        figure = parts.picture(
-            partial(plots.plot_label_dependencies, rules, source, 25), side + 1.6, side, "Label dependencies"
-        )
-        return parts.text(
-            "Blue: the rules predict the two labels alike. Red, with a dash: opposite.", "help"
-        ), figure
+        draw = partial(plots.plot_label_dependencies, rules, source, 25)
+        figure = parts.picture(draw, side + 1.6, side, "Label dependencies")
+        meaning = "Blue: the rules predict the two labels alike. Red, with a dash: opposite."
+        return parts.text(meaning, "help"), figure
 
     def _explain(self, revision: Revision) -> tuple[str, str]:
         rows, row = revision.rows, self.example.value
         explanation, figure = revision.model.explain(rows.data, row), ""
         if isinstance(explanation, ScoreExplanation):
             figure = parts.picture(partial(explanation.plot, self.browser.label, 10), 8, 3.9, "Waterfall")
-        side = "held out" if row in rows.held_out else "a training row" if row in rows.training else "unused"
-        return parts.text(f"Row {row} is {side}." * rows.are_training) + explanation._repr_html_(), figure
+        return parts.text(rows.role_of(row)) + explanation._repr_html_(), figure

@@ -11,8 +11,8 @@ from workbench.evaluation.quantities import quantity
 from workbench.experiments.results import Results
 from workbench.study.datasets import READERS
 from workbench.widgets import parts
+from workbench.widgets.forms.outside import OutsideForm
 from workbench.widgets.panel import Panel
-from workbench.widgets.panels.outside_form import OutsideForm
 from workbench.widgets.state.setup import Setup
 from workbench.widgets.state.views import cell_progress
 from workbench.widgets.table import column_pixels
@@ -31,9 +31,7 @@ class RunPanel(Panel):
         study = self.study
         self.settings = {
             "folds": parts.field(w.BoundedIntText, "Folds", "narrow", value=2, min=2, max=10**6),
-            "stratify": parts.field(
-                w.Dropdown, "Stratification", options=_STRATIFICATIONS, layout={"width": "130px"}
-            ),
+            "stratify": parts.field(w.Dropdown, "Stratification", "medium", options=_STRATIFICATIONS),
             "repeats": parts.field(w.BoundedIntText, "Repeats", "narrow", value=1, min=1, max=1000),
             "random_state": parts.field(w.BoundedIntText, "Seed", "narrow", max=2**53),
             "n_jobs": parts.field(w.Dropdown, "Processes", "narrow"),
@@ -46,9 +44,7 @@ class RunPanel(Panel):
         self._watch(study, "datasets", "learners", "results", "cancelling", "notice", "measure")
         self._watch_job(study.job)
         self.opening = self.new_job()
-        kept = (
-            f"Finished folds are kept in {study.store}, and a later run reuses them." if study.store else ""
-        )
+        kept = f"Finished folds are kept in {study.store}, and a later run reuses them."
         controls = parts.card(parts.row(*self.settings.values(), parts.row(self.start, self.cancel)))
         self.path = parts.field(w.Text, "Path of the study file", "grow", value=FILE_NAME)
         self.open = self.button("Open study", self._open)
@@ -56,7 +52,7 @@ class RunPanel(Panel):
         file = parts.card(parts.row(self.path, self.open, self.save), self._about_file)
         self.outside = OutsideForm(self)
         folds = [parts.folded("Study file", file), parts.folded("Results from elsewhere", self.outside)]
-        kept_in = w.HTML(parts.text(kept, "help"))
+        kept_in = parts.hint(kept if study.store else "")
         return [controls, self.status, self.notes, self.message, w.VBox(folds), self.grid, kept_in]
 
     def _open(self) -> None:
@@ -91,7 +87,7 @@ class RunPanel(Panel):
         self.open.disabled = busy
         about = "The datasets, learners and settings of these panels, as `workbench run` takes them."
         kept = [key for key in study.others if key not in READERS]
-        others = f" From the opened file it also keeps: {listing(kept, None)}." * bool(kept)
+        others = f" From the opened file it also keeps: {listing(kept, None)}." if kept else ""
         self._about_file.value = parts.text(about + others, "help")
         self.outside.refresh()
         results = study.computed
@@ -113,10 +109,10 @@ class RunPanel(Panel):
             return parts.text(words, "lead") + parts.text("Below is the previous run." if results else "")
         elif ended < planned:
             words = f"Stopped after {ended:,} of {planned:,} folds. Press Run to resume."
+        elif ended > finished:
+            words = f"Finished: {finished:,} folds, and {ended - finished:,} failed."
         else:
-            words = f"Finished: {finished:,} folds" + (
-                f", and {ended - finished:,} failed." if ended > finished else "."
-            )
+            words = f"Finished: {finished:,} folds."
         return f"{parts.text(words, 'lead')}<p></p>{parts.bar(finished, ended - finished, planned)}"
 
 
@@ -127,7 +123,7 @@ def _extent(setup: Setup) -> str:
         counts["fold"] = n_folds
     fixed = [name for name, source in setup.datasets.items() if source.test]
     words = " × ".join(counted(n, noun) for noun, n in counts.items())
-    return words + f", with the given split of {listing(fixed, 3, ' and ')}" * bool(fixed)
+    return f"{words}, with the given split of {listing(fixed, 3, ' and ')}" if fixed else words
 
 
 def _failures(results: Results) -> str:
@@ -144,11 +140,8 @@ def _grid(results: Results, measure: str) -> str:
         counts, means = counts.T, means.T
 
     def cell(progress: tuple[int, int, int], mean: float) -> str:
-        score = (
-            html.tag("small", f"{progress[0]} of {progress[2]}")
-            if pd.isna(mean)
-            else f"{mean * shown.scale:.{shown.digits}f}"
-        )
+        so_far = html.tag("small", f"{progress[0]} of {progress[2]}")
+        score = so_far if pd.isna(mean) else f"{mean * shown.scale:.{shown.digits}f}"
         return html.join(score, parts.bar(*progress))
 
     rows = [[name, *map(cell, row, means.loc[name])] for name, row in counts.iterrows()]

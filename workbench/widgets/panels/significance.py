@@ -9,7 +9,7 @@ from workbench.evaluation.quantities import quantity
 from workbench.evaluation.scope import rankable
 from workbench.experiments.results import Results
 from workbench.widgets import parts
-from workbench.widgets.panel import ResultsView
+from workbench.widgets.results_view import ResultsView
 from workbench.widgets.state.questions import TITLES, Question
 from workbench.widgets.state.views import complete_part
 
@@ -39,8 +39,7 @@ class SignificancePanel(ResultsView):
             parts.field(w.Dropdown, label, "grow") for label in ("Compare", "With", "Pairs")
         )
         self.dataset, self._pair = parts.field(w.Dropdown, "Dataset"), parts.row(self.first, self.second)
-        self.rope = parts.field(w.BoundedFloatText, "Alike within", value=1, max=1e12, step=0.1)
-        self.rope.layout.width = "130px"
+        self.rope = parts.field(w.BoundedFloatText, "Alike within", "medium", value=1, max=1e12, step=0.1)
         self.verdict, self.figure, self.remark = parts.styled(w.HTML(), "verdict"), w.HTML(), w.HTML()
         self.details = w.HTML()
         self._details = parts.folded("The test's numbers", self.details)
@@ -52,9 +51,8 @@ class SignificancePanel(ResultsView):
 
     def _show(self, results: Results) -> None:
         measure = self._chosen_measure(results)
-        alpha = parts.offer(
-            self.alpha, {f"{a:g}": a for a in sorted({*_LEVELS, self.study.alpha})}, self.study.alpha
-        )
+        levels = {f"{level:g}": level for level in sorted({*_LEVELS, self.study.alpha})}
+        alpha = parts.offer(self.alpha, levels, self.study.alpha)
         self.study.question = None
         self.study.calls.pop("test", None)
         verdict = figure = remark = details = ""
@@ -72,12 +70,8 @@ class SignificancePanel(ResultsView):
             verdict += parts.text(lacking and f"Left out, for lack of folds: {listing(lacking)}.")
             details = answer.details_html(alpha)
             size = (5, 4) if question.kind in ("posterior", "pairwise") else (8, 2)
-            figure = parts.picture(
-                lambda ax: question.draw(complete, ax, answer),
-                *size,
-                TITLES[question.kind],
-                question.kind == "pairwise",
-            )
+            draw, scrolls = partial(question.draw, complete, answer=answer), question.kind == "pairwise"
+            figure = parts.picture(draw, *size, TITLES[question.kind], scrolls)
             remark = parts.text(_REMARKS.get(question.kind), "help")
             remark = remark if len(datasets) > 1 else parts.note(_ONLY_ONE)
             self.study.question = question

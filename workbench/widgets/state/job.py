@@ -25,10 +25,8 @@ def sentence(error: BaseException) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "There is not enough memory for this. Choose less data or fewer processes."
-    place = "".join(
-        f" in {Path(f.filename).name}, line {f.lineno}"
-        for f in traceback.extract_tb(error.__traceback__)[-1:]
-    )
+    last = traceback.extract_tb(error.__traceback__)[-1:]
+    place = "".join(f" in {Path(frame.filename).name}, line {frame.lineno}" for frame in last)
     return f"Unexpected {type(error).__name__}{place}: {error}. Run its code in a cell to see more."
 
 

@@ -55,21 +55,18 @@ def name_of(learner: Any) -> str:
             in_title = {"loss", *entry.arguments, *changed_parameters(preset)} - {"random_state"}
             if in_title.isdisjoint(changes):
                 candidates.append((entry.title, changes))
-    title, changes = min(
-        candidates,
-        key=lambda pair: len(pair[1]),
-        default=(type(learner).__name__, changed_parameters(learner)),
-    )
+    unknown = type(learner).__name__, changed_parameters(learner)
+    title, changes = min(candidates, key=lambda pair: len(pair[1]), default=unknown)
     return f"{title} ({_settings(changes)})" if changes else title
 
 
 def _purpose(wrapper: Tuned | Thresholded) -> str:
     measure = in_sentence(quantity(wrapper.measure).title)
     if isinstance(wrapper, Tuned):
-        return f"tuned for {measure}" + " by BBC" * (wrapper.method == "bbc")
+        return f"tuned for {measure} by BBC" if wrapper.method == "bbc" else f"tuned for {measure}"
     if wrapper.method == "cardinality":
         return "cut by cardinality"
-    return f"cut {'per label ' * (wrapper.method == 'per-label')}for {measure}"
+    return f"cut per label for {measure}" if wrapper.method == "per-label" else f"cut for {measure}"
 
 
 def _settings(parameters: dict[str, Any]) -> str:
@@ -94,10 +91,6 @@ def has_meka() -> bool:
     with suppress(FileNotFoundError):
         return bool(java_command() and find_jars("meka"))
     return False
-
-
-def is_ours(estimator: Any) -> bool:
-    return type(estimator).__module__.startswith("workbench.") and hasattr(estimator, "get_params")
 
 
 def layers_of(estimator: Any) -> tuple[Any, Tuned | None, Thresholded | None]:

@@ -43,3 +43,7 @@ def file_name(table: Table) -> str:
 
 def read(study: StudyFile) -> list[Results]:
     return [results for _, results, _ in outside_results(study, Builder(offered))]
+
+
+def read_one(entry: tuple[str, Table], folder: Path) -> Results:
+    return read(StudyFile.of(with_entries({}, [entry]), folder))[0]

@@ -38,9 +38,8 @@ class Question:
         if self.kind == "pairwise":
             return results.plot_pairwise(measure, alpha=alpha, ax=ax)
         if self.kind == "t_test":
-            return results.select(learners=[self.first, self.second]).plot_scores(
-                measure, self.dataset, ax=ax
-            )
+            pair = results.select(learners=[self.first, self.second])
+            return pair.plot_scores(measure, self.dataset, ax=ax)
         answer = answer or self.answer(results)
         return answer.plot(ax) if self.kind == "posterior" else answer.plot(alpha, ax)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
-from workbench.common.files import numbered, write_text
+from workbench.common.files import free_place, write_text
 from workbench.common.study_file import FILE_NAME, StudyFile
 from workbench.experiments.results import Results
 from workbench.experiments.store import Store, load_results
@@ -37,7 +37,7 @@ def save_last_run(folder: Path, setup: Setup, n_jobs: int) -> None:
         earlier = json.loads((folder / _RECORD).read_bytes())["study"].encode()
     except (OSError, *_DAMAGE):
         earlier = None
-    path = next(p for p in numbered(folder / FILE_NAME) if not p.exists() or p.read_bytes() == earlier)
+    path = free_place(folder / FILE_NAME, earlier)
     keys = {(entry.dataset, entry.learner): entry.folds for entry in Store(folder).entries()}
     record = {
         "format": FORMAT,

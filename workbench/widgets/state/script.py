@@ -37,13 +37,13 @@ def analysis_code(shown: Any, measure: str, alpha: float, calls: Iterable[str]) 
 def code_of(value: Any, preamble: set[str]) -> str:
     """Return an expression for an estimator or a parameter; add the lines that it needs to `preamble`."""
     if hasattr(value, "get_params") and not isinstance(value, type):
-        return _call(value, preamble)
+        given = (f"{name}={code_of(own, preamble)}" for name, own in changed_parameters(value).items())
+        return f"{_reference(type(value), preamble)}({', '.join(given)})"
     if isinstance(value, np.ndarray | np.generic):
         return code_of(value.tolist(), preamble)
     if isinstance(value, dict):
-        return (
-            "{" + ", ".join(f"{code_of(k, preamble)}: {code_of(v, preamble)}" for k, v in value.items()) + "}"
-        )
+        pairs = (f"{code_of(key, preamble)}: {code_of(own, preamble)}" for key, own in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list | tuple):
         items = ", ".join(code_of(item, preamble) for item in value)
         return f"[{items}]" if isinstance(value, list) else f"({items}{',' * (len(value) == 1)})"
@@ -59,12 +59,6 @@ def code_of(value: Any, preamble: set[str]) -> str:
         return _reference(value, preamble)
     preamble.add(f"# Put your own {type(value).__name__} in place of the three dots below.")
     return "..."
-
-
-def _call(estimator: Any, preamble: set[str]) -> str:
-    parameters = changed_parameters(estimator)
-    arguments = ", ".join(f"{name}={code_of(value, preamble)}" for name, value in parameters.items())
-    return f"{_reference(type(estimator), preamble)}({arguments})"
 
 
 def _reference(named: Any, preamble: set[str]) -> str:

@@ -1,5 +1,6 @@
 """The choices behind one run: as objects, as a study file, and as code."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from workbench.common.study_file import StudyError, StudyFile, Table, at
 from workbench.experiments.study_file.building import Builder, is_plain_table, learner_tables
 from workbench.experiments.study_file.describing import describe, is_complete, written
 from workbench.study.datasets import dataset_tables, located
-from workbench.study.plan import check_top_level
+from workbench.study.plan import Plan, check_top_level, prepare
 from workbench.widgets.state.learners import NeedsImport, Unimported, offered
 from workbench.widgets.state.script import code_of
 from workbench.widgets.state.sources import Source, with_standard_split
@@ -65,6 +66,12 @@ class Setup:
                 content[key] = {name: own for name, own in content[key].items() if name in names}
         return written(content, self.folder, "Written by the workbench's panels.")
 
+    def plan(self, find: Callable[[str], Any]) -> Plan:
+        """Prepare its file for running, with the objects that are at hand; `find` gives imported ones."""
+        learners = {name: own for name, own in self.learners.items() if not isinstance(own, Unimported)}
+        datasets = {name: own.data for name, own in self.datasets.items() if self.is_plain or not own.table}
+        return prepare(self.file, find, learners, datasets, progress=False, only_folds=True)
+
     def code(self) -> str:
         if not self.is_plain:
             content = {"folder": str(self.folder)} | self.file.content
@@ -113,7 +120,7 @@ def opened(study: StudyFile) -> tuple[Setup, dict[str, str]]:
         name = table.pop("name", None)
         try:
             source = Source.of(table, table.get("groups", others.get("groups")))
-            name = name or source.data.name.removesuffix("-train" * ("test" in table))
+            name = name or source.data.name.removesuffix("-train" if "test" in table else "")
             if name in datasets:
                 raise ValueError("another dataset has that name.")
             datasets[name] = source.named(name)

@@ -1,22 +1,16 @@
 """Where a study's datasets come from, in a form that can be saved and written as code."""
 
-import hashlib
-import tempfile
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
-from workbench.common.files import StrPath, atomic_path
+from workbench.common.files import StrPath
 from workbench.common.study_file import NOT_RECORDED, Table
 from workbench.data import Dataset, load, make_synthetic
-from workbench.data.arff.label_file import read_xml, xml_path
-from workbench.data.arff.rows import open_arff
 from workbench.data.named import synthetic
 from workbench.data.named.names import names
-from workbench.data.opening import unpacked_name
 from workbench.data.splits.folds import with_groups
 from workbench.experiments.identity import data_digest, digest
 from workbench.experiments.inputs import split_datasets
@@ -24,8 +18,8 @@ from workbench.experiments.study_file.building import Builder
 from workbench.experiments.study_file.describing import describe_dataset, is_complete
 from workbench.study.datasets import input_files, load_dataset
 from workbench.widgets.state.learners import offered
+from workbench.widgets.state.user_files import stamp
 
-_File = tuple[str, bytes]  # name and content
 _OF_THE_SPLIT = ("test", "groups")
 
 
@@ -59,8 +53,8 @@ class Source:
     @classmethod
     def load(cls, source: StrPath, **options: Any) -> "Source":
         """Load a name or a file."""
-        is_name = isinstance(source, str) and source.lower() in names()
-        argument = str(source if is_name or not _is_file(source) else Path(source).expanduser().resolve())
+        is_name, path = isinstance(source, str) and source.lower() in names(), Path(source).expanduser()
+        argument = str(path.resolve() if not is_name and path.is_file() else source)
         return cls._made(load(argument, **options, progress=False))
 
     @classmethod
@@ -150,11 +144,10 @@ def with_standard_split(table: Table) -> Table:
     return table | {"split": "train", "test": {"source": table["source"], "split": "test"}}
 
 
-def _stamps(table: Table) -> list[tuple[Path, int, int]] | None:
+def _stamps(table: Table) -> object:
     with suppress(ValueError, OSError):
         if Path(table.get("source", "")).is_absolute():
-            found = {path: path.stat() for path in input_files(table, False)}
-            return [(path, stat.st_size, stat.st_ctime_ns + stat.st_mtime_ns) for path, stat in found.items()]
+            return {path: stamp(path) for path in input_files(table, False)}
     return None
 
 
@@ -174,62 +167,3 @@ def offline_suite() -> dict[str, Source]:
             options = {"n_examples": 500, "n_labels": n_labels, "noise": noise, "random_state": len(suite)}
             suite[f"{kind}-{n_labels}"] = Source.generate(kind, **options)
     return suite
-
-
-class Uploads:
-    """Keeps uploaded files. A Mulan XML of any name may come with its ARFF file, before it or after it."""
-
-    def __init__(self, store: Path) -> None:
-        self.folder = store / "uploads"
-        self._table: _File | None = None
-        self._waiting: _File | None = None  # an XML that came alone, and so may be meant for the next file
-        self._has_served = False  # whether that XML fitted the file before it
-
-    def receive(self, files: Mapping[str, bytes]) -> Path:
-        """Write the files, and return the path of the one that holds the data."""
-        named = [(PureWindowsPath(name).name, content) for name, content in files.items()]
-        xmls = [file for file in named if file[0].lower().endswith(".xml")]
-        tables = [file for file in named if file not in xmls]
-        if len(tables) > 1 or len(xmls) > 1:
-            raise ValueError("Upload one dataset at a time: a table, or an ARFF file with its XML.")
-        xml, table = next(iter(xmls), self._waiting), next(iter(tables), self._table)
-        is_optional = not xmls and self._has_served
-        self._table, self._waiting, self._has_served = table, None if tables else xml, False
-        if table and xml and _fits(xml, table):
-            self._has_served = True
-            return self.keep([table, (xml_path(Path(table[0])).name, xml[1])])
-        if not (tables and table):
-            raise ValueError(
-                "The XML file only names the labels. Now upload the ARFF file that it belongs to."
-            )
-        if xml and not is_optional:
-            raise ValueError(
-                f"{xml[0]} is not the label file of {table[0]}. Upload the right XML, or the data alone."
-            )
-        return self.keep([table])
-
-    def keep(self, files: list[_File]) -> Path:
-        """Write files into one folder, and return the path of the first."""
-        files = [(PureWindowsPath(name).name, content) for name, content in files]
-        # Named by content, the folder of a new upload never replaces what earlier results rest on.
-        checksum = hashlib.sha256(b"".join(hashlib.sha256(content).digest() for _, content in files))
-        folder = self.folder / checksum.hexdigest()[:12]
-        for name, content in files:
-            with atomic_path(folder / name) as scratch:
-                scratch.write_bytes(content)
-        return folder / files[0][0]
-
-
-def _fits(xml: _File, table: _File) -> bool:
-    """Say whether the table is an ARFF file that has all the labels of the XML."""
-    if unpacked_name(Path(table[0])).suffix.lower() != ".arff":
-        return False
-    with tempfile.TemporaryDirectory(prefix="workbench-") as folder:
-        for name, content in (xml, table):
-            Path(folder, name).write_bytes(content)
-        with open_arff(Path(folder, table[0]), progress=False) as reader:
-            return {a.name for a in reader.header.attributes} >= set(read_xml(Path(folder, xml[0])).names)
-
-
-def _is_file(source: StrPath) -> bool:
-    return Path(source).expanduser().is_file()

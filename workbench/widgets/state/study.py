@@ -1,7 +1,6 @@
 """A study: the datasets, the learners, the run and its results."""
 
 import re
-import threading
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
@@ -17,7 +16,7 @@ from traitlets import Any as AnyTrait
 from traitlets import Bool, Enum, Float, HasTraits, Instance, Int, TraitError, Unicode
 
 from workbench.common.cancelling import raise_if_cancelled
-from workbench.common.files import StrPath, numbered, writing
+from workbench.common.files import StrPath, free_place, writing
 from workbench.common.listing import first_lines, listing
 from workbench.common.study_file import StudyFile, Table
 from workbench.experiments.comparison import FailedFoldsWarning
@@ -27,20 +26,21 @@ from workbench.experiments.results import Results
 from workbench.experiments.study_file.describing import describe
 from workbench.learners.registry import entry
 from workbench.study.importing import importing_from
-from workbench.study.plan import Plan, naming, prepare, read_study
+from workbench.study.plan import Plan, naming, read_study
 from workbench.widgets.state import outside
 from workbench.widgets.state.job import Job, noting_warnings
-from workbench.widgets.state.learners import STARTERS, Unimported, offered
+from workbench.widgets.state.learners import STARTERS, offered
 from workbench.widgets.state.questions import Question
-from workbench.widgets.state.saving import read_last_run, save_last_run
+from workbench.widgets.state.running import Ran, at_a_pace
+from workbench.widgets.state.saving import LastRun, read_last_run, save_last_run
 from workbench.widgets.state.script import HANDED_IN, analysis_code
 from workbench.widgets.state.setup import SETTINGS, Setup, opened
-from workbench.widgets.state.sources import Source, Uploads
+from workbench.widgets.state.sources import Source
+from workbench.widgets.state.user_files import Uploads
 from workbench.widgets.state.wording import in_panel_words
 
 DEFAULT_STORE = "workbench-runs"
 _OF_THE_RUN = ["results", "notice", "cancelling"]
-_PUBLISH_SECONDS = 1.0
 _LAST_TO_RUN: "WeakValueDictionary[Path, Study]" = WeakValueDictionary()  # by store
 
 
@@ -97,9 +97,7 @@ class Study(HasTraits):
         self.job: Job = self._leader.job if self._leader else Job()
         self.job.observe(lambda _: setattr(self, "cancelling", False), "busy")
         self.before_run: list[Callable[[], None]] = []  # each may refuse a run with a ValueError
-        self.results_code = ""
-        self._ran: dict[str, Any] = {}  # the study behind the results
-        self._digests: dict[str, str] = {}  # and its data
+        self._ran = Ran()
         self.folder = Path.cwd().resolve()  # what the paths of the study file are relative to
         self.others: dict[str, Any] = {}  # the keys of an opened file that have no control
         self.calls: dict[str, str] = {}  # for the script: what each panel last showed
@@ -147,9 +145,8 @@ class Study(HasTraits):
                     self.others.pop(name, None)
             except TraitError:
                 allowed = {"folds": "a whole number from 2", "repeats": "a whole number from 1"}
-                raise ValueError(
-                    f"{name} must be {allowed.get(name, self.traits()[name].info())}, not {value!r}."
-                ) from None
+                wanted = allowed.get(name, self.traits()[name].info())
+                raise ValueError(f"{name} must be {wanted}, not {value!r}.") from None
 
     def add_dataset(self, dataset: Any, name: str | None = None, **options: Any) -> str:
         """Add a name, a path, a Dataset or an `(X, Y)` pair; `options` go to `wb.load`. Return its name."""
@@ -170,9 +167,8 @@ class Study(HasTraits):
         if name := replacing if replacing in self.datasets else next(earlier, None):
             self.datasets = {**self.datasets, name: source.named(name)}
             return name
-        return self.add_dataset(
-            source, re.sub("[-_.]train(ing)?$", "", source.data.name) if source.test else None
-        )
+        name = re.sub("[-_.]train(ing)?$", "", source.data.name) if source.test else None
+        return self.add_dataset(source, name)
 
     def remove_dataset(self, name: str) -> None:
         self.datasets = {own: source for own, source in self.datasets.items() if own != name}
@@ -181,9 +177,7 @@ class Study(HasTraits):
         """Add an estimator, or put it in the place of another. Return its name, numbered if it is taken."""
         estimator = named_learners({name: estimator})[name]
         name = _free_name(name.strip(), self.learners, [replacing])
-        items = [
-            (name, estimator) if own == replacing else (own, other) for own, other in self.learners.items()
-        ]
+        items = [(name, estimator) if own == replacing else (own, old) for own, old in self.learners.items()]
         self.learners = {**dict(items), name: estimator}
         return name
 
@@ -199,7 +193,7 @@ class Study(HasTraits):
             raise ValueError("These results are in the study already.")
         try:
             with noting_warnings() as notes:
-                *before, new = (self._read_outside(own) for own in [*earlier, entry])
+                *before, new = (outside.read_one(own, self.folder) for own in [*earlier, entry])
                 if taken := [name for name in new.learners if name in self.learners]:
                     raise ValueError(f"The study has a learner {taken[0]!r} too. Rename the study's own.")
                 is_current = self.computed is not None and not self.is_outdated
@@ -216,9 +210,6 @@ class Study(HasTraits):
         kept = [entry for entry in outside.entries(self.others) if entry != (kind, table)]
         self.others = outside.with_entries(self.others, kept)
         self.notice = f"Removed {outside.file_name(table)}. It leaves the results with the next run."
-
-    def _read_outside(self, entry: tuple[str, Table]) -> Results:
-        return outside.read(StudyFile.of(outside.with_entries({}, [entry]), self.folder))[0]
 
     @property
     def computed(self) -> Results | None:
@@ -239,7 +230,7 @@ class Study(HasTraits):
         """Write the choices as a study file, and return its path: numbered, if this one is taken."""
         if not (self.datasets and self.learners):
             raise ValueError("A study needs a dataset and a learner. Add them first.")
-        path = next(own for own in numbered(Path(path).expanduser().resolve()) if not own.exists())
+        path = free_place(Path(path).expanduser().resolve())
         setup = self._on_disk(self.setup())
         with writing(force=False):
             setup.file.save(path)
@@ -282,49 +273,42 @@ class Study(HasTraits):
     @property
     def is_outdated(self) -> bool:
         """Whether the choices have changed since the run that the results come from."""
-        if not self.results_code:
+        if not self._ran.code:
             return False
-        return self.setup().file.content != self._ran or bool(self.changed_datasets())
+        return self.setup().file.content != self._ran.content or bool(self.changed_datasets())
 
     def changed_datasets(self) -> list[str]:
         """Return the datasets that are no longer what the results under their names were computed from."""
-        return [
-            name
-            for name, source in self.datasets.items()
-            if name in self._digests and (source.is_stale or source.digest != self._digests[name])
-        ]
+        digests = self._ran.digests
+        used = {name: source for name, source in self.datasets.items() if name in digests}
+        return [name for name, source in used.items() if source.is_stale or source.digest != digests[name]]
 
     def script(self) -> str:
         """Return a short script that repeats the run and gives the same numbers."""
         shown = self.setup() if self.results is None else self.results
-        run = shown.code() if isinstance(shown, Setup) else self.results_code or HANDED_IN
+        run = shown.code() if isinstance(shown, Setup) else self._ran.code or HANDED_IN
         return f"{run}\n\n{analysis_code(shown, self.measure, self.alpha, self.calls.values())}\n"
 
     def _run(self, setup: Setup) -> None:
-        before = self._ran, self._digests, self.results_code, self.results
+        before = self._ran, self.results
         cells = product(setup.datasets, setup.learners)
         blank = Results([], {(dataset, learner): setup.n_folds(dataset) or 1 for dataset, learner in cells})
         self._show(setup, blank)
         try:
             setup = self._on_disk(setup)
-            learners = {name: own for name, own in setup.learners.items() if not isinstance(own, Unimported)}
-            datasets = {
-                name: own.data for name, own in setup.datasets.items() if setup.is_plain or not own.table
-            }
             with nullcontext(offered) if setup.is_plain else importing_from(setup.folder) as find:
                 with noting_warnings() as notes:
-                    plan = prepare(setup.file, find, learners, datasets, progress=False, only_folds=True)
+                    plan = setup.plan(find)
                 self.notice = in_panel_words("\n".join(dict.fromkeys(notes)))
                 self._compare(setup, plan)
         finally:
             if self.results is blank:  # a run that is refused takes no results away
-                self._ran, self._digests, self.results_code, self.results = before
+                self._ran, self.results = before
 
     def _on_disk(self, setup: Setup) -> Setup:
         """Read the files again that have changed, and write the data that has no file."""
-        written = {
-            name: source.current(setup.others.get("groups")) for name, source in setup.datasets.items()
-        }
+        groups = setup.others.get("groups")
+        written = {name: source.current(groups) for name, source in setup.datasets.items()}
         if self.store:
             written = {name: source.on_disk(self.store).named(name) for name, source in written.items()}
         now = self.datasets.items()
@@ -335,45 +319,27 @@ class Study(HasTraits):
         # The panels show failures themselves.
         warnings.filterwarnings("ignore", category=FailedFoldsWarning, module=Plan.__module__)
         latest: list[Results] = []
-        finished = threading.Event()
 
         def keep(_: object, results: Results) -> None:
             if not latest and self.store:  # by now the store knows this run's plan
                 save_last_run(self.store, setup, self.n_jobs)
             latest[:] = [results]
 
-        def publish() -> None:
-            # Drawing has its own thread and pace, so that it never holds up the fits.
-            while not finished.wait(_PUBLISH_SECONDS):
-                self._show(setup, *latest)
-
-        publisher = threading.Thread(target=publish, daemon=True)
-        publisher.start()
-        try:
-            options: dict[str, Any] = {
-                "n_jobs": self.n_jobs,
-                "client": None,
-                "store": self.store,
-                "progress": False,
-                "cancel": self.job.cancelled,
-            }
-            keep(None, plan.compare(**options, on_fold=keep))
-            self._joining = plan.joined(latest[0]), latest[0]
+        with at_a_pace(lambda: self._show(setup, *latest)):
+            options: dict[str, Any] = {"n_jobs": self.n_jobs, "client": None, "store": self.store}
+            computed = plan.compare(**options, progress=False, cancel=self.job.cancelled, on_fold=keep)
+            keep(None, computed)
+            self._joining = plan.joined(computed), computed
             keep(None, self._joining[0])
-            if latest[0].reuse is not None:
-                self.notice = f"{latest[0].reuse.attrs['summary']}\n{self.notice}".strip()
-        finally:
-            finished.set()
-            publisher.join()
-            self._show(setup, *latest)
+            if (reuse := self._joining[0].reuse) is not None:
+                self.notice = f"{reuse.attrs['summary']}\n{self.notice}".strip()
 
     def _show(self, setup: Setup, results: Results | None = None) -> None:
         if results is not None and results is not self.results:
-            if (code := setup.code()) != self.results_code:
+            if (code := setup.code()) != self._ran.code:
                 self.calls.clear()
                 self.question = None
-            self._ran, self._digests = setup.file.content, setup.digests
-            self.results_code, self.results = code, results
+            self._ran, self.results = Ran(setup.file.content, setup.digests, code), results
 
     def _join(self, leader: "Study") -> None:
         """Take up a run that is going on in this store, as when its cell is run again."""
@@ -390,8 +356,7 @@ class Study(HasTraits):
 
     def _follow(self, _: object = None) -> None:
         if leader := self._leader:
-            self._ran, self._digests, self.results_code = leader._ran, leader._digests, leader.results_code
-            self._joining = leader._joining
+            self._ran, self._joining = leader._ran, leader._joining
             for name in _OF_THE_RUN:
                 setattr(self, name, getattr(leader, name))
 
@@ -401,15 +366,18 @@ class Study(HasTraits):
                 self._take(last.choices)
                 self.n_jobs = last.n_jobs or self.n_jobs
                 if last.results is not None:
-                    self._digests = last.digests or self._digests_of(last.results)
-                    ran = last.results.studies
-                    is_whole = not self._lacking and ran == [last.choices]
-                    self._ran = self.setup().file.content if is_whole else ran[0].content if ran else {}
-                    self.results_code, self.results = last.code or self.setup().code(), last.results
-                    self._joining = sum(outside.read(last.ran), last.results), last.results
-                    self.results = self._joining[0]
+                    self._take_results(last, last.results)
         except ValueError as error:
             self.notice = str(error)
+
+    def _take_results(self, last: LastRun, results: Results) -> None:
+        content = results.studies[0].content if results.studies else {}
+        if not self._lacking and results.studies == [last.choices]:
+            content = self.setup().file.content  # the same study, as the panels would write it
+        self._ran = Ran(content, last.digests or self._digests_of(results), last.code or self.setup().code())
+        self.results = results  # they stay on show if the outside ones can no longer be read
+        self._joining = sum(outside.read(last.ran), results), results
+        self.results = self._joining[0]
 
     def _digests_of(self, results: Results) -> dict[str, str]:
         """Outside the panels' record there are only the folds' own digests, which leave the groups out."""

@@ -28,10 +28,7 @@ def leaderboard(results: Results, measure: str, dataset: str | None) -> pd.DataF
     if dataset is None:
         overall = ranked.loc[rankable(means).index].mean(skipna=False)
         return pd.concat([overall.rename("Mean rank"), (shown.scale * means).T], axis="columns")
-    columns = {
-        "Rank": ranked.iloc[0],
-        shown.heading: shown.scale * means.iloc[0],
-    }
+    columns = {"Rank": ranked.iloc[0], shown.heading: shown.scale * means.iloc[0]}
     if (deviations := chosen.deviations(measure, strict=False).iloc[0]).notna().any():
         columns["Deviation"] = shown.scale * deviations
     for cost in ("fit_time", "n_rules", "n_conditions"):

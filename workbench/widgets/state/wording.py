@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from workbench.common.study_file import StudyError
 from workbench.data.labels import HOW_TO_NAME
@@ -23,6 +24,14 @@ CONTROLS = {
     "check": "Check the table",
     "measure": "Measure",
     "threshold": "Threshold",
+}
+# The choices for those that say how a table is written.
+MARKS: dict[str, dict[str, Any]] = {
+    "separator": {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Space": " "},
+    "header": {"Names": True, "An example": False},
+    "decimal": {"Point": ".", "Comma": ","},
+    "day_first": {"Day first": True, "Month first": False},
+    "tag_separator": {"Comma": ",", "Semicolon": ";", "Bar": "|", "Space": " ", "Slash": "/"},
 }
 _ROLE = "Set the Role of each to label."
 _PHRASES = {

@@ -20,7 +20,8 @@ DETECT = "detect"
 _ROLES = ("feature", "label", "identifier", "group")
 _ROLE_KEYS = {"feature": "features", "identifier": "ids"}
 _TYPE_KEYS = {"category": "nominal", "text": "text"}
-_COLUMN_KEYS = ("labels", *_ROLE_KEYS.values(), *_TYPE_KEYS.values(), "groups")
+_NON_LABEL_KEYS = (*_ROLE_KEYS.values(), *_TYPE_KEYS.values(), "groups")
+_COLUMN_KEYS = ("labels", *_NON_LABEL_KEYS)
 _LAYOUT_KEYS = ("separator", "header", "sheet")  # they decide which columns there are
 _TAGS = re.compile(r"(tag|label|topic|genre|keyword)s|classes|categories", re.IGNORECASE)
 
@@ -95,14 +96,19 @@ class Draft:
         role, kind = self.columns.loc[column, ["role", "type"]]
         if role not in ("feature", DETECT):
             return [kind]
-        others = list(_TYPE_KEYS) if self.form == "table" else ["text"] * (kind == "category")
-        is_chosen = any(column in self.table.get(key, ()) for key in _TYPE_KEYS.values())
-        return [*dict.fromkeys([kind, *others, *[DETECT] * is_chosen])]
+        types = [kind]
+        if self.form == "table":
+            types += _TYPE_KEYS
+        elif kind == "category":
+            types.append("text")
+        if any(column in self.table.get(key, ()) for key in _TYPE_KEYS.values()):
+            types.append(DETECT)
+        return list(dict.fromkeys(types))
 
     def with_role(self, column: str, role: str) -> "Draft":
-        labels = [name for name in self.labels if name != column] + [column] * (role == "label")
+        labels = [name for name in self.labels if name != column] + ([column] if role == "label" else [])
         draft = self if labels == self.labels else self.with_labels(labels)
-        table = _unlisted(draft.table, [column], _COLUMN_KEYS[1:])
+        table = _unlisted(draft.table, [column], _NON_LABEL_KEYS)
         if role == "group":
             if isinstance(before := table.get("groups"), str):
                 draft = draft._showing([before], role="identifier")
@@ -118,7 +124,7 @@ class Draft:
         return self._showing([column], type=kind, reason="")._with(table)
 
     def with_labels(self, labels: list[str]) -> "Draft":
-        table = _unlisted(self.table, labels, _COLUMN_KEYS[1:]) | {"labels": labels}
+        table = _unlisted(self.table, labels, _NON_LABEL_KEYS) | {"labels": labels}
         changed = list(set(self.labels) ^ set(labels))
         draft = self._showing(changed, role=DETECT, type=DETECT, reason="")._showing(labels, role="label")
         return replace(draft, is_guess=False)._with(table)
@@ -187,10 +193,9 @@ class Draft:
             places[(places < 0) & (columns["role"] == "label")] = len(self.listed)
             columns = columns.iloc[np.argsort(places, kind="stable")]
         draft = replace(self, columns=columns, source=source)
-        groups = self.table.get("groups")
-        return (
-            draft._showing([groups], role="group", reason="your choice") if isinstance(groups, str) else draft
-        )
+        if isinstance(groups := self.table.get("groups"), str):
+            return draft._showing([groups], role="group", reason="your choice")
+        return draft
 
     def _reworded(self, message: object) -> str:
         test = self.table.get("test", {})

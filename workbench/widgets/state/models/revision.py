@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from workbench.experiments.predictions import headline_scores
 from workbench.rules.editing import NEW
 from workbench.rules.judging.quality import quality_table
 from workbench.rules.rule import Rule
-from workbench.widgets.state.training import Rows
+from workbench.widgets.state.models.training import Rows
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,11 @@ class Line:
 
     @property
     def status(self) -> str:
-        return "off" if not self.is_on else "added" if self.origin == NEW else "edited" if self.text else ""
+        if not self.is_on:
+            return "off"
+        if self.origin == NEW:
+            return "added"
+        return "edited" if self.text else ""
 
     @property
     def full_text(self) -> str:
@@ -47,7 +50,7 @@ class Revision:
     rows: Rows
     lines: tuple[Line, ...]
     earlier: "Revision | None" = None
-    size: int | None = None  # the number of conditions to which it was last cut
+    size: int | None = None  # the number of conditions that it was cut to, if that was the last edit
 
     @classmethod
     def of(cls, model: Any, rows: Rows) -> "Revision":
@@ -111,17 +114,20 @@ class Revision:
         shortener = Shortener(self.learned, self.rows.sides["train"])
         kept = set(shortener.kept(shortener.fitting_in(n_conditions)))
         lines = (own if own.origin == NEW else replace(own, is_on=own.origin in kept) for own in self.lines)
-        return replace(self, lines=tuple(lines), earlier=self, size=n_conditions)._measured()
+        return self._next(tuple(lines), n_conditions)
 
     def code(self) -> list[str]:
         """Return the line that makes these edits to `model`, if there are any."""
-        items: list[str] = []
-        on = enumerate(line for line in self.lines if line.is_on)
-        for is_learned, run in groupby(on, lambda pair: not pair[1].text and (pair[1].origin - pair[0],)):
-            lines = [line for _, line in run]
-            span = f"model.rules_[{lines[0].origin}:{lines[-1].origin + 1}]"
-            items += [span] if is_learned else [repr(line.text) for line in lines]
-        return [f"model = model.with_rules([{', '.join(items)}], train)"] * self.is_edited
+        items: list[range | str] = []  # runs of learned rules, and the user's texts
+        for line in (own for own in self.lines if own.is_on):
+            if line.text:
+                items.append(line.text)
+            elif items and isinstance(run := items[-1], range) and run.stop == line.origin:
+                items[-1] = range(run.start, line.origin + 1)
+            else:
+                items.append(range(line.origin, line.origin + 1))
+        codes = (f"model.rules_[{i.start}:{i.stop}]" if isinstance(i, range) else repr(i) for i in items)
+        return [f"model = model.with_rules([{', '.join(codes)}], train)"] if self.is_edited else []
 
     @cached_property
     def _aligned(self) -> dict[str, Dataset]:
@@ -149,8 +155,8 @@ class Revision:
     def _with_line(self, at: int, line: Line) -> "Revision":
         return self._next((*self.lines[:at], line, *self.lines[at + 1 :]))
 
-    def _next(self, lines: tuple[Line, ...]) -> "Revision":
-        return replace(self, lines=lines, earlier=self)._measured()
+    def _next(self, lines: tuple[Line, ...], size: int | None = None) -> "Revision":
+        return replace(self, lines=lines, earlier=self, size=size)._measured()
 
     def _measured(self) -> "Revision":
         """An edit that cannot work fails here, before it takes the place of the last revision."""

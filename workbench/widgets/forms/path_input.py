@@ -8,20 +8,21 @@ import ipywidgets as w
 
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
-from workbench.widgets.state.sources import Uploads
+from workbench.widgets.state.user_files import Uploads, typed_path
 
 Receive = Callable[[Uploads, Mapping[str, bytes]], Path]
-
-
-def _keep_one(uploads: Uploads, files: Mapping[str, bytes]) -> Path:
-    return uploads.keep(list(files.items()))
 
 
 class PathInput(w.HBox):
     """An upload is kept in the study's store by `receive`, and its path is entered as if it were typed."""
 
     def __init__(
-        self, panel: Panel, label: str, receive: Receive = _keep_one, multiple: bool = False, **options: Any
+        self,
+        panel: Panel,
+        label: str,
+        receive: Receive = Uploads.keep,
+        multiple: bool = False,
+        **options: Any,
     ) -> None:
         self._uploads, self._receive = panel.study.store and Uploads(panel.study.store), receive
         self.text = parts.field(w.Text, label, "grow", **options)
@@ -34,8 +35,11 @@ class PathInput(w.HBox):
     @property
     def path(self) -> str:
         """The absolute path, or "" if there is none."""
-        typed = self.text.value.strip().strip("\"'")  # file managers copy a path in quotes
-        return typed and str(Path(typed).expanduser().resolve())
+        path = typed_path(self.text.value)
+        return str(path.resolve()) if path else ""
+
+    def on_enter(self, button: w.Button) -> None:
+        self.text.on_msg(lambda *_: button.click())  # a text box sends no other message
 
     def _take(self, files: Any) -> None:
         if not files:

@@ -9,20 +9,13 @@ import ipywidgets as w
 from workbench.common.listing import counted, listing
 from workbench.common.study_file import Table
 from workbench.widgets import parts
-from workbench.widgets.panels.column_table import ColumnTable
-from workbench.widgets.panels.data_forms import AddingPanel
-from workbench.widgets.path_input import PathInput
-from workbench.widgets.state.draft import Draft
-from workbench.widgets.state.sources import Uploads
-from workbench.widgets.state.wording import CONTROLS
+from workbench.widgets.forms.column_table import ColumnTable
+from workbench.widgets.forms.datasets import AddingPanel
+from workbench.widgets.forms.path_input import PathInput
+from workbench.widgets.state.forms.draft import Draft
+from workbench.widgets.state.user_files import Uploads
+from workbench.widgets.state.wording import CONTROLS, MARKS
 
-MARKS: dict[str, dict[str, Any]] = {
-    "separator": {"Comma": ",", "Semicolon": ";", "Tab": "\t", "Bar": "|", "Space": " "},
-    "header": {"Names": True, "An example": False},
-    "decimal": {"Point": ".", "Comma": ","},
-    "day_first": {"Day first": True, "Month first": False},
-    "tag_separator": {"Comma": ",", "Semicolon": ";", "Bar": "|", "Space": " ", "Slash": "/"},
-}
 _FEW_COLUMNS = 10
 _NAMES = {"sheet": "sheet", "features": "feature_matrix", "labels": "label_matrix"}
 _FORMATS = "CSV, TSV, Excel, Parquet, ARFF, MATLAB or LIBSVM. Upload a Mulan XML together with its ARFF file."
@@ -46,9 +39,9 @@ class FileForm(w.VBox):
         self.read = panel.button("Open", self._open)
         self.file.children = [self.file.text, self.read, self.file.upload]
         self.file.after_upload = self._open
-        self.file.text.on_msg(lambda *_: self.read.click())  # its only message says that Enter was pressed
+        self.file.on_enter(self.read)
         panel.on_change(self.file.text, lambda _: self.close_file())
-        super().__init__([self.file, w.HTML(parts.text(_FORMATS, "help"))])
+        super().__init__([self.file, parts.hint(_FORMATS)])
         parts.styled(self, "column")
         panel.study.observe(self._drop_orphaned_edit, "datasets")
         panel.study.before_run.append(self._require_saved)
@@ -68,7 +61,8 @@ class FileForm(w.VBox):
 
     def edit(self, table: Table, replacing: str | None = None) -> None:
         """Open a file with these choices, and with none of the last file's."""
-        self.file.text.value = table["source"] if replacing else self.file.text.value
+        if replacing:
+            self.file.text.value = table["source"]
         self.close_file()
         self._replacing = replacing
         self.columns.reset()
@@ -101,9 +95,8 @@ class FileForm(w.VBox):
             )
 
     def _many_labels(self) -> w.Accordion:
-        self.labels = parts.field(
-            w.SelectMultiple, "Label columns (Ctrl or Shift selects several)", "wide", rows=8
-        )
+        title = "Label columns (Ctrl or Shift selects several)"
+        self.labels = parts.field(w.SelectMultiple, title, "wide", rows=8)
         self._panel.on_change(self.labels, lambda names: self._change(lambda d: d.with_labels(list(names))))
         self._labels_fold = parts.folded("Choose many labels at once", self.labels)
         return self._labels_fold
@@ -113,12 +106,9 @@ class FileForm(w.VBox):
             PathInput(self._panel, label, continuous_update=False)
             for label in ("Test file", "Labels of the test file")
         )
-        for entry in (self.test, self.test_labels):
-            self._panel.on_change(
-                entry.text,
-                lambda _: self._change(lambda d: d.with_test(self.test.path, self.test_labels.path)),
-            )
-        about = w.HTML(parts.text(_SPLITTING, "help"))
+        self._panel.on_change(self.test.text, self._set_test)
+        self._panel.on_change(self.test_labels.text, self._set_test)
+        about = parts.hint(_SPLITTING)
         return parts.folded("Test file and groups", parts.column(self.test, self.test_labels, about))
 
     def _reading(self) -> w.Accordion:
@@ -132,15 +122,16 @@ class FileForm(w.VBox):
         self._panel.on_change(
             self.label_file.text, lambda _: self._set_option("labels", self.label_file.path)
         )
-        grid = parts.styled(w.Box(list(self.options.values())), "form")
+        grid = parts.form(self.options.values())
         self.reading = parts.folded("How the file is read", parts.column(grid, self.label_file))
         return self.reading
 
     def _show_options(self, draft: Draft) -> None:
         table, is_workbook = draft.table, draft.path.suffix.lower() in (".xlsx", ".xlsm")
-        offered = {"table": [*MARKS, *["sheet"] * is_workbook], "MATLAB": ["features", "labels"]}
+        offered = {"table": [*MARKS, "sheet"] if is_workbook else [*MARKS], "MATLAB": ["features", "labels"]}
         for key, control in self.options.items():
-            parts.show(is_offered := key in offered.get(draft.form, ()), control)
+            is_offered = key in offered.get(draft.form, ())
+            parts.show(is_offered, control)
             value = table.get(key, "") if is_offered else ""
             if key in MARKS:
                 choices = {"Detect": "", **MARKS[key]}
@@ -176,12 +167,16 @@ class FileForm(w.VBox):
             return "Give the Role label to its labels, or to its one column of tags."
         sizes = parts.sizes(data.n_examples, data.n_features, data.n_labels)
         tested = f" The test file has {counted(test.n_examples, 'example')}." if test else ""
-        return f"{sizes}: {listing(data.label_names)}.{' The labels are a guess.' * draft.is_guess}{tested}"
+        guess = " The labels are a guess." if draft.is_guess else ""
+        return f"{sizes}: {listing(data.label_names)}.{guess}{tested}"
 
     def _open(self) -> None:
         if not self.file.path:
             raise ValueError("Type the path of a file, or press Upload.")
         self.edit({"source": self.file.path})
+
+    def _set_test(self, _: object) -> None:
+        self._change(lambda draft: draft.with_test(self.test.path, self.test_labels.path))
 
     def _set_option(self, key: str, value: Any) -> None:
         self._change(lambda draft: draft.with_option(key, value))

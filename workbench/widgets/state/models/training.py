@@ -15,7 +15,6 @@ from workbench.experiments import fitting
 from workbench.experiments.inputs import SplitDataset, is_split, split_datasets
 from workbench.experiments.runners import Call, run_calls
 from workbench.learners.estimator import MultiLabelClassifier
-from workbench.study.plan import prepare
 from workbench.widgets.state.learners import offered
 from workbench.widgets.state.script import code_of
 from workbench.widgets.state.study import Study
@@ -58,6 +57,13 @@ class Rows:
     def titles(self) -> dict[str, str]:
         titles = {"train": "Training" if self.are_training else "Given", "test": "Held-out"}
         return {side: titles[side] for side in self.sides}
+
+    def role_of(self, row: int) -> str:
+        if not self.are_training:
+            return ""
+        if row in self.training:
+            return f"Row {row} is a training row."
+        return f"Row {row} is {'held out' if row in self.held_out else 'unused'}."
 
     def __str__(self) -> str:
         n, groups = len(self.training), self.data.groups
@@ -105,8 +111,7 @@ class Training:
             settings=self._setup.settings | {"folds": 2, "repeats": 1},
             others=others,
         )
-        at_hand = {name: source.data} if alone.is_plain or not source.table else {}
-        plan = prepare(alone.file, offered, alone.learners, at_hand, progress=False, only_folds=True)
+        plan = alone.plan(offered)
         item, folds = plan.datasets[name], plan.arguments["folds"]
         whole = _split(item, folds, plan.groups.get(name), self.seed)
         data = replace(whole.data, name=name)
@@ -141,9 +146,8 @@ class Training:
         if isinstance(groups, str):
             ids = list(dict.fromkeys([*listed(source.table.get("ids")), groups]))
             preamble.add(f"from {_SPLITS} import with_groups")
-            lines = [
-                f"train = with_groups({replace(source, table=source.table | {'ids': ids}).code}, {groups!r})"
-            ]
+            with_ids = replace(source, table=source.table | {"ids": ids})
+            lines = [f"train = with_groups({with_ids.code}, {groups!r})"]
         if len(rows.held_out) and source.test is None:
             preamble.add(f"from {_SPLITS} import split")
             parts = f"split(train, {min(N_PARTS, count_units(rows.data))}, random_state={self.seed})"

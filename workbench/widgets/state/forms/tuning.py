@@ -7,8 +7,8 @@ from typing import Any
 from workbench.experiments.study_file.building import Builder
 from workbench.experiments.study_file.describing import describe
 from workbench.experiments.tuning.tuned import Tuned
-from workbench.widgets.state.fields import Field, fields_of
-from workbench.widgets.state.learners import is_ours, layers_of, offered
+from workbench.widgets.state.forms.fields import Field, fields_of
+from workbench.widgets.state.learners import layers_of, offered
 
 _RANGE = re.compile(r"(\S+) to (\S+)( log)?")
 
@@ -61,7 +61,8 @@ def grid_of(tuned: Tuned | None) -> Mapping[str, Any]:
 def is_editable(estimator: Any) -> bool:
     """Say whether the forms can hold all of a learner."""
     learner, tuned, _ = layers_of(estimator)
-    if not is_ours(learner) or hasattr(learner, "estimator"):
+    is_ours = type(learner).__module__.startswith("workbench.") and hasattr(learner, "get_params")
+    if not is_ours or hasattr(learner, "estimator"):
         return False
     fields = tunable(type(learner))
     try:

@@ -14,12 +14,13 @@ from workbench.data import Dataset
 from workbench.data.splits.folds import count_units
 from workbench.experiments.curves.size_curve import SizeCurve, size_curve
 from workbench.learners.base import RuleLearner
-from workbench.rules.rule import STOP_MARK, Rule
+from workbench.rules.rule import Rule
 from workbench.widgets.state.job import Job
-from workbench.widgets.state.revision import Revision
+from workbench.widgets.state.models.revision import Revision
+from workbench.widgets.state.models.training import N_PARTS, Rows, Training, has_test_set
 from workbench.widgets.state.study import Study
-from workbench.widgets.state.training import N_PARTS, Rows, Training, has_test_set
 
+FILTERS = ["label", "feature", "min_coverage", "min_precision"]
 MAX_EXAMPLES = 500
 _MAX_LABELS = 4
 _MAX_SCORES = 2
@@ -60,7 +61,7 @@ class RuleBrowser(HasTraits):
         self._training: Training | None = None
         self._held_out = True
         self._code: list[str] = []
-        self.observe(self._unpick, ["label", "feature", "min_coverage", "min_precision"])
+        self.observe(lambda _: setattr(self, "picked", None), FILTERS)
 
     @classmethod
     def of(cls, study: Study) -> "RuleBrowser":
@@ -74,9 +75,8 @@ class RuleBrowser(HasTraits):
     def show(self, model: Any, data: Dataset, test: Dataset | None = None) -> None:
         """Take a fitted model. With `test`, `data` is what it learned from."""
         if not isinstance(model, RuleLearner):
-            raise ValueError(
-                f"A {type(model).__name__} has no rules. Give a fitted Boomer, SeCo or RuleSelection."
-            )
+            kind = type(model).__name__
+            raise ValueError(f"A {kind} has no rules. Give a fitted Boomer, SeCo or RuleSelection.")
         check_is_fitted(model)
         revision = Revision.of(model, Rows.handed_in(data, test))
         self._take(revision, f"{type(model).__name__} on {revision.rows.data.name}", None)
@@ -131,9 +131,8 @@ class RuleBrowser(HasTraits):
     def visible(self, revision: Revision) -> pd.DataFrame:
         """Return the figures of the lines that pass the filter. A rule that is off has none to fail by."""
         table, rules = revision.table, [line.rule for line in revision.lines]
-        keep = (table["train_coverage"] >= self.min_coverage) & (
-            table["train_precision"].fillna(0) >= self.min_precision
-        ) | table["number"].isna()
+        is_precise = table["train_precision"].fillna(0) >= self.min_precision
+        keep = table["number"].isna() | (is_precise & (table["train_coverage"] >= self.min_coverage))
         if self.label is not None:
             keep &= np.array([self.label in rule.head for rule in rules], dtype=bool)
         if self.feature is not None:
@@ -145,24 +144,26 @@ class RuleBrowser(HasTraits):
         data, rule = revision.rows.data, revision.lines[at].rule
         rows = revision.model.rules_.covered(data, int(revision.table["number"][at]))
         rows = rows[np.isin(rows, revision.rows.training)][:MAX_EXAMPLES]
-        by_size = sorted(rule.head, key=lambda name: -abs(rule.head[name]))
-        labels = [self.label] if self.label in rule.head else by_size[:_MAX_LABELS]
         tested = {condition.feature for condition in rule.body}
         # Text data has too many features for a dense table.
         part = data.subset(rows).with_features([at for at, f in enumerate(data.feature_names) if f in tested])
         frame = part.to_frame().set_axis(pd.Index(rows, name="Row"))
         sources = [c.word[0] if c.word and c.word[0] in part.texts else c.feature for c in rule.body]
-        wanted = [*list(part.ids)[:1], *sources, *labels]
+        wanted = [*list(part.ids)[:1], *sources, *self._main_labels(rule, _MAX_LABELS)]
         return frame[[name for name in dict.fromkeys(wanted) if name in frame]]
 
     def short_head(self, rule: Rule) -> str:
         """Return the start of a list's head; of scores, that of the chosen label, or else the largest."""
         if all(isinstance(value, int) for value in rule.head.values()):
             return shortened(rule.head_text, _MAX_HEAD)
-        by_size = sorted(rule.head, key=lambda name: -abs(rule.head[name]))
-        kept = [self.label] if self.label in rule.head else by_size[:_MAX_SCORES]
+        kept = self._main_labels(rule, _MAX_SCORES)
         scores = ", ".join(f"{name} {rule.head[name]:+.2g}" for name in kept)
-        return scores + " …" * (len(kept) < len(rule.head))
+        return f"{scores} …" if len(kept) < len(rule.head) else scores
+
+    def _main_labels(self, rule: Rule, limit: int) -> list[str]:
+        if self.label in rule.head:
+            return [self.label]
+        return sorted(rule.head, key=lambda name: -abs(rule.head[name]))[:limit]
 
     def _take(self, revision: Revision, title: str, training: Training | None) -> None:
         _ = revision.table  # on this thread, so that the kernel stays free
@@ -181,16 +182,9 @@ class RuleBrowser(HasTraits):
         self.label = self.feature = self.picked = None
         self.min_coverage, self.min_precision = 0, 0
 
-    def _unpick(self, _: object) -> None:
-        self.picked = None
-
 
 def tested_features(rule: Rule) -> set[str]:
     return {condition.feature for condition in rule.body if not condition.on_label}
-
-
-def body_text(rule: Rule) -> str:
-    return rule.body_text + STOP_MARK * rule.stops
 
 
 def rule_learners(study: Study) -> list[str]:

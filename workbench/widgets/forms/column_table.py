@@ -1,7 +1,6 @@
 """The columns of a file, each with a role and a type that can be changed in place."""
 
 from collections.abc import Callable
-from functools import partial
 
 import ipywidgets as w
 
@@ -9,7 +8,8 @@ from workbench.common.html import PLAIN, tag
 from workbench.common.listing import shortened
 from workbench.widgets import parts
 from workbench.widgets.panel import Panel
-from workbench.widgets.state.draft import Draft
+from workbench.widgets.state.forms.draft import Draft
+from workbench.widgets.table import Pager
 
 PAGE = 15
 Change = Callable[[Callable[[Draft], Draft]], None]
@@ -19,49 +19,30 @@ class ColumnTable(w.VBox):
     """Has controls for one page only, since a file may have thousands of columns."""
 
     def __init__(self, panel: Panel, change: Change) -> None:
-        self._panel, self._start, self._fault = panel, 0, ""
-        self._change, self._body = change, w.VBox()
+        self._panel, self._change, self._fault, self._body = panel, change, "", w.VBox()
         self.rows: list[_Row] = []
-        self.search, self._position = (
-            parts.field(w.Text, "Find a column", "unlabelled", placeholder="Find a column"),
-            w.HTML(),
-        )
-        self.earlier, self.later = (
-            parts.styled(w.Button(description=label), "quiet") for label in ("‹ Back", "More ›")
-        )
-        self.earlier.on_click(partial(self._turn, -PAGE))
-        self.later.on_click(partial(self._turn, PAGE))
-        panel.on_change(self.search, lambda _: self._turn(-self._start))
-        self._pager = parts.styled(w.HBox([self.search, self._position, self.earlier, self.later]), "pager")
+        self.search = parts.field(w.Text, "Find a column", "unlabelled", placeholder="Find a column")
+        self._pager = Pager(PAGE, panel.update, self.search)
+        panel.on_change(self.search, lambda _: self._pager.turn_to(0))
         titles = [w.HTML(parts.text(title)) for title in ("Column", "Role", "Type", "Why")]
         super().__init__([parts.styled(w.Box(titles), "columns"), self._body, self._pager])
 
     def reset(self) -> None:
-        self._start, self._fault, self.search.value = 0, "", ""
+        self._pager.page, self._fault, self.search.value = 0, "", ""
 
     def show(self, draft: Draft) -> None:
         names, faulty = list(draft.columns.index), draft.faulty_column
         if faulty and faulty != self._fault:
-            self._start, self.search.value = names.index(faulty) // PAGE * PAGE, ""
+            self._pager.page, self.search.value = names.index(faulty) // PAGE, ""
         self._fault, sought = faulty or "", self.search.value.strip().casefold()
         found = [name for name in names if sought in name.casefold()]
-        self._start = max(0, min(self._start, (len(found) - 1) // PAGE * PAGE))
-        page = found[self._start : self._start + PAGE]
+        page = found[self._pager.show(len(found))]
         self.rows += [_Row(self._panel, self._change) for _ in page[len(self.rows) :]]
         self._body.children = self.rows
         for position, row in enumerate(self.rows):
             row.show(draft, page[position] if position < len(page) else None)
-        last = self._start + len(page)
-        self._position.value = parts.text(
-            f"{self._start + 1:,} to {last:,} of {len(found):,}" if page else "None"
-        )
-        self.earlier.disabled, self.later.disabled = self._start == 0, last >= len(found)
         parts.show(len(names) > PAGE or sought, self._pager)
         parts.show(names, self)
-
-    def _turn(self, step: int, _: object = None) -> None:
-        self._start += step
-        self._panel.update()
 
 
 class _Row(w.Box):
@@ -80,7 +61,9 @@ class _Row(w.Box):
         if column is None:
             return
         role, kind, reason = draft.columns.loc[column]
-        look = "wb-faulty" if column == draft.faulty_column else "wb-best" * (role == "label")
+        look = "wb-best" if role == "label" else ""
+        if column == draft.faulty_column:
+            look = "wb-faulty"
         self._name.value = tag("div", shortened(column, 80), class_=f"{look} {PLAIN}")
         self._reason.value = parts.text(shortened(reason, 120), "help")
         for control, title, options, chosen in (

@@ -6,7 +6,7 @@ import ipywidgets as w
 from sklearn.base import clone
 
 from workbench.widgets import parts
-from workbench.widgets.state.fields import Field, fields_of
+from workbench.widgets.state.forms.fields import Field, fields_of
 
 
 class ParameterForm(w.VBox):
@@ -17,8 +17,8 @@ class ParameterForm(w.VBox):
         self.inputs = {field.name: _Input(field, getattr(estimator, field.name)) for field in fields}
         common = [entry for entry in self.inputs.values() if entry.field.is_common or not fold_rare]
         rare = [entry for entry in self.inputs.values() if entry not in common]
-        more = [parts.folded(f"More options ({len(rare)})", _grid(rare))] if rare else []
-        super().__init__([_grid(common), *more])
+        more = [parts.folded(f"More options ({len(rare)})", parts.form(rare))] if rare else []
+        super().__init__([parts.form(common), *more])
         parts.styled(self, "column")
 
     def estimator(self) -> Any:
@@ -33,7 +33,7 @@ class _Input(w.VBox):
         self.control = self._text_box() if field.types else self._dropdown()
         self.group: ParameterForm | None = None
         self._holder = parts.styled(w.VBox(), "nested")
-        super().__init__([self.control, w.HTML(parts.text(field.help, "help")), self._holder])
+        super().__init__([self.control, parts.hint(field.help), self._holder])
         self.control.observe(self._open_group, "value")
         self._open_group()
 
@@ -65,13 +65,8 @@ class _Input(w.VBox):
     def _open_group(self, _: object = None) -> None:
         self.group = None
         if kind := self.field.groups.get(self.control.value):
-            self.group = ParameterForm(
-                self._value if isinstance(self._value, kind) else kind(), fold_rare=False
-            )
+            start = self._value if isinstance(self._value, kind) else kind()
+            self.group = ParameterForm(start, fold_rare=False)
         parts.replace_children(self._holder, filter(None, [self.group]))
         parts.show(self.group, self._holder)
-        (self.add_class if self.group else self.remove_class)("wb-group")
-
-
-def _grid(inputs: list[_Input]) -> w.Box:
-    return parts.styled(w.Box(inputs), "form")
+        parts.mark(self, "group", self.group)

@@ -7,11 +7,12 @@ import ipywidgets as w
 from workbench.experiments.tuning.thresholding import Thresholded
 from workbench.experiments.tuning.tuned import Tuned
 from workbench.widgets import parts
-from workbench.widgets.forms import ParameterForm
+from workbench.widgets.forms.parameters import ParameterForm
+from workbench.widgets.state.forms.tuning import grid_of, parse_values, tunable, values_text
 from workbench.widgets.state.learners import layers_of
-from workbench.widgets.state.tuning import grid_of, parse_values, tunable, values_text
 
 _NONE = "(choose)"
+_TUNES, _CUTS = "Tune parameters on the training data", "Tune the thresholds of its scores"
 _HOW = "List the values, as in 0.1, 0.3. With n_candidates, a range will do: 1 to 20, or 0.01 to 10 log."
 
 
@@ -21,23 +22,20 @@ class TuningForm(w.VBox):
     def __init__(self, estimator: Any) -> None:
         learner, tuned, thresholded = layers_of(estimator)
         self._fields = tunable(type(learner))
-        self.tunes = w.Checkbox(bool(tuned), description="Tune parameters on the training data", indent=False)
-        self.cuts = w.Checkbox(
-            bool(thresholded), description="Tune the thresholds of its scores", indent=False
-        )
+        self.tunes = w.Checkbox(bool(tuned), description=_TUNES, indent=False)
+        self.cuts = w.Checkbox(bool(thresholded), description=_CUTS, indent=False)
         self.tuned = ParameterForm(tuned or Tuned(None, {}))
         self.thresholded = ParameterForm(thresholded or Thresholded(None))
         self.grid = parts.column()
         for name, values in grid_of(tuned).items():
             self._add_row(name, values_text(self._fields[name], values))
         self._add_row()
-        tuning = parts.styled(parts.column(self.grid, w.HTML(parts.text(_HOW, "help")), self.tuned), "nested")
+        tuning = parts.styled(parts.column(self.grid, parts.hint(_HOW), self.tuned), "nested")
         cutting = parts.styled(parts.column(self.thresholded), "nested")
         for box, content in ((self.tunes, tuning), (self.cuts, cutting)):
             w.dlink((box, "value"), (content.layout, "display"), lambda on: None if on else "none")
-        self.fold = parts.folded(
-            "Tuning and thresholds", parts.column(self.tunes, tuning, self.cuts, cutting)
-        )
+        content = parts.column(self.tunes, tuning, self.cuts, cutting)
+        self.fold = parts.folded("Tuning and thresholds", content)
         self.fold.selected_index = 0 if tuned or thresholded else None
         super().__init__([self.fold])
 

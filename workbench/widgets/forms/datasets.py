@@ -12,6 +12,8 @@ from workbench.widgets.state.job import Job
 from workbench.widgets.state.sources import Source, offline_suite, with_standard_split
 from workbench.widgets.state.wording import in_panel_words
 
+_SUITE = "The suite is yeast and nine small generated datasets: enough to try the tests of significance."
+
 
 class AddingPanel(Panel):
     """What the forms need of the panel that shows them: a job on which to read data."""
@@ -44,22 +46,16 @@ class CatalogueForm(w.VBox):
 
     def _list(self, chosen: str) -> None:
         marks = self._table["at_hand"].map({True: "✓", False: "↓"})
-        self._describe(
-            parts.offer(self.name, {f"{mark}  {name}": name for name, mark in marks.items()}, chosen)
-        )
+        options = {f"{mark}  {name}": name for name, mark in marks.items()}
+        self._describe(parts.offer(self.name, options, chosen))
 
     def _describe(self, name: str | None) -> None:
         if name is None:
             return
         entry = self._table.loc[name]
         sizes = parts.sizes(entry.examples, entry.features, entry.labels)
-        self.about.value = "".join(
-            [
-                parts.text(f"{name} ({entry.domain})", "heading"),
-                parts.text(sizes, "name"),
-                parts.text(entry.credit, "help"),
-            ]
-        )
+        title = parts.text(f"{name} ({entry.domain})", "heading")
+        self.about.value = title + parts.text(sizes, "name") + parts.text(entry.credit, "help")
         parts.show(entry.split, self.split)
         download = self._download(name)
         self.add.description = f"Download {download} and add" if download else "Add dataset"
@@ -96,13 +92,8 @@ class CatalogueForm(w.VBox):
 class GeneratorForm(w.VBox):
     def __init__(self, panel: AddingPanel) -> None:
         self._panel = panel
-        self.kind = parts.field(
-            w.Dropdown,
-            "Label dependence",
-            options=list(NAMES.values()),
-            value="conditional",
-            layout={"width": "130px"},
-        )
+        kinds = list(NAMES.values())
+        self.kind = parts.field(w.Dropdown, "Label dependence", "medium", options=kinds, value="conditional")
         self.sizes = {
             "n_examples": parts.field(w.BoundedIntText, "Examples", "tiny", value=1000, min=10, max=10**6),
             "n_labels": parts.field(w.BoundedIntText, "Labels", "tiny", value=6, min=2, max=1000),
@@ -111,16 +102,8 @@ class GeneratorForm(w.VBox):
         }
         self.add = panel.button("Generate and add", self._add, button_style="primary")
         self.suite = panel.button("Add the offline suite", lambda: panel.add_in_background(self._add_suite))
-        hint = (
-            "The suite is yeast and nine small generated datasets: enough to try the tests of significance."
-        )
-        super().__init__(
-            [
-                parts.row(self.kind, *self.sizes.values()),
-                parts.row(self.add, self.suite),
-                w.HTML(parts.text(hint, "help")),
-            ]
-        )
+        buttons = parts.row(self.add, self.suite)
+        super().__init__([parts.row(self.kind, *self.sizes.values()), buttons, parts.hint(_SUITE)])
         parts.styled(self, "column")
 
     def _add(self) -> None:
@@ -128,4 +111,5 @@ class GeneratorForm(w.VBox):
         self._panel.add_in_background(lambda: self._panel.study.add_dataset(Source.generate(kind, **options)))
 
     def _add_suite(self) -> str:
-        return [self._panel.study.add_dataset(source, name) for name, source in offline_suite().items()][-1]
+        added = [self._panel.study.add_dataset(source, name) for name, source in offline_suite().items()]
+        return added[-1]

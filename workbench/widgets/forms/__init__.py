@@ -1,0 +1,1 @@
+"""The forms within the panels."""

@@ -1,0 +1,1 @@
+"""What is entered into a form, and what comes of it."""

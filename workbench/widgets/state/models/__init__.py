@@ -1,0 +1,1 @@
+"""One fitted model: learning it, editing its rules, and predicting with it."""
