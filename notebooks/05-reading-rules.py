@@ -77,7 +77,7 @@ boosted = wb.Boomer(head="single", n_rules=100, max_features=None, random_state=
 ax = boosted.explain(test, row=7).plot()
 
 # %% [markdown]
-# The panel filters the rules, lists the tickets that one covers, and shows which features matter.
+# Click a rule to see how it fares on the test tickets, and switch it off to see the scores move.
 
 # %%
-wb.widgets.RulesPanel(boosted, test)
+wb.widgets.RulesPanel(boosted, train, test)
