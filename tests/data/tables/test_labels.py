@@ -62,7 +62,7 @@ def test_any_kind_of_list_gives_its_tags(rows, written):
                 ["dry", "cut back", *map(joint.join, combinations(["dry", "hot", "cut back"], 2))],
                 ["cut back", "dry", "hot"],
             )
-            for joint in (" and ", " & ", " - ", "::")
+            for joint in (" and ", " & ", " - ", "::", ";#")
         ),
         (["Sport (golf, chess), Art", "Art"], ["Art", "Sport (golf, chess)"]),
         (["['dry', 'hot']", "[None]"], ["dry", "hot"]),

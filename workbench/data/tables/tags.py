@@ -116,7 +116,7 @@ def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
         is_mixed = any(_also_separates(other, marks[0], texts.values()) for other in marks[1:])
         if is_mixed or _has_joined_tags(set(_pieces(texts.values(), marks[0]))):
             raise _unclear(column, texts, marks[0])
-        return marks[0]
+        return _extended(marks[0], texts.values())
     cells = {text for text in texts.values() if not is_placeholder(text)}
     joints = Counter(joint for text in sorted(cells) for joint in _JOINT.findall(text))
     marks = [mark for mark, _ in joints.most_common(1)]
@@ -138,6 +138,13 @@ def _separator(column: Values, texts: dict[str, str], known: str | None) -> str:
         if max(times[mark].values(), default=0) > 1:
             raise _unclear(column, texts, mark)
     return ""
+
+
+def _extended(mark: str, texts: Collection[str]) -> str:
+    """Take in a sign that always follows the mark but starts no cell, as in "a;#b"."""
+    signs = {piece[:1] for text in texts for piece in text.split(mark)[1:]}
+    is_part = len(signs) == 1 and signs <= set("#*~^>") and signs.isdisjoint(text[:1] for text in texts)
+    return mark + signs.pop() if is_part else mark
 
 
 def _also_separates(other: str, mark: str, texts: Collection[str]) -> bool:
