@@ -81,7 +81,7 @@ class Results(FoldTable):
         kept = list(dict.fromkeys(fold.learner for fold in self.folds(dataset) if fold.model_json))
         if not kept:
             raise ValueError(
-                "No models were kept. That takes keep_models=True, and a rule learner that is not in a pipeline."
+                "No models were kept. That takes keep_models=True, and a rule learner outside a pipeline."
             )
         if (learner := learner or (kept[0] if len(kept) == 1 else None)) not in kept:
             raise ValueError(f"Choose a learner whose models were kept: {listing(map(repr, kept), None)}.")
