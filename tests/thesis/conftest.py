@@ -1,9 +1,5 @@
-import numpy as np
 import pytest
 from matplotlib import pyplot
-
-from workbench.evaluation.fold import Fold
-from workbench.experiments.results import Results
 
 
 @pytest.fixture(autouse=True)
@@ -18,19 +14,3 @@ def offline_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("workbench.data.catalogue._download", refuse)
     yield
     pyplot.close("all")
-
-
-@pytest.fixture
-def results_from():
-    """Turn a printed table of percentages, by measure and dataset, into Results with one fold each."""
-
-    def build(table, **columns):
-        folds = []
-        for dataset in table.index.unique("dataset"):
-            for learner, values in table.xs(dataset, level="dataset").items():
-                costs = {name: frame.loc[dataset, learner] for name, frame in columns.items()}
-                if not np.isnan(values).any():
-                    folds.append(Fold(dataset, learner, recorded=(values / 100).to_dict(), **costs))
-        return Results(folds)
-
-    return build

@@ -75,7 +75,7 @@ def as_results(errors: pd.DataFrame) -> Results:
     """Return one fold per dataset and learner with just these errors, which is all that an OWA loss sees."""
     folds = []
     for (dataset, learner), own in errors.reset_index().groupby(["dataset", "learner"], sort=False):
-        is_wrong = np.arange(own.labels.iloc[0]) < np.repeat(own.wrong, own.examples).to_numpy()[:, None]
+        is_wrong = np.arange(own.labels.iloc[0]) < own.wrong.to_numpy().repeat(own.examples)[:, None]
         predictions = is_wrong.astype(np.int8)
         folds.append(Fold(str(dataset), str(learner), truth=0 * predictions, predictions=predictions))
     return Results(folds)

@@ -60,7 +60,7 @@ class Benchmarks(Reproduction):
             "bootstraps": 100,
         },
         "laptop": {
-            "three_folds_on": ("enron", "langlog", "slashdot", "yeast"),  # where XGBoost is slowest
+            "three_folds_on": ("enron", "langlog", "yeast"),  # where XGBoost is slowest
             "search": "fast",
             "single_label_rules": tuple(range(250, 10_001, 250)),
             "multi_label_rules": tuple(range(100, 3001, 100)),

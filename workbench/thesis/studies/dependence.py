@@ -210,8 +210,8 @@ class Dependence(Reproduction):
         for name, k in RAKELS.items():
             commands[name] = "RAkEL", ("-k", k, "-M", data.n_labels - k + 1, *_J48_FOR_ANY_SUBSET)
         return {
-            name: partial(pooled_errors.meka_errors, data, name, *command, n_folds, n_scored)
-            for name, command in commands.items()
+            name: partial(pooled_errors.meka_errors, data, name, classifier, options, n_folds, n_scored)
+            for name, (classifier, options) in commands.items()
         }
 
     def _shown(self) -> str:
