@@ -74,6 +74,15 @@ def mixtures() -> tuple:
     return cut(np.hstack([X for X, _ in parts]), np.column_stack([y for _, y in parts]))
 
 
+def curves() -> tuple:
+    """Each label thresholds Friedman's first test function, of five among 25 uniform features, plus noise."""
+    rng = np.random.default_rng(4)
+    X = rng.random((150_000, 25))
+    a, b, c, d, e = (X[:, columns] for columns in np.argsort(rng.random((25, 6)), axis=0)[:5])
+    signal = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
+    return cut(X, signal + rng.normal(scale=2, size=signal.shape) > 17)
+
+
 def catalogued(name: str) -> tuple:
     if not is_at_hand(name, "train"):
         data = wb.load(name)
@@ -88,7 +97,8 @@ TABLES = {
     "products (seen)": partial(products, 130_000, 50, 12, 0),
     "counts (seen)": counts,
     "wide (seen)": partial(products, 60_000, 200, 5, 1),
-    "mixtures": mixtures,
+    "mixtures (seen)": mixtures,
+    "curves": curves,
     "middling": partial(products, 90_000, 90, 15, 3),
     "million": partial(products, 1_250_000, 20, 6, 2),
 }

@@ -100,3 +100,14 @@ def test_an_absent_word_must_gain_much_more_than_a_present_one(monkeypatch, disc
     X, Y = np.repeat([1.0, 0], [10, 90])[:, None], np.repeat([1, 0], [34, 66])[:, None]
     (rule,) = rules = wb.Boomer(default_rule=False).fit(X, Y).rules_
     assert rule.coverage == covered_examples(rules, X).sum() == (90 if covers_most else 10)
+
+
+@pytest.mark.parametrize(("n_carried", "n_fresh", "most"), [(3, 0, 3), (2, 0, 2), (1, 2, 3)])
+def test_further_steps_follow_the_best_features_of_the_last(monkeypatch, n_carried, n_fresh, most):
+    """The label needs the first three of 30 features together, and those are the first fresh ones."""
+    plan = Plan(n_rules=6, max_features=None, n_carried=n_carried, n_fresh=n_fresh, min_gain=0.05)
+    monkeypatch.setattr("workbench.learners.boomer.training.choose_plan", lambda *_: plan)
+    X = np.random.default_rng(0).random((3000, 30))
+    rules = wb.Boomer().fit(X, (X[:, :3] > 0.5).all(axis=1, keepdims=True)).rules_
+    assert set(rules.conditions["feature"]) == {0, 1, 2}
+    assert max(len({condition.feature for condition in rule.body}) for rule in rules) == most

@@ -17,6 +17,8 @@ GLIMPSED = 60_000, 1_000_000  # examples between which a glimpse grows
 CORPORA = 100_000, 400_000  # documents times labels, in a small and in a large corpus
 VOCABULARIES = 2_500, 20_000  # words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
+STEPPED = 10, 50  # features between which the steps of large data shorten
+CARRIED, SPARED = 5, 12  # features that a step of a rule hands on to the next, which draws so many fewer
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
 MOST_SCORES = 600_000  # in all heads of a model for text
 SKETCHED_LABELS, BUCKETS = 72, 16  # with fewer labels, a sketch of this width saves too little
@@ -37,6 +39,8 @@ class Plan:
     broad_discount: float = 1.0  # on the gain of an absent word, whose rule costs a pass over all examples
     noise: float = 0.0  # a label whose gain is no more than this gets the score 0, and others a smaller one
     glimpse_size: int = 0  # conditions are chosen on this many examples of a larger cover
+    n_carried: int = 0  # after a rule's first step, the search follows this many of the last step's features
+    n_fresh: int = 0  # and this many new ones
     is_guided: bool = False  # features are drawn from a shortlist
     n_buckets: int = 0  # the search looks at a sketch of the labels
 
@@ -101,13 +105,17 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
     """
     by_width = partial(_between, data.n_features, WIDTHS)
     few = count_features("log2", data.n_features)
+    n_drawn = min(
+        round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features
+    )
+    carries = _size(data) > SIZES[0] and n_drawn > 2 * CARRIED
     return Plan(
         n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / SIZES[1], 1) ** 0.15, -1)),
-        shrinkage=_by_size(data, 0.3, by_width(0.5, 0.28)),
+        shrinkage=_by_size(data, 0.3, _between(data.n_features, STEPPED, 0.5, 0.28)),
         l2=_by_size(data, 1, by_width(6, 20)),
-        max_features=min(
-            round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features
-        ),
+        max_features=n_drawn,
+        n_carried=CARRIED * carries,
+        n_fresh=max(CARRIED, n_drawn - SPARED),
         min_gain=_min_gain(data),
         noise=_by_size(data, 1, 2.25) - 1,
         glimpse_size=int(_between(_size(data), GLIMPSED, by_width(4096, 8192), 16384)) if has_columns else 0,
@@ -117,6 +125,8 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
 def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset) -> Plan:
     if settings.max_features != "auto":
         plan = replace(plan, is_guided=False, max_conditions=None, min_contrast=0, broad_discount=1)
+    if settings.max_features != "auto" or settings.retained_features:
+        plan = replace(plan, n_carried=0)
     if settings.loss not in LOGISTIC:
         plan = replace(plan, noise=0, min_contrast=0)
     if settings.head != "complete":

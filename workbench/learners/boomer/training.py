@@ -234,6 +234,8 @@ def _inducer(
         max_head_refinements=settings.max_head_refinements,
         min_gain=plan.min_gain,
         min_contrast=plan.min_contrast / weight_unit(data.weights),
+        n_carried=plan.n_carried,
+        n_fresh=plan.n_fresh,
         broad_discount=plan.broad_discount,
         beam_width=settings.beam_width,
         resample_in_beam=settings.resample_in_beam,
