@@ -1,22 +1,29 @@
+import gc
 import os
 import signal
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "Agg"
 os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"  # short runs start faster
+os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "4"}  # idle threads yield their core
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start by ignoring it
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection walks through every library and test
+
+
 @pytest.fixture(autouse=True)
 def _seeded():
     """An estimator without a `random_state` draws from here."""
+    import numpy as np  # not before the threads' settings are made
+
     np.random.seed(0)
 
 

@@ -33,6 +33,7 @@ def test_the_default_folder_keeps_an_earlier_run(tmp_path):
 
 
 @pytest.mark.parametrize(("options", "status"), [([], 0), (["-o", "results"], 1)])
+@pytest.mark.slow
 def test_of_two_simultaneous_runs_neither_is_lost(tmp_path, monkeypatch, options, status):
     def overtaken(results):
         (tmp_path / "results").mkdir()

@@ -26,6 +26,7 @@ def has_ended(pid):
         return True
 
 
+@pytest.mark.slow
 def test_processes_give_the_same_numbers_on_one_thread_each(data, Probe, log, numbers, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")

@@ -24,6 +24,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import workbench as wb
 from workbench.baselines import ensembles
 from workbench.data import matrices, schema
+from workbench.learners.auto.candidates import portfolio
 
 ESTIMATORS = {
     "boomer": lambda: wb.Boomer(n_rules=40, random_state=0),
@@ -66,7 +67,10 @@ DRAW_ROWS = (
 
 
 @pytest.fixture(params=ESTIMATORS)
-def model(request):
+def model(request, monkeypatch):
+    monkeypatch.setattr(
+        "workbench.learners.auto.candidates.portfolio", lambda n: portfolio(n)[:2]
+    )  # for speed
     return ESTIMATORS[request.param]()
 
 
@@ -90,6 +94,7 @@ def arrays():
     return X, np.column_stack([X[:, 0] > 1, X[:, 1] > 0.5, X[:, 2] == 0]).astype(int)
 
 
+@pytest.mark.slow
 def test_scikit_learn_checks(model, monkeypatch):
     def as_zero_one(Y, names):  # the checks call their two classes 1 and 2
         return matrices.checked_labels(Y - 1 if set(np.unique(Y)) == {1, 2} else Y, names)

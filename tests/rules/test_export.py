@@ -126,6 +126,7 @@ def test_exports_predict_as_the_model_does_whatever_the_names_hold(hostile, draw
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["list", "labels and stops", "boosted"])
+@pytest.mark.exhaustive
 def test_thousands_of_rules(kind):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.random((40, 3)), columns=list("abc"))

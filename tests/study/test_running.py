@@ -287,6 +287,7 @@ def test_the_compare_command_writes_a_study_that_repeats_it(paper, numbers, monk
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_own_classes_reach_worker_processes_and_a_cluster(paper, numbers):
     distributed = pytest.importorskip("distributed")
     expected = numbers(wb.run_study(paper.write("n_jobs = 2\n" + SMALL)).results)

@@ -71,6 +71,7 @@ def test_a_key_changes_with_all_that_affects_the_result():
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 def test_workers_and_a_cluster_give_the_same_tables(loopback_client):
     data = wb.load("weather")
     jobs = {name: partial(describe_fit, wb.SeCo(name), data, data) for name in ("precision", "recall")}

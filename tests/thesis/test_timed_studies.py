@@ -141,6 +141,7 @@ def test_a_short_fit_is_repeated():
 
 
 @pytest.mark.parametrize("kind", [thesis.Efficiency, thesis.LabelBinning])
+@pytest.mark.slow
 def test_the_smoke_scale_gives_every_table_and_an_estimate(kind):
     study = kind("smoke", store=None, progress=False)
     assert all(table.to_frame().measured.notna().any() for table in study.against_published())

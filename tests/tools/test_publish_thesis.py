@@ -9,6 +9,7 @@ from workbench.thesis import STUDIES
 
 ROOT = Path(__file__).parents[2]
 publish = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "publish_thesis.py")))
+SAMPLE = ("benchmarks", "heads", "rule-selection")
 
 
 @pytest.mark.parametrize("name", [name for name, study in STUDIES.items() if study.saved_tables])
@@ -31,7 +32,9 @@ def test_a_saved_notebook_is_executed_small_and_shows_every_exhibit(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=() if name in SAMPLE else pytest.mark.exhaustive) for name in STUDIES]
+)
 def test_a_notebook_runs_at_smoke_scale(name, tmp_path, monkeypatch):
     monkeypatch.delenv("WORKBENCH_DATA", raising=False)
     cells = publish.execute(name, tmp_path, "smoke").cells

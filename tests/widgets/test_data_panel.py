@@ -196,6 +196,7 @@ def test_labels_are_guessed(binary, labels):
     assert likely_labels(pd.Series({name: name.isupper() for name in binary.split()})) == labels.split()
 
 
+@pytest.mark.slow
 def test_groups_stay_whole_and_reach_no_learner(clerk):
     ward(0).to_csv("ward.csv", index=False)
     clerk.open("ward.csv")
@@ -212,6 +213,7 @@ def test_groups_stay_whole_and_reach_no_learner(clerk):
     assert Study().changed_datasets() == ["ward"]
 
 
+@pytest.mark.slow
 def test_a_test_file_is_checked_used_and_watched(clerk):
     ward(0).to_csv("ward-train.csv", index=False)
     ward(1).to_csv("later.csv", index=False)

@@ -23,6 +23,7 @@ def bring(panel, kind, path, **options):
     return unescape(panel.message.value)
 
 
+@pytest.mark.slow
 def test_a_papers_table_joins_the_ranks_but_not_the_count_of_folds(finished, store):
     study, own = Study(store=store), finished.results
     panel = RunPanel(study)
@@ -45,6 +46,7 @@ def test_a_papers_table_joins_the_ranks_but_not_the_count_of_folds(finished, sto
     assert study.others == {} and study.is_outdated
 
 
+@pytest.mark.slow
 def test_mekas_folds_join_a_dataset_of_the_study():
     study = Study({"mine": RUNS / "garden.arff"}, {"LP": wb.baselines.LabelPowerset()}, folds=3, n_jobs=1)
     assert bring(RunPanel(study), "meka", RUNS / "br-cv", dataset="mine", learner="Theirs") == ""

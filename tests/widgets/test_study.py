@@ -79,6 +79,7 @@ def test_a_damaged_study_is_reported_and_the_workbench_still_opens(store, change
     assert study.results is None
 
 
+@pytest.mark.slow
 def test_cancel_stops_a_fit_and_keeps_what_has_finished():
     class Endless(DummyClassifier):
         def fit(self, X, y):

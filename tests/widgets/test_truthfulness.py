@@ -44,6 +44,7 @@ def add(panel, preset, **typed):
     panel.add.click()
 
 
+@pytest.mark.slow
 def test_results_of_a_file_that_has_changed_are_called_old_and_run_reads_it_again():
     Path("t.csv").write_text(table(10))
     study = Study([], {"most": DummyClassifier()}, folds=2, n_jobs=1)
@@ -101,6 +102,7 @@ def test_a_second_study_of_the_store_shows_the_run_and_can_cancel_it():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such signal")
+@pytest.mark.slow
 def test_a_worker_that_is_told_to_end_is_no_failure_of_its_learner():
     class Ended(DummyClassifier):
         def fit(self, X, y):

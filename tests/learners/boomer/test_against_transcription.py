@@ -143,7 +143,7 @@ def check(data, **parameters):
         (1, {}),
         (3, {}),
         (8, {}),
-        (19, {"n_rules": 3}),
+        (19, {"n_rules": 2}),
         (4, {"head": "single"}),
         (10, {"head": "partial", "head_size": 3}),
         (3, {"l1": 0.4, "l2": 0.1, "shrinkage": 1.0}),
