@@ -77,9 +77,8 @@ def test_each_claim_can_fail():
         table[:] = signs[:, None] * np.arange(table.shape[1])
     study.by_m.loc["micro_precision", "128"] = study.by_beta["1"] = 1
     study.by_m.loc["rules"] = -study.by_m.loc["rules"].to_numpy()
-    study.by_m.loc["conditions"] = (
-        study.by_m.loc["conditions"].index.get_level_values("φ").to_numpy()[:, None]
-    )
+    phis = study.by_m.loc["conditions"].index.get_level_values("φ")
+    study.by_m.loc["conditions"] = np.outer(phis, np.ones(study.by_m.shape[1]))
     study.example_rules["micro_recall"] = 50
     study.fold_scores["M"] = np.where(study.fold_scores.index.isin(["micro_f1"], level="measure"), 0, 101)
     assert [claim.statement for claim in study.claims() if claim.holds] == [
