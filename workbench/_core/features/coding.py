@@ -29,9 +29,7 @@ class Chunk(NamedTuple):
     rows: np.ndarray | None  # None if every row has a value
     starts: np.ndarray
     ascending: np.ndarray  # each column sorted
-    weights: (
-        np.ndarray | None
-    )  # of the sorted values; None if all are alike, since sorting alone is much faster
+    weights: np.ndarray | None  # of the sorted values; None if all are alike
 
 
 def code_features(
@@ -124,8 +122,11 @@ def _spans(X: np.ndarray | sparse.csc_array) -> Iterator[slice]:
 def _dense_chunk(X: np.ndarray, span: slice, weights: np.ndarray | None) -> Chunk:
     columns = np.ascontiguousarray(X[:, span].T, dtype=np.float64)
     starts = np.arange(len(columns) + 1, dtype=np.int64) * len(X)
-    sorted_weights = None if weights is None else weights[np.argsort(columns)].ravel()
-    return Chunk(columns.ravel(), None, starts, np.sort(columns).ravel(), sorted_weights)
+    if weights is None:  # sorting values is much faster than sorting their positions
+        return Chunk(columns.ravel(), None, starts, np.sort(columns).ravel(), None)
+    order = np.argsort(columns)
+    ascending = np.take_along_axis(columns, order, axis=1)
+    return Chunk(columns.ravel(), None, starts, ascending.ravel(), weights[order].ravel())
 
 
 def _sparse_chunk(columns: sparse.csc_array, span: slice, weights: np.ndarray | None) -> Chunk:
@@ -133,9 +134,8 @@ def _sparse_chunk(columns: sparse.csc_array, span: slice, weights: np.ndarray | 
     entries, starts = slice(bounds[0], bounds[-1]), bounds - bounds[0]
     values = columns.data[entries].astype(np.float64)
     order: slice | np.ndarray = slice(None)  # a bag of words needs no sorting
-    if (
-        values != values[:1]
-    ).any():  # by value and then, stably, by column; NumPy sorts short integers by radix
+    if (values != values[:1]).any():
+        # By value and then, stably, by column; NumPy sorts short integers by radix.
         sizes = np.diff(starts)
         column = np.repeat(np.arange(len(sizes), dtype=np.min_scalar_type(len(sizes))), sizes)
         order = np.argsort(values)
