@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.model_selection import KFold
 
 from workbench.data import Dataset
-from workbench.data.splits.folds import Split, split
+from workbench.data.splits.folds import Split
 from workbench.thesis.estimating import Part, seconds_by_part
+from workbench.thesis.procedures.published_bootstrap import shuffled_folds
 from workbench.thesis.procedures.timing import timed_run
 from workbench.thesis.study import Reproduction
 
@@ -24,9 +24,7 @@ class TimedStudy(Reproduction):
 
     def folds(self, data: Dataset) -> list[Split]:
         """The author's folds are shuffled, and not stratified."""
-        return split(data, KFold(self.setup["folds"], shuffle=True, random_state=1))[
-            : self.setup["folds_run"]
-        ]
+        return shuffled_folds(data, self.setup["folds"])[: self.setup["folds_run"]]
 
     def reductions(self) -> list[tuple[str, str, str]]:
         """A long list of datasets is shown as "all" of them, which a reduced one is not."""

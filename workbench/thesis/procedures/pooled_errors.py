@@ -22,13 +22,9 @@ _DENSE_CELLS = 2**22  # J48 reads dense rows several times faster
 def with_features_as_labels(data: Dataset, names: Sequence[str]) -> Dataset:
     """Put binary features in front of the labels."""
     moved, X = np.isin(data.feature_names, names), dense(data.X)
-    kept = np.flatnonzero(~moved)
     return replace(
-        data,
-        X=X[:, kept],
+        replace(data, X=X).with_features(np.flatnonzero(~moved)),
         Y=np.hstack([X[:, moved].astype(data.Y.dtype), data.Y]),
-        feature_names=[data.feature_names[place] for place in kept],
-        categories=[data.categories[place] for place in kept],
         label_names=[*(name for name in data.feature_names if name in names), *data.label_names],
     )
 

@@ -1,4 +1,4 @@
-"""The folds and bootstrap samples behind Table 6.1."""
+"""The bootstrap samples behind Table 6.1, and its folds, which chapters 7 and 8 share."""
 
 from collections.abc import Callable
 
