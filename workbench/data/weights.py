@@ -15,3 +15,8 @@ def counting_weights(weights: np.ndarray) -> np.ndarray:
     mean = (weights / weights.max()).mean() * weights.max()  # their sum may overflow
     one_example = mean / np.clip(mean, 1, LARGEST_MEAN)
     return weights if one_example == 1 else np.maximum(weights / one_example, LEAST_WEIGHT)
+
+
+def refuse_weightless(weights: np.ndarray) -> None:
+    if not weights.any():
+        raise ValueError("All weights are zero: at least one example needs a positive weight.")

@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 
 from workbench.data.dataset import Dataset
 from workbench.data.one_hot import one_hot, one_hot_names
-from workbench.data.weights import counting_weights
+from workbench.data.weights import counting_weights, refuse_weightless
 from workbench.experiments.pipelines import Table, name_features, table_for
 from workbench.learners.estimator import MultiLabelClassifier
 from workbench.learners.routing import final_step, fit_estimator
@@ -28,8 +28,7 @@ def fit(model: Any, train: Dataset) -> None:
     if isinstance(model, MultiLabelClassifier):
         model.fit(train)
     else:
-        if not train.weights.any():
-            raise ValueError("All weights are zero: at least one example needs a positive weight.")
+        refuse_weightless(train.weights)
         train = train if train.weights.all() else train.subset(train.weights > 0)
         Y = train.Y if np.isnan(train.Y).any() else train.Y.astype(int)
         fit_estimator(model, X := inputs(model, train), Y, counting_weights(train.weights), train.groups)

@@ -18,7 +18,7 @@ from workbench.data.schema import Schema, as_dataset, has_names, named_labels
 from workbench.data.splits.folds import in_row_order, with_groups
 from workbench.data.tables.columns import column_names
 from workbench.data.tables.words import with_training_words
-from workbench.data.weights import counting_weights
+from workbench.data.weights import counting_weights, refuse_weightless
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
@@ -89,7 +89,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         if sample_weight is None and isinstance(X, Dataset):
             sample_weight = X.weights
         weights = weight_vector(in_row_order(sample_weight, _index(X, y)), len(truth))
-        _refuse_weightless(weights)
+        refuse_weightless(weights)
         return 1 - measures.subset_01_loss(truth, predictions, sample_weight=weights)
 
     def needed_features(self) -> np.ndarray | None:
@@ -114,7 +114,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         """
         index = _index(X, y)
         data = with_groups(as_dataset(X, y, in_row_order(sample_weight, index)), groups, index)
-        _refuse_weightless(data.weights)
+        refuse_weightless(data.weights)
         is_used = (data.weights > 0) & ~np.isnan(data.Y).all(axis=1)
         if not is_used.any():
             raise ValueError("No example with a positive weight has a known label: all are missing (NaN).")
@@ -184,8 +184,3 @@ def _refuse_missing(missing: np.ndarray, names: list[str], learner: str) -> None
             f"{len(missing)} rows have missing labels. {learner} cannot learn from these: drop them "
             "or fill them in."
         )
-
-
-def _refuse_weightless(weights: np.ndarray) -> None:
-    if not weights.any():
-        raise ValueError("All weights are zero: at least one example needs a positive weight.")
