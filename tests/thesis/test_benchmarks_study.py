@@ -4,7 +4,7 @@ import pytest
 
 from workbench import thesis
 from workbench.thesis.procedures import boosted_trees
-from workbench.thesis.procedures.published_bootstrap import n_left_out
+from workbench.thesis.procedures.published_bootstrap import is_drawn, n_left_out, screen
 from workbench.thesis.studies import benchmarks
 
 
@@ -38,6 +38,20 @@ def test_the_last_sample_is_the_authors(monkeypatch):
     results = study.compare(lambda data: {"rules": study.learners(data)["l.w. multi"]})
     drawn = np.random.RandomState(1).randint(40, size=(100, 40))[-1]
     assert set(results.folds()[-1].test_rows) == set(range(40)) - set(drawn)
+
+
+def test_the_finalists_are_the_best_pairs_whatever_the_last_samples_test_rows_say(monkeypatch):
+    monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
+    study = thesis.Benchmarks(
+        "smoke", shrinkage=(1e-6, 0.5), finalists=1, examples=200, store=None, progress=False
+    )
+    data = study.load("synthetic-marginal")
+    tuned = study.screened(data)["l.w. multi"]
+    assert tuned.candidates() == [{"shrinkage": 0.5, "l2": 1.0, "n_rules": n} for n in (4, 8)]
+    rated = []
+    monkeypatch.setattr(tuned, "try_grid", lambda train, test, _: rated.append(test.X) or [])
+    screen(tuned, data)
+    assert len(rated[0]) > 50 and not np.isin(rated[0], data.X[~is_drawn(200)]).any()
 
 
 def test_without_xgboost_the_rest_runs_and_the_remedy_is_named(monkeypatch):

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import clone
 
 import workbench as wb
+from workbench.common.seeding import seeded
 from workbench.data import Dataset
 from workbench.data.one_hot import one_hot, one_hot_names
 from workbench.data.splits.folds import Split
@@ -21,7 +21,12 @@ from workbench.thesis.claims import Claim, SideBySide, always, listed, printed
 from workbench.thesis.drawing import panels
 from workbench.thesis.estimating import Part
 from workbench.thesis.procedures.boosted_trees import INSTALL, BoostedTrees, has_xgboost
-from workbench.thesis.procedures.published_bootstrap import TunedAsPublished, n_left_out, shuffled_folds
+from workbench.thesis.procedures.published_bootstrap import (
+    TunedAsPublished,
+    n_left_out,
+    screen,
+    shuffled_folds,
+)
 from workbench.thesis.studies.synthetic import boomer_variants
 from workbench.thesis.study import Reproduction
 
@@ -32,11 +37,13 @@ PUBLISHED = printed("table-6.1", "measure", "dataset")
 MEASURES = {"subset_01_loss": "subset 0/1 loss", "hamming_loss": "Hamming loss", "example_f1": "F1"}
 FOR_HAMMING = ["l.w. single", "l.w. multi", "BR"]
 _YARDSTICK = "one standard deviation between bootstrap samples"
-_SHRINKAGE, _L2, _RULES = (0.1, 0.3, 0.5), (0.0, 0.25, 1.0, 4.0, 16.0, 64.0), tuple(range(50, 10_001, 50))
 
 
 class Benchmarks(Reproduction):
-    """Table 6.1, with the Friedman and Nemenyi tests."""
+    """Table 6.1, with the Friedman and Nemenyi tests.
+
+    The setting `finalists` says how many pairs of shrinkage and L2 weight go on to all folds.
+    """
 
     name = "benchmarks"
     title = "Section 6.6: benchmark data"
@@ -46,41 +53,23 @@ class Benchmarks(Reproduction):
             "datasets": tuple(PUBLISHED.index.unique("dataset")),
             "examples": "all",
             "folds": 10,
-            "three_folds_on": (),
             "search": "exact",
-            "single_label_rules": _RULES,
-            "multi_label_rules": _RULES,
-            "shrinkage": _SHRINKAGE,
-            "l2": _L2,
-            "l2_of_example_wise_multi": _L2,
-            "shrinkage_of_trees_on_text": _SHRINKAGE,
-            "l2_of_trees_on_text": _L2,
+            "rules": tuple(range(50, 10_001, 50)),
+            "shrinkage": (0.1, 0.3, 0.5),
+            "l2": (0.0, 0.25, 1.0, 4.0, 16.0, 64.0),
+            "finalists": "all",
             "trees": 100,
             "chain_orders": 10,
             "bootstraps": 100,
         },
-        "laptop": {
-            "three_folds_on": ("enron", "langlog", "yeast"),  # where XGBoost is slowest
-            "search": "fast",
-            "single_label_rules": tuple(range(250, 10_001, 250)),
-            "multi_label_rules": tuple(range(100, 3001, 100)),
-            "shrinkage": (0.3,),
-            "l2": (1.0,),
-            "l2_of_example_wise_multi": (16.0,),  # with less, its default rule overshoots under many labels
-            # A hundred trees that each see a few dozen words underfit, so they take the longest steps.
-            "shrinkage_of_trees_on_text": (0.5,),
-            "l2_of_trees_on_text": (0.0,),
-            "chain_orders": 1,
-        },
+        "laptop": {"search": "fast", "finalists": 3},
         "smoke": {
             "datasets": ("yeast", "synthetic-conditional"),
             "examples": 40,
             "folds": 2,
-            "single_label_rules": (4, 8),
-            "multi_label_rules": (4, 8),
+            "rules": (4, 8),
             "shrinkage": (0.3,),
             "l2": (1.0,),
-            "l2_of_example_wise_multi": (1.0,),
             "trees": 2,
             "chain_orders": 2,
             "bootstraps": 5,
@@ -89,8 +78,9 @@ class Benchmarks(Reproduction):
     departures = (
         "The folds, the bootstrap samples and XGBoost's 100 trees are those of the author's code.",
         "Each of BOOMER's variants is tuned for the loss that its objective aims at.",
-        "Our chain orders are other random ones than his. The best is chosen first, on the rows of the last "
-        "sample, and the grid is then tried with it. That slightly flatters CC's mean over all samples.",
+        "Our chain orders are other random ones than his. The best is chosen before the grid, as finalists "
+        "are: by one fit, rated on rows that the last sample tunes on. That slightly flatters the means over "
+        "all samples, but not the published sample.",
         "XGBoost gets text as a sparse matrix, which is faster, and treats an absent word as missing.",
     )
 
@@ -107,27 +97,41 @@ class Benchmarks(Reproduction):
         )
 
     def folds(self, data: Dataset) -> list[Split]:
-        return shuffled_folds(data, 3 if data.name in self.setup["three_folds_on"] else self.setup["folds"])
+        return shuffled_folds(data, self.setup["folds"])
 
-    def learners(self, data: Dataset, order: list[int] | None = None) -> dict[str, Any]:
-        """Return the seven tuned learners. `order` is that of the chain, by default the first random one."""
-        setup, learners = self.setup, {}
-        for name, rules in boomer_variants(search=setup["search"]).items():
-            n_rules = setup["single_label_rules" if rules.head == "single" else "multi_label_rules"]
-            l2 = setup["l2_of_example_wise_multi" if name == "ex.w. multi" else "l2"]
-            grid = {"shrinkage": setup["shrinkage"], "l2": l2, "n_rules": n_rules}
-            learners[name] = self._tuned(name, rules, grid)
+    def learners(self, data: Dataset) -> dict[str, Any]:
+        """Return the seven learners with their whole grids. The chain has the first of its random orders."""
+        setup, pairs = self.setup, {name: self.setup[name] for name in ("shrinkage", "l2")}
+        learners = {
+            name: self._tuned(name, rules, pairs | {"n_rules": setup["rules"]})
+            for name, rules in boomer_variants(search=setup["search"]).items()
+        }
         if has_xgboost():
-            trees, kind = BoostedTrees(n_trees=setup["trees"]), "_of_trees_on_text" * sparse.issparse(data.X)
-            grid = {f"base__{name}": setup[name + kind] for name in ("shrinkage", "l2")}
+            trees = BoostedTrees(n_trees=setup["trees"])
+            grid = {f"base__{name}": values for name, values in pairs.items()}
             baselines = {
                 "BR": wb.baselines.BinaryRelevance(trees, progress=False),
                 "LP": wb.baselines.LabelPowerset(trees, progress=False),
-                "CC": wb.baselines.ClassifierChain(
-                    trees, order=order or self._orders(data)[0], progress=False
-                ),
+                "CC": wb.baselines.ClassifierChain(trees, order=self._orders(data)[0], progress=False),
             }
             learners |= {name: self._tuned(name, baseline, grid) for name, baseline in baselines.items()}
+        return learners
+
+    def screened(self, data: Dataset) -> dict[str, Any]:
+        """Return the learners with the best order of the chain, and their grids cut to the finalists."""
+        learners = self.learners(data)
+        if "CC" in learners:
+            by_order = clone(learners["CC"]).set_params(grid={"order": self._orders(data)})
+            learners["CC"].set_params(estimator__order=self._best_first({"CC": by_order}, data).order.iloc[0])
+        if self.setup["finalists"] == "all":
+            return learners
+        for name, rows in self._best_first(learners, data).groupby("learner"):
+            grid = learners[str(name)].grid
+            pairs = rows[[key for key in grid if key != "n_rules"]].drop_duplicates()
+            finalists = pairs.head(self.setup["finalists"]).sort_index().to_dict("records")
+            learners[str(name)].grid = [
+                grid | {k: [value] for k, value in pair.items()} for pair in finalists
+            ]
         return learners
 
     @cached_property
@@ -136,8 +140,7 @@ class Benchmarks(Reproduction):
 
         Beside the samples' `deviation` stands what tuning chose on the last one.
         """
-        orders = self._best_orders()
-        results = self.compare(lambda data: self.learners(data, orders.get(data.name)))
+        results = self.compare(self.screened)
         keys, samples = ["dataset", "learner"], results.scores
         chosen = pd.DataFrame(
             {"dataset": dataset, "learner": learner}
@@ -153,13 +156,12 @@ class Benchmarks(Reproduction):
         return pd.concat(tables, names=["measure"])
 
     def parts(self) -> Iterator[Part]:
-        setup = self.setup
+        setup, n_rules = self.setup, self.setup["rules"]
+        n_pairs, finalists = len(setup["shrinkage"]) * len(setup["l2"]), setup["finalists"]
+        fits = setup["folds"] * n_pairs if finalists == "all" else n_pairs + setup["folds"] * finalists
         for data in map(self.load, self.dataset_names()):
-            folds = self.folds(data)
-            train = data.subset(folds[0].train)
+            train = data.subset(self.folds(data)[0].train)
             for name, tuned in self.learners(data).items():
-                n_rules = tuned.grid.get("n_rules", [0])
-                fits = len(folds) * len(tuned.candidates()) / len(n_rules)
                 if isinstance(tuned.estimator, wb.Boomer):
                     few = min(
                         max(n_rules), 20 if (name, setup["search"]) == ("ex.w. multi", "exact") else 200
@@ -170,11 +172,9 @@ class Benchmarks(Reproduction):
                     probe = partial(clone(tuned.estimator).set_params(base__n_trees=2).fit, train)
                     yield Part(name, probe, fits * setup["trees"] / 2)
                 else:
-                    if name == "CC" and setup["chain_orders"] > 1:
-                        fits += len(folds) * setup["chain_orders"]
                     middling = np.argsort(train.Y.sum(axis=0))[data.n_labels // 2]
                     probe = partial(clone(tuned.estimator.base).fit, train.X, train.Y[:, middling])
-                    yield Part(name, probe, fits * data.n_labels)
+                    yield Part(name, probe, (fits + setup["chain_orders"] * (name == "CC")) * data.n_labels)
 
     def table_6_1(self) -> FormattedTable:
         """Return the table as it was published: on the last bootstrap sample alone."""
@@ -239,14 +239,10 @@ class Benchmarks(Reproduction):
         generator = np.random.default_rng(0)
         return [generator.permutation(data.n_labels).tolist() for _ in range(self.setup["chain_orders"])]
 
-    def _best_orders(self) -> dict[str, list[int]]:
-        if self.setup["chain_orders"] == 1 or not has_xgboost():
-            return {}
-        name = "CC's order"
-        results = self.compare(
-            lambda data: {name: self.learners(data)["CC"].set_params(grid={"order": self._orders(data)})}
-        )
-        return {dataset: results.folds(dataset, name)[-1].chosen["order"] for dataset in results.datasets}
+    def _best_first(self, learners: dict[str, Any], data: Dataset) -> pd.DataFrame:
+        """Return a row per learner and candidate. Of equally good ones, the first in the grid leads."""
+        jobs = {name: partial(screen, seeded(tuned, 0), data) for name, tuned in learners.items()}
+        return self.tabulate(jobs, ["learner"]).sort_values("loss", kind="stable")
 
 
 def _as_results(table: pd.DataFrame) -> Results:
