@@ -26,6 +26,7 @@ def make_sampler(
     max_labels: float | None = None,
     label_sampling: str = "random",
     glimpse_size: int = 0,
+    n_favoured: int = 0,
 ) -> Sampler:
     """Translate the learners' sampling parameters; `training` flags the examples that are not held out."""
     n_examples, n_features = data.X.shape
@@ -49,6 +50,7 @@ def make_sampler(
         n_drawn_labels=None if max_labels is None else count_of(max_labels, data.Y.shape[1]),
         round_robin=label_sampling == "round-robin",
         glimpse_size=glimpse_size,
+        n_favoured=n_favoured,
     )
 
 

@@ -102,12 +102,47 @@ def test_an_absent_word_must_gain_much_more_than_a_present_one(monkeypatch, disc
     assert rule.coverage == covered_examples(rules, X).sum() == (90 if covers_most else 10)
 
 
-@pytest.mark.parametrize(("n_carried", "n_fresh", "most"), [(3, 0, 3), (2, 0, 2), (1, 2, 3)])
-def test_further_steps_follow_the_best_features_of_the_last(monkeypatch, n_carried, n_fresh, most):
-    """The label needs the first three of 30 features together, and those are the first fresh ones."""
-    plan = Plan(n_rules=6, max_features=None, n_carried=n_carried, n_fresh=n_fresh, min_gain=0.05)
+@pytest.fixture
+def needles(monkeypatch):
+    """Returns a function that fits a plan to two labels, each of which needs its own three of 40 features."""
+    X = np.random.default_rng(0).normal(size=(3000, 40))
+    Y = np.column_stack([X[:, :3].sum(axis=1) > 0, X[:, 3:6].sum(axis=1) > 0])
+
+    def fit(model, **plan):
+        chosen = lambda settings, *_: Plan(n_rules=settings.n_rules, max_features=3, min_gain=0.05, **plan)  # noqa: E731
+        monkeypatch.setattr("workbench.learners.boomer.training.choose_plan", chosen)
+        return model.fit(X, Y)
+
+    return fit
+
+
+def test_favourites_keep_the_search_on_the_features_that_matter(needles):
+    def share_of_noise(n_favoured):
+        rules = needles(wb.Boomer(n_rules=100, random_state=0), n_favoured=n_favoured).rules_
+        return (rules.conditions["feature"][rules.body_starts[30] :] >= 6).mean()
+
+    assert share_of_noise(3) < 0.2 < 0.4 < share_of_noise(0)
+
+
+def test_a_warm_start_recalls_the_favourites(needles, assert_same_rules):
+    plan = {"n_favoured": 2, "glimpse_size": 256}
+    model = needles(wb.Boomer(n_rules=25, warm_start=True, random_state=0), **plan)
+    whole = needles(wb.Boomer(n_rules=50, random_state=0), **plan)
+    assert_same_rules(needles(model.set_params(n_rules=50), **plan), whole)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_covers_that_are_only_glimpsed_are_right_for_every_kind_of_condition(monkeypatch, seed):
+    rng, n = np.random.default_rng(seed), 17_000 + seed
+    X = np.column_stack(
+        [rng.random(n), rng.integers(3, size=n), rng.integers(9, size=n), rng.random(n) < 0.03]
+    )
+    X[rng.random(X.shape) < 0.05] = np.nan
+    signal = np.nan_to_num(np.sin(7 * X), nan=2) @ rng.normal(size=(4, 2))
+    data = as_dataset(X, signal > rng.normal(size=(n, 2)))
+    data = replace(data, categories=[None, list("abc"), list("rstuvwxyz"), None])
+    plan = Plan(n_rules=60, max_features=2, glimpse_size=128, min_gain=0.05)
     monkeypatch.setattr("workbench.learners.boomer.training.choose_plan", lambda *_: plan)
-    X = np.random.default_rng(0).random((3000, 30))
-    rules = wb.Boomer().fit(X, (X[:, :3] > 0.5).all(axis=1, keepdims=True)).rules_
-    assert set(rules.conditions["feature"]) == {0, 1, 2}
-    assert max(len({condition.feature for condition in rule.body}) for rule in rules) == most
+    rules = wb.Boomer(random_state=seed).fit(data).rules_
+    assert set(rules.conditions["comparison"]) >= {0, 1, 2, 3}
+    np.testing.assert_array_equal(covered_examples(rules, data.X).sum(axis=1), rules.coverage)

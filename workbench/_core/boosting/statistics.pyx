@@ -297,6 +297,7 @@ cdef class BoostingStatistics(ModelStatistics):
         cdef int k
         scale_to_grid(head, self.n_labels, 1)
         self.gradients.move(self.as_step(head, 1), rows, cover.size)
+        self.note_gains()
         if not (is_new and self.damping):
             return
         for k in range(self.n_labels):
@@ -307,6 +308,15 @@ cdef class BoostingStatistics(ModelStatistics):
         self.withdraw(head, cover)
         scale_to_grid(head, self.n_labels, self.best_length(head, cover))
         self.gradients.move(self.as_step(head, 1), rows, cover.size)
+
+    cdef void note_gains(self) noexcept nogil:
+        cdef const double* before = &self.gradients.moved[self.gradients.width]
+        cdef const float* step = &self.step[0]
+        cdef float* gains = &self.gains[0]
+        cdef float unit = self.weight_unit, l1 = self.full.l1, l2 = self.full.l2
+        cdef int k, padded = self.full.padded
+        for k in range(self.n_labels):
+            gains[k] = unit * gain(before[k], before[padded + k], l1, l2) * (step[k] != 0)
 
     cdef float best_length(self, const float* head, Cover cover) noexcept nogil:
         """The one of 1/2, 1/4, ... times the head that lowers the loss most; 0 if none does."""

@@ -77,6 +77,8 @@ cdef class Cover:
     cdef void reset(self, Cover source) noexcept nogil
     cdef void recount(self) noexcept nogil  # makes it the set that was written to `mask`
     cdef void restrict_to(self, const Condition* condition) noexcept nogil
+    # The same for a large set that will not be listed soon. It does not tell which examples were removed.
+    cdef void restrict_mask(self, const Condition* condition) noexcept nogil
     # Each view is valid until the set changes.
     cdef const uint8_t* flags(self) noexcept nogil  # a byte per example, 1 for a member
     cdef const int32_t* rows(self) noexcept nogil  # ascending

@@ -5,7 +5,10 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from workbench._core.features.bits cimport word_of_flags
-from workbench._core.features.filters cimport list_flagged, masked_rows, partition_rows
+from workbench._core.features.filters cimport list_flagged, mask_by_range, masked_rows, partition_rows
+
+cdef enum:
+    SHORT_LIST = 8192  # rows
 
 FEATURE = np.dtype(
     [("first_code", "i8"), ("first_item", "i8"), ("n_items", "i4"), ("n_codes", "i4"), ("default_code", "i4"),
@@ -127,7 +130,9 @@ cdef class Cover:
 
     cdef void reset(self, Cover source) noexcept nogil:
         memcpy(&self.mask[0], source.flags(), self.features.n_rows)
-        self.size, self.is_listed, self.n_removed = source.size, source.is_listed, -1
+        self.size, self.n_removed = source.size, -1
+        # A long list of most rows is seldom needed, and made as fast as it is copied.
+        self.is_listed = source.is_listed and self.size <= SHORT_LIST + self.features.n_rows // 4
         if self.is_listed:
             memcpy(&self.listing[0], &source.listing[0], self.size * sizeof(int32_t))
 
@@ -137,7 +142,8 @@ cdef class Cover:
 
     cdef const int32_t* rows(self) noexcept nogil:
         if not self.is_listed:
-            self.size, self.is_listed = list_flagged(&self.listing[0], &self.mask[0], self.features.n_rows, True), True
+            self.size = list_flagged(&self.listing[0], &self.mask[0], 0, self.features.n_rows, True)
+            self.is_listed = True
         return &self.listing[0]
 
     cdef const uint8_t* flags(self) noexcept nogil:
@@ -156,7 +162,17 @@ cdef class Cover:
         elif self.size < self.features.n_rows or condition.comparison > UNEQUAL:
             restrict_by_column(self, info, condition)
         else:
-            restrict_all_by_column(self, info, condition)
+            mask_by_column(self, info, condition)
+            if 2 * self.size > self.features.n_rows:  # the removed examples are of use only if they are the fewer
+                self.n_removed = list_flagged(&self.removed[0], &self.mask[0], 0, self.features.n_rows, False)
+
+    cdef void restrict_mask(self, const Condition* condition) noexcept nogil:
+        cdef const Feature* info = &self.features.features[condition.feature]
+        if info.is_column and condition.comparison <= UNEQUAL:
+            mask_by_column(self, info, condition)
+        else:
+            self.restrict_to(condition)
+            self.n_removed = -1
 
 
 cdef bint admits(CodedFeatures features, const Condition* condition, int code) noexcept nogil:
@@ -170,18 +186,15 @@ cdef bint admits(CodedFeatures features, const Condition* condition, int code) n
     return (n_up_to > 0 and members[n_up_to - 1] == category) == (condition.comparison == IN)
 
 
-cdef void restrict_all_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
-    """A first condition reads its whole column, in a loop that the compiler turns into vectors."""
-    cdef const uint8_t* cells = &cover.features.cells[info.first_item]
-    cdef uint8_t* mask = &cover.mask[0]
-    cdef int i, size = 0, n_rows = cover.features.n_rows
-    cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
-    for i in range(n_rows):
-        mask[i] = satisfies(cells[i], missing, comparison, limit)
-        size += mask[i]
-    cover.size, cover.is_listed = size, False
-    # The removed examples are of use only if they are the fewer.
-    cover.n_removed = list_flagged(&cover.removed[0], mask, n_rows, False) if 2 * size > n_rows else -1
+cdef void mask_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
+    """Read the whole column, which vectors make faster than going through a long list."""
+    cdef int comparison = condition.comparison, code = condition.code, missing = info.n_codes
+    cdef int lowest = code + 1 if comparison == ABOVE else max(code, 0) if comparison == EQUAL else 0
+    cdef int end = code + 1 if comparison in (AT_MOST, EQUAL) else missing
+    cdef int but = code if comparison == UNEQUAL and code >= 0 else missing
+    cover.size = mask_by_range(&cover.mask[0], &cover.features.cells[info.first_item], cover.features.n_rows, lowest,
+                               end - lowest, but)
+    cover.is_listed, cover.n_removed = False, -1
 
 
 cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:

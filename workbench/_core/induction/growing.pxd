@@ -26,7 +26,7 @@ cdef class Grower:
     cdef readonly Sampler sampler
     cdef readonly Statistics statistics
     cdef CodedFeatures features
-    cdef int max_conditions, max_head_refinements, beam_width, n_carried, n_fresh
+    cdef int max_conditions, max_head_refinements, beam_width
     cdef float min_gain, min_contrast, broad_discount
     cdef bint allow_empty_body, resample_in_beam
 
@@ -44,8 +44,6 @@ cdef class Grower:
 
     cdef float[::1] total_floats, removed_floats
     cdef Refinement[::1] refinements, finalists
-    cdef int n_refinements  # that the last step of this rule left
-    cdef int32_t[::1] followed  # the features of a step that carries some over
     cdef Condition[:, :, ::1] beams  # the bodies of one length at [length % 2], so those before them are intact
     cdef Condition[::1] best_body
     cdef int32_t[::1] parents  # the beam that each finalist refines

@@ -21,7 +21,5 @@ class Grower:
         beam_width: int = 1,
         resample_in_beam: bool = False,
         allow_empty_body: bool = False,
-        n_carried: int = 0,
-        n_fresh: int = 0,
     ) -> None: ...
     def survey(self, features: np.ndarray, key: int) -> np.ndarray: ...

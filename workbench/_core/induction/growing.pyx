@@ -31,16 +31,12 @@ cdef class Grower:
     A further condition must raise the quality by more than the share `min_gain`, unless its feature is binary or rare.
     Then its two sides together must exceed the quality by `min_contrast`.
     A first condition that keeps most examples counts with `broad_discount` times its quality.
-    With `n_carried`, a further step of hill climbing searches only so many of the last step's best features, and
-    `n_fresh` of the drawn ones.
     A beam search starts from the empty body; a given one is continued by hill climbing.
     """
 
     def __init__(self, Search search, Sampler sampler, *, max_conditions=None, max_head_refinements=1,
                  float min_gain=0, float min_contrast=0, float broad_discount=1, int beam_width=1,
-                 bint resample_in_beam=False, bint allow_empty_body=False, int n_carried=0, int n_fresh=0):
-        self.n_carried, self.n_fresh = n_carried, n_fresh
-        self.followed = np.empty(n_carried + n_fresh + 1, dtype=np.int32)
+                 bint resample_in_beam=False, bint allow_empty_body=False):
         self.search, self.sampler = search, sampler
         self.min_gain, self.min_contrast, self.broad_discount = min_gain, min_contrast, broad_discount
         self.statistics, self.features = search.statistics, search.features
@@ -85,8 +81,7 @@ cdef class Grower:
         return not self.search.interrupted
 
     cdef bint choose(self, Condition* chosen) except -1 nogil:
-        cdef int n = follow_up(self) if self.n_carried and self.n_refinements else find_refinements(self, True)
-        self.n_refinements = 0 if self.given.features else n
+        cdef int n = find_refinements(self, True)
         if self.broad_discount < 1 and not self.n_conditions:
             discount_broad(self, n)
         cdef Refinement* best = best_of(self, n)
@@ -104,7 +99,7 @@ cdef void start_from(Grower grower, const Condition* body, int n_conditions) noe
     """Go back to the whole sample, and add these conditions just as if they had been found."""
     cdef int i
     grower.cover.reset(grower.sampler.sample)
-    grower.n_conditions, grower.n_refinements, grower.head_is_retained = 0, 0, grower.given.head != NULL
+    grower.n_conditions, grower.head_is_retained = 0, grower.given.head != NULL
     if grower.head_is_retained:
         memcpy(&grower.head[0], grower.given.head, grower.statistics.n_labels * sizeof(float))
     constrain(grower)
@@ -118,10 +113,13 @@ cdef void extend(Grower grower, const Condition* condition) noexcept nogil:
     cdef Sum removed = Sum(&grower.removed_floats[0], grower.total.layout)
     grower.body[grower.n_conditions] = condition[0]
     grower.n_conditions += 1
-    grower.cover.restrict_to(condition)
+    if grower.is_glimpse:
+        grower.cover.restrict_mask(condition)
+    else:
+        grower.cover.restrict_to(condition)
     constrain(grower)
     # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
-    if not grower.is_glimpse and grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
+    if grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
         grower.search.add_up(removed, &grower.cover.removed[0], grower.cover.n_removed)
         subtract_sum(grower.total, grower.total, removed)
     else:
@@ -223,26 +221,6 @@ cdef int find_refinements(Grower grower, bint resample) noexcept nogil:
         if grower.n_conditions or grower.sampler.n_features == grower.sampler.pool.shape[0] or best_of(grower, n):
             break
     return n
-
-
-cdef int follow_up(Grower grower) noexcept nogil:
-    """`find_refinements` on fewer features: those that nearly won the last step are the likeliest to win this one."""
-    cdef Refinement* last = &grower.refinements[0]
-    cdef int32_t* followed = &grower.followed[0]
-    cdef int i, place, best, n_carried = min(grower.n_carried, grower.n_refinements), n = n_carried
-    for place in range(n_carried):
-        best = place
-        for i in range(place, grower.n_refinements):
-            if last[i].quality > last[best].quality:
-                best = i
-        followed[place], last[best] = last[best].feature, last[place]
-    grower.sampler.draw_features()
-    for i in range(grower.sampler.n_features):
-        followed[n], place = grower.sampler.features[i], 0
-        while followed[place] != followed[n]:
-            place += 1
-        n += place == n and n < n_carried + grower.n_fresh
-    return refine(grower, followed, n)
 
 
 cdef int search_beams(Grower grower) except -1 nogil:

@@ -212,6 +212,9 @@ cdef int keep(Inducer inducer, int position, const Condition* body, int length, 
             inducer.conditions[inducer.n_conditions] = body[i]
             inducer.n_conditions += 1
     inducer.spans[position, FIRST], inducer.spans[position, LENGTH] = first, inducer.n_conditions - first
+    if inducer.grower.sampler.favourites is not None:
+        inducer.grower.sampler.favourites.reward(&inducer.conditions[first], inducer.n_conditions - first,
+                                                 &inducer.statistics.gains[0])
     inducer.spans[position, COVERAGE] = inducer.covered_in_training.size
     memcpy(&inducer.heads[position, 0], head, inducer.statistics.n_labels * sizeof(float))
     inducer.n_rules = max(inducer.n_rules, position + 1)

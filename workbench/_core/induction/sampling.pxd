@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from workbench._core.features.coded cimport Cover
+from workbench._core.induction.favourites cimport Favourites
 
 
 # Draws the examples, labels and features that one rule is grown on (section 4.3).
@@ -13,6 +14,8 @@ cdef class Sampler:
     cdef int n_features
     cdef Cover glimpse  # the last part that was drawn from a large cover
     cdef int glimpse_size
+    cdef Favourites favourites  # or None
+    cdef int n_favoured, favoured_label
 
     cdef uint64_t seed, state
     cdef double share

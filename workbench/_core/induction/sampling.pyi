@@ -24,5 +24,6 @@ class Sampler:
         n_drawn_labels: int | None = None,
         round_robin: bool = False,
         glimpse_size: int = 0,
+        n_favoured: int = 0,
     ) -> None: ...
     def draw_from(self, retained: np.ndarray, others: np.ndarray) -> None: ...

@@ -5,9 +5,14 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from workbench._core.features.coded cimport CodedFeatures
+from workbench._core.features.filters cimport list_flagged
 
 cdef enum:
     RUN = 16  # neighbouring rows that a glimpse takes together
+    LONGEST_SPAN = 64  # rows in which it looks for them
+    RESOLUTION = 1 << 24  # of a random fraction
+    CURIOSITY = 10  # one in so many places for a favourite keeps the feature that chance put there
+    TRIES = 4  # for a favourite that is not yet drawn
 
 
 cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
@@ -29,13 +34,16 @@ cdef class Sampler:
     `share` of the `training` examples are drawn with replacement or, within each of the `strata`, without.
     With `groups`, only the first row of each is drawn, and the others go where it goes.
     `n_features` are drawn for each refinement, besides the `retained` ones and never the `excluded` ones.
+    Up to `n_favoured` of them are the `Favourites` of one label, which is drawn for each rule.
     `n_drawn_labels` are drawn for each rule, or taken in turn with `round_robin`.
     A condition is chosen on `glimpse_size` examples of a cover that has at least twice as many; 0 is on all.
     """
 
     def __init__(self, CodedFeatures features, int n_labels, *, uint64_t seed=0, training=None, share=None,
                  bint with_replacement=False, strata=None, groups=None, n_features=None, retained=(),
-                 excluded=(), n_drawn_labels=None, bint round_robin=False, int glimpse_size=0):
+                 excluded=(), n_drawn_labels=None, bint round_robin=False, int glimpse_size=0, int n_favoured=0):
+        self.n_favoured = n_favoured
+        self.favourites = Favourites(n_labels, features.n_features) if n_favoured else None
         self.seed, self.glimpse_size = seed, glimpse_size
         self.glimpse = Cover(features) if glimpse_size else None
         self.training, self.sample = Cover(features, training), Cover(features, training)
@@ -71,6 +79,10 @@ cdef class Sampler:
             draw_examples(self)
         if self.n_drawn_labels < self.label_flags.shape[0]:
             draw_labels(self, key)
+        while self.n_favoured:
+            self.favoured_label = below(self, self.label_flags.shape[0])
+            if not self.labels or self.labels[self.favoured_label]:
+                break
 
     cdef void draw_features(self) noexcept nogil:
         """The first steps of a Fisher-Yates shuffle, which are noted in `swaps` so that they can be undone."""
@@ -81,24 +93,26 @@ cdef class Sampler:
                 self.swaps[i] = j = i + below(self, n - i)
                 self.features[i], self.features[j] = self.features[j], self.features[i]
             self.n_features = self.n_drawn_features
+            for i in range(self.n_retained, min(self.n_retained + self.n_favoured, self.n_features)):
+                if below(self, CURIOSITY):
+                    place_favourite(self, i)
 
     cdef bint draw_glimpse(self, Cover cover) noexcept nogil:
-        """Takes a run of neighbours from each stretch of the cover, which suits both the cache and sorted data."""
+        """Takes the covered ones among a few neighbours in each stretch of rows, which suits cache and sorted data."""
         if not self.glimpse_size or cover.size < 2 * self.glimpse_size:
             return False
-        cdef const int32_t* rows = cover.rows()
+        cdef const uint8_t* is_covered = cover.flags()
         cdef int32_t* drawn = &self.glimpse.listing[0]
-        cdef uint8_t* mask = &self.glimpse.mask[0]
-        cdef int i, first, n_runs = self.glimpse_size // RUN, stretch = cover.size // n_runs
-        for i in range(self.glimpse.size):
-            mask[drawn[i]] = 0
+        cdef long long n_rows = cover.features.n_rows
+        cdef int i, first, n = 0, span = min(RUN * n_rows // cover.size, <long long>LONGEST_SPAN)
+        cdef int n_runs = max(n_rows * self.glimpse_size // cover.size // span, 1), stretch = n_rows // n_runs
+        flag_glimpse(self, False)
         for i in range(n_runs):
-            first = <long long>cover.size * i // n_runs + below(self, stretch - RUN + 1)
-            memcpy(drawn + i * RUN, rows + first, RUN * sizeof(int32_t))
-        self.glimpse.size = n_runs * RUN
-        for i in range(self.glimpse.size):
-            mask[drawn[i]] = 1
-        return True
+            first = n_rows * i // n_runs + below(self, stretch - span + 1)
+            n += list_flagged(drawn + n, is_covered, first, first + span, True)
+        self.glimpse.size = n
+        flag_glimpse(self, True)
+        return n > 0
 
     cdef void take_all_features(self) noexcept nogil:
         cdef int i
@@ -106,6 +120,30 @@ cdef class Sampler:
             for i in range(self.n_retained, self.n_features):
                 self.features[i], self.features[self.swaps[i]] = self.pool[i], self.pool[self.swaps[i]]
         self.n_features = self.pool.shape[0]
+
+
+cdef void place_favourite(Sampler sampler, int place) noexcept nogil:
+    cdef int32_t* drawn = &sampler.features[0]
+    cdef int _try, i, feature
+    for _try in range(TRIES):
+        feature = sampler.favourites.at(sampler.favoured_label, below(sampler, RESOLUTION) / <double>RESOLUTION)
+        if feature < 0:
+            return
+        for i in range(sampler.n_features):
+            if drawn[i] == feature:
+                break
+        else:
+            drawn[place] = feature
+            return
+
+
+cdef void flag_glimpse(Sampler sampler, bint flag) noexcept nogil:
+    """Only features that are stored as entries read its mask."""
+    cdef const int32_t* rows = &sampler.glimpse.listing[0]
+    cdef uint8_t* mask = &sampler.glimpse.mask[0]
+    cdef int i
+    for i in range(sampler.glimpse.size if sampler.glimpse.features.max_entries else 0):
+        mask[rows[i]] = flag
 
 
 cdef void draw_examples(Sampler sampler) noexcept nogil:

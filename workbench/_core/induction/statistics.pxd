@@ -75,6 +75,8 @@ cdef inline void rate_splits(Statistics statistics, int feature, int comparison,
 # Statistics that follow a model as it gains and loses rules, which an inducer needs.
 # A subclass also supplies `rate_head`, `apply` and `withdraw`.
 cdef class ModelStatistics(Statistics):
+    cdef float[::1] gains  # of each label from the rule that was last applied, as chi-squared values; 0 if unknown
+
     # Gives the head of a finished rule its final values, from the examples in `cover`.
     cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil
     # The quality of exactly this head on `cover`, a subset of `examples`.

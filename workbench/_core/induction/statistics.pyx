@@ -1,5 +1,7 @@
 """The bases of all label-space statistics; `statistics.pxd` states the contract."""
 
+import numpy as np
+
 from workbench._core.induction.sums cimport cumulate, cumulate_row_groups, fill_histograms, sum_row_groups
 
 cdef extern from "indicators.h" nogil:
@@ -69,6 +71,7 @@ cdef class Statistics:
 cdef class ModelStatistics(Statistics):
     def __init__(self, int n_labels, int n_threads):
         super().__init__(n_labels, n_threads)
+        self.gains = np.zeros(n_labels, dtype=np.float32)
         require(self, "rate_head", <void*>self.rate_head, <void*>ModelStatistics.rate_head)
         require(self, "apply", <void*>self.apply, <void*>ModelStatistics.apply)
         require(self, "withdraw", <void*>self.withdraw, <void*>ModelStatistics.withdraw)

@@ -21,15 +21,32 @@ INLINE void prefetch_list(const int32_t *rows, int n) {
     for (int i = 0; i < n && i < 256; i += 16) PREFETCH(rows + i);
 }
 
-/* Lists the rows below n whose byte in the mask is `flag`. The mask is padded to a multiple of 64. */
-KERNEL int list_flagged(int32_t *restrict out, const uint8_t *restrict mask, int n, int flag) {
+/* Lists the rows in [first, end) whose byte in the mask is `flag`. The mask is read 64 bytes at a time. */
+KERNEL int list_flagged(int32_t *restrict out, const uint8_t *restrict mask, int first, int end, int flag) {
     int32_t *next = out;
-    for (int first = 0; first < n; first += 64) {
-        uint64_t word = word_of_flags(mask + first);
-        if (!flag) word = ~word & (n - first < 64 ? (1ULL << (n - first)) - 1 : ~0ULL);
+    for (; first < end; first += 64) {
+        uint64_t word = flag ? word_of_flags(mask + first) : ~word_of_flags(mask + first);
+        if (end - first < 64) word &= (1ULL << (end - first)) - 1;
         for (; word; word &= word - 1) *next++ = first + lowest_bit(word);
     }
     return (int)(next - out);
+}
+
+/* Keeps the flags of the rows whose cell is among n_codes from `lowest` on, `but` for one, and counts them.
+ * All is done in bytes, so that a vector holds the most rows; a byte can count to 255. */
+KERNEL int mask_by_range(uint8_t *restrict mask, const uint8_t *restrict cells, int n, uint8_t lowest,
+                         uint8_t n_codes, uint8_t but) {
+    int size = 0, i = 0;
+#define KEEP(row) (mask[row] &= ((uint8_t)(cells[row] - lowest) < n_codes) & (cells[row] != but))
+    while (i + 64 <= n) {
+        uint8_t counts[64] = {0};
+        for (int round = 0; round < 255 && i + 64 <= n; round++, i += 64)
+            for (size_t j = 0; j < 64; j++) counts[j] += KEEP(i + j);
+        for (int j = 0; j < 64; j++) size += counts[j];
+    }
+    for (; i < n; i++) size += KEEP(i);
+#undef KEEP
+    return size;
 }
 
 /* For a mask with few flags it pays to store nothing until 64 of them are read. */

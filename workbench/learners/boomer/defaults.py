@@ -18,7 +18,7 @@ CORPORA = 100_000, 400_000  # documents times labels, in a small and in a large 
 VOCABULARIES = 2_500, 20_000  # words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
 STEPPED = 10, 50  # features between which the steps of large data shorten
-CARRIED, SPARED = 5, 12  # features that a step of a rule hands on to the next, which draws so many fewer
+FAVOURED, SCOUTED = 4, 50  # a step on large data tries 4 favourites, and one in 50 of all features
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
 MOST_SCORES = 600_000  # in all heads of a model for text
 SKETCHED_LABELS, BUCKETS = 72, 16  # with fewer labels, a sketch of this width saves too little
@@ -39,8 +39,7 @@ class Plan:
     broad_discount: float = 1.0  # on the gain of an absent word, whose rule costs a pass over all examples
     noise: float = 0.0  # a label whose gain is no more than this gets the score 0, and others a smaller one
     glimpse_size: int = 0  # conditions are chosen on this many examples of a larger cover
-    n_carried: int = 0  # after a rule's first step, the search follows this many of the last step's features
-    n_fresh: int = 0  # and this many new ones
+    n_favoured: int = 0  # of the drawn features, so many are among those that a label has lately gained from
     is_guided: bool = False  # features are drawn from a shortlist
     n_buckets: int = 0  # the search looks at a sketch of the labels
 
@@ -99,23 +98,22 @@ def _for_text(data: Dataset) -> Plan:
 
 
 def _for_tables(data: Dataset, has_columns: bool) -> Plan:
-    """More examples bear more rules, longer steps and a greedier search.
+    """More examples bear more rules and longer steps, and show which features matter.
 
     Among many features the best condition owes more to chance, so the steps stay shorter there.
     """
     by_width = partial(_between, data.n_features, WIDTHS)
     few = count_features("log2", data.n_features)
-    n_drawn = min(
-        round(_by_size(data, few, max(2 * few + 2, 3 * math.sqrt(data.n_features)))), data.n_features
-    )
-    carries = _size(data) > SIZES[0] and n_drawn > 2 * CARRIED
+    n_drawn = min(round(_by_size(data, few, FAVOURED + data.n_features // SCOUTED)), data.n_features)
+    beyond_large = max(_size(data) / SIZES[1], 1) ** 0.15
     return Plan(
-        n_rules=int(round(_by_size(data, 1000, 3000) * max(_size(data) / SIZES[1], 1) ** 0.15, -1)),
-        shrinkage=_by_size(data, 0.3, _between(data.n_features, STEPPED, 0.5, 0.28)),
+        n_rules=int(round(_by_size(data, 1000, 4000) * beyond_large, -1)),
+        shrinkage=min(
+            _by_size(data, 0.3, _between(data.n_features, STEPPED, 0.48, 0.27)) * beyond_large, 0.7
+        ),
         l2=_by_size(data, 1, by_width(6, 20)),
         max_features=n_drawn,
-        n_carried=CARRIED * carries,
-        n_fresh=max(CARRIED, n_drawn - SPARED),
+        n_favoured=round(_by_size(data, 1, FAVOURED + 1) - 1),
         min_gain=_min_gain(data),
         noise=_by_size(data, 1, 2.25) - 1,
         glimpse_size=int(_between(_size(data), GLIMPSED, by_width(4096, 8192), 16384)) if has_columns else 0,
@@ -124,9 +122,9 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
 
 def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset) -> Plan:
     if settings.max_features != "auto":
-        plan = replace(plan, is_guided=False, max_conditions=None, min_contrast=0, broad_discount=1)
-    if settings.max_features != "auto" or settings.retained_features:
-        plan = replace(plan, n_carried=0)
+        plan = replace(
+            plan, is_guided=False, n_favoured=0, max_conditions=None, min_contrast=0, broad_discount=1
+        )
     if settings.loss not in LOGISTIC:
         plan = replace(plan, noise=0, min_contrast=0)
     if settings.head != "complete":

@@ -75,7 +75,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
         None draws as many examples as there are with replacement, and two thirds of them without.
     max_features : {"auto", "log2", "sqrt"}, int, float or None, default="auto"
         Features drawn for each refinement; "log2" is the thesis's. None tries all, which suits small models.
-        "auto" draws more on large data, and on text draws among the words that tell most at the time.
+        On large data and on text, "auto" draws mostly among the features that tell most at the time.
     retained_features : list of str or int, or None, default=None
         Features that every refinement tries besides the drawn ones.
     forbidden_features : dict or None, default=None

@@ -226,6 +226,7 @@ def _inducer(
         max_labels=settings.max_labels,
         label_sampling=settings.label_sampling,
         glimpse_size=plan.glimpse_size,
+        n_favoured=plan.n_favoured,
     )
     grower = Grower(
         Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
@@ -234,8 +235,6 @@ def _inducer(
         max_head_refinements=settings.max_head_refinements,
         min_gain=plan.min_gain,
         min_contrast=plan.min_contrast / weight_unit(data.weights),
-        n_carried=plan.n_carried,
-        n_fresh=plan.n_fresh,
         broad_discount=plan.broad_discount,
         beam_width=settings.beam_width,
         resample_in_beam=settings.resample_in_beam,
