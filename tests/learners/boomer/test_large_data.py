@@ -57,9 +57,9 @@ def test_a_sketch_adds_up_the_labels_of_each_bucket(n_labels):
     Y, factors = rng.integers(2, size=(9, n_labels)), rng.normal(size=n_labels)
     gradients = Gradients(SurrogateLoss("label-wise"), Y, rng.random(9))
     sketch, (first, second, _) = gradients.keep_sketch(32, factors), gradients.derivatives()
-    in_bucket = np.arange(n_labels)[:, None] % 32 == np.arange(32)
+    in_bucket = np.arange(n_labels)[:, None] % 32 % 31 == np.arange(32)
     np.testing.assert_allclose(sketch[:, :32], first * factors @ in_bucket, atol=1e-5)
-    np.testing.assert_allclose(sketch[:, 40:72], second * factors**2 @ in_bucket, atol=1e-5)
+    np.testing.assert_allclose(sketch[:, 32:63], second * factors**2 @ in_bucket[:, :31], atol=1e-5)
     assert (sketch[:, -1] == 1).all()
 
 

@@ -41,6 +41,8 @@ cdef class Gradients:
     cdef const float* sketch_factors
     cdef int n_buckets
 
+    # out = `total` as a row of the sketch.
+    cdef void sketch_total(self, float* out) noexcept nogil
     # Adds `step`, which has `padded` floats, to the scores of these rows.
     cdef void move(self, const float* step, const int32_t* rows, int n) noexcept nogil
     # out = the sum of these rows of the table, each `counts` times.

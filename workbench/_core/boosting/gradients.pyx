@@ -108,7 +108,7 @@ cdef class Gradients:
 
     def keep_sketch(self, int n_buckets, factors):
         """Return a table that from now on follows the derivatives, folded into buckets as `sketch.h` says."""
-        sketch, padded_factors = aligned_zeros(self.n_rows, 2 * (n_buckets + LANES)), aligned_zeros(self.training.padded)
+        sketch, padded_factors = aligned_zeros(self.n_rows, 2 * n_buckets), aligned_zeros(self.training.padded)
         padded_factors[: self.n_labels] = factors
         self.memory += [sketch, padded_factors]
         self.sketch, self.sketch_factors, self.n_buckets = address(sketch), address(padded_factors), n_buckets
@@ -124,6 +124,13 @@ cdef class Gradients:
         """Return the weighted gradients, the Hessians' diagonals, and each example's Hessian factor."""
         table, padded = self.memory[1], self.training.padded
         return table[:, : self.n_labels], table[:, padded : padded + self.n_labels], self.memory[2]
+
+    cdef void sketch_total(self, float* out) noexcept nogil:
+        cdef float* row = &self.block_sums[0, 0]
+        cdef int32_t k, first = 0
+        for k in range(self.width):
+            row[k] = self.total[k]
+        sketch_rows(out, self.n_buckets, self.sketch_factors, row, self.training.padded, &first, 1)
 
     cdef void move(self, const float* step, const int32_t* rows, int n) noexcept nogil:
         cdef int k, first = 0, end = self.training.padded

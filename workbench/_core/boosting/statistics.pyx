@@ -15,7 +15,7 @@ from workbench._core.boosting.objective cimport (
     sum_full_hessians, takes_all_labels, triangle_size, whole_vectors,
 )
 from workbench._core.induction.statistics cimport ModelStatistics, Scope
-from workbench._core.induction.sums cimport LANES, Sum, SumLayout, add_scaled, copy_sum, nth, subtract_sum
+from workbench._core.induction.sums cimport Sum, SumLayout, add_scaled, copy_sum, nth, subtract_sum
 
 from workbench._core.buffers import aligned_zeros
 
@@ -78,7 +78,7 @@ cdef class BoostingStatistics(ModelStatistics):
         self.solver = NewtonSolver(gradients, self.full, not exact)
         self.max_sum_width = gradients.width + (triangle_size(self.n_labels) if self.exact else 0)
         if gradients.sketch:
-            self.max_sum_width = 2 * (gradients.n_buckets + LANES)
+            self.max_sum_width = 2 * gradients.n_buckets
         self.weight_unit, self.constraints, self.is_constrained = weight_unit, constraints, constraints is not None
         if self.is_constrained:
             if gradients.sketch:
@@ -140,18 +140,21 @@ cdef class BoostingStatistics(ModelStatistics):
 
     cdef SumLayout focus_on_sketch(self) noexcept nogil:
         self.objective = self.full
-        self.objective.n_labels, self.objective.padded = self.gradients.n_buckets, self.gradients.n_buckets + LANES
+        self.objective.n_labels, self.objective.padded = self.gradients.n_buckets - 1, self.gradients.n_buckets
         self.table, self.width = self.gradients.sketch, 2 * self.objective.padded
         return SumLayout(self.width, self.width - 1)
 
     cdef bint recall_sum(self, Sum sum, Cover cover) noexcept nogil:
         """The gradients keep their own total up to date, which saves a pass over all examples for each rule."""
         cdef int k
-        if not self.shows_plain_gradients or cover.size != self.gradients.total[sum.layout.count_at]:
+        if cover.size != self.gradients.total[self.gradients.width - 1]:
             return False
-        for k in range(self.width):
+        if self.gradients.sketch:
+            self.gradients.sketch_total(sum.floats)
+            return True
+        for k in range(self.width if self.shows_plain_gradients else 0):
             sum.floats[k] = self.gradients.total[k]
-        return True
+        return self.shows_plain_gradients
 
     cdef void sum_groups(self, Sum sums, const int32_t* rows, const int32_t* bounds, int n_groups) noexcept nogil:
         if sums.layout.width > self.width:

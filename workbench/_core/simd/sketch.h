@@ -6,13 +6,13 @@
 
 /* Label k goes to bucket k % n_buckets. A bucket's gradient is the sum of its labels' gradients times their
  * `factors`, whose signs are random, so that the labels' gains add up on average and do not cancel. Its Hessian
- * takes the squared factors. A row of `sketch` is laid out as a row of `table`, with n_buckets + LANES for `padded`. */
+ * takes the squared factors. A row of `sketch` is laid out as a row of `table`, with n_buckets for `padded`, so the
+ * last bucket joins the first and makes room for the count. */
 KERNEL void sketch_rows(float *restrict sketch, int n_buckets, const float *restrict factors,
                         const float *restrict table, int padded, const int32_t *rows, int n) {
-    const size_t narrow = n_buckets + LANES;
     for (int i = 0; i < n; i++) {
         const float *gradients = table + (size_t)rows[i] * 2 * padded, *hessians = gradients + padded;
-        float *out = sketch + rows[i] * 2 * narrow;
+        float *out = sketch + (size_t)rows[i] * 2 * n_buckets, *out_hessians = out + n_buckets;
         for (int bucket = 0; bucket < n_buckets; bucket += LANES) {
             vec gradient = splat(0), hessian = splat(0);
             for (int k = bucket; k < padded; k += n_buckets) {
@@ -20,9 +20,10 @@ KERNEL void sketch_rows(float *restrict sketch, int n_buckets, const float *rest
                 gradient = add(gradient, mul(factor, load(gradients + k)));
                 hessian = add(hessian, mul(mul(factor, factor), load(hessians + k)));
             }
-            store(out + bucket, gradient), store(out + narrow + bucket, hessian);
+            store(out + bucket, gradient), store(out_hessians + bucket, hessian);
         }
-        out[2 * narrow - 1] = hessians[padded - 1];
+        out[0] += out[n_buckets - 1], out_hessians[0] += out_hessians[n_buckets - 1];
+        out[n_buckets - 1] = 0, out_hessians[n_buckets - 1] = hessians[padded - 1];
     }
 }
 

@@ -39,6 +39,7 @@ def portfolio(n_features: int) -> list[Parameters]:
     partial = {"head": "partial", "head_threshold": 0.3}
     coupled = {"loss": "example-wise"}
     return [
+        {},  # the only one that finds out which of many features or words matter
         {"shrinkage": 0.2, "l1": 0.3, "max_features": few, "feature_bins": 8, "min_gain": 0.005},
         {**coupled, "shrinkage": 0.2, "l2": 4.0, "max_features": few, "min_gain": 0.005},
         {"head": "single", "shrinkage": 0.2, "l2": 2.0, "max_features": many},

@@ -37,7 +37,7 @@ SHOWN = ("loss", "head", "shrinkage", "l1", "l2", "max_features", "sample_size",
 class AutoBoomer(AdditiveLearner):
     """Boosted rules that are tuned for a measure, on the training data alone.
 
-    Six `Boomer` models that differ in loss, heads, shrinkage, regularisation and sampling are
+    Seven `Boomer` models that differ in loss, heads, shrinkage, regularisation and sampling are
     cross-validated, each up to its best number of rules. Those that help are weighed, refitted on all
     examples and summed into one list of rules. Choose `Boomer` itself for a smaller model or a quicker fit.
 
@@ -96,10 +96,8 @@ class AutoBoomer(AdditiveLearner):
         """Return what was chosen, as text to print."""
         check_is_fitted(self)
         self._check_parameters()
-        decision, defaults = (
-            self.decisions_[self.target],
-            Boomer().get_params() | {"sample_size": 1.0, "l2": "auto"},
-        )
+        decision = self.decisions_[self.target]
+        defaults = Boomer().get_params() | {"sample_size": 1.0, "shrinkage": "auto", "l2": "auto"}
         table = pd.DataFrame(
             {name: (defaults | choice["parameters"])[name] for name in SHOWN}
             | {"brier_score": choice["brier_score"], "weight": round(choice["weight"], 2)}

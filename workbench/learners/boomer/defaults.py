@@ -18,10 +18,12 @@ CORPORA = 100_000, 400_000  # documents times labels, in a small and in a large 
 VOCABULARIES = 2_500, 20_000  # words in a small and a large vocabulary
 FEWEST_WORDS, WORDS_PER_COLUMN = 32, 8  # data with this many rare features is treated as text
 STEPPED = 10, 50  # features between which the steps of large data shorten
-FAVOURED, SCOUTED = 4, 50  # a step on large data tries 4 favourites, and one in 50 of all features
+CELLS = 2_500, 40_000  # rows times features, between which a small table bears more rules
+EVIDENT = 300, 4_000  # examples between which a label's rules begin to show which features matter
+DRAWN = 4  # features for a condition, whose histograms fill in one pass. More cost time and gain nothing
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
 MOST_SCORES = 600_000  # in all heads of a model for text
-SKETCHED_LABELS, BUCKETS = 72, 16  # with fewer labels, a sketch of this width saves too little
+SKETCHED_LABELS = 72  # of a table; on text, where a word mostly tells of one label, a sketch pays sooner
 LOGISTIC = ("label-wise", "example-wise")  # whose gains are chi-squared values where there is only noise
 
 
@@ -94,6 +96,7 @@ def _for_text(data: Dataset) -> Plan:
         min_contrast=5,
         broad_discount=0.25,
         is_guided=True,
+        n_buckets=16 if data.n_labels >= 48 else 8 if data.n_labels >= 16 else 0,
     )
 
 
@@ -103,19 +106,21 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
     Among many features the best condition owes more to chance, so the steps stay shorter there.
     """
     by_width = partial(_between, data.n_features, WIDTHS)
-    few = count_features("log2", data.n_features)
-    n_drawn = min(round(_by_size(data, few, FAVOURED + data.n_features // SCOUTED)), data.n_features)
+    for_small = min(count_features("log2", data.n_features), DRAWN + data.n_features // 200)
+    n_drawn = min(round(_by_size(data, for_small, DRAWN + data.n_features // 50)), data.n_features)
+    few_rules = _between(_size(data) * data.n_features, CELLS, 400, 1000)
     beyond_large = max(_size(data) / SIZES[1], 1) ** 0.15
     return Plan(
-        n_rules=int(round(_by_size(data, 1000, 4000) * beyond_large, -1)),
+        n_rules=int(round(_by_size(data, few_rules, 4000) * beyond_large, -1)),
         shrinkage=min(
             _by_size(data, 0.3, _between(data.n_features, STEPPED, 0.48, 0.27)) * beyond_large, 0.7
         ),
         l2=_by_size(data, 1, by_width(6, 20)),
         max_features=n_drawn,
-        n_favoured=round(_by_size(data, 1, FAVOURED + 1) - 1),
+        n_favoured=round(_between(_size(data), EVIDENT, 1, DRAWN + 1) - 1),
         min_gain=_min_gain(data),
         noise=_by_size(data, 1, 2.25) - 1,
+        n_buckets=16 if data.n_labels >= SKETCHED_LABELS else 0,
         glimpse_size=int(_between(_size(data), GLIMPSED, by_width(4096, 8192), 16384)) if has_columns else 0,
     )
 
@@ -129,8 +134,8 @@ def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset)
         plan = replace(plan, noise=0, min_contrast=0)
     if settings.head != "complete":
         plan = replace(plan, noise=0)
-    elif data.n_labels >= SKETCHED_LABELS and not (reweighs(settings) or is_constrained(settings)):
-        plan = replace(plan, n_buckets=BUCKETS)
+    if settings.head != "complete" or reweighs(settings) or is_constrained(settings):
+        plan = replace(plan, n_buckets=0)
     if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
         plan = replace(plan, glimpse_size=0)
     return plan

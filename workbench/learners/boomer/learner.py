@@ -40,7 +40,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
     head : {"complete", "single", "partial"}, default="complete"
         The labels that a rule scores. Complete heads learn the most per rule; the others are easier to read.
     n_rules : int or None, default=None
-        The most rules, the default rule included. None is 1000 for a small table, and more for large ones.
+        The most rules, the default rule included. None is 400 to 1000 for a small table, and more for large ones.
     shrinkage : float or None, default=None
         The learning rate. None is 0.28 to 0.65. Lower it and raise `n_rules` for a little more accuracy.
     l2 : float or None, default=None
@@ -75,7 +75,7 @@ class Boomer(AdditiveLearner, BoostingSettings):
         None draws as many examples as there are with replacement, and two thirds of them without.
     max_features : {"auto", "log2", "sqrt"}, int, float or None, default="auto"
         Features drawn for each refinement; "log2" is the thesis's. None tries all, which suits small models.
-        On large data and on text, "auto" draws mostly among the features that tell most at the time.
+        "auto" draws fewer, and mostly among those that tell most at the time.
     retained_features : list of str or int, or None, default=None
         Features that every refinement tries besides the drawn ones.
     forbidden_features : dict or None, default=None

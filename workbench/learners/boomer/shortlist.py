@@ -51,5 +51,7 @@ class GuidedInducer(Inducer):
     def _survey_if_due(self) -> None:
         if len(self._candidates) and (self.n_rules == 0 or self._rules_until_survey() == self._period):
             gains = self.grower.survey(self._candidates, self.n_rules)
-            best = self._candidates[np.argsort(-gains, kind="stable")[:SHORTLISTED]]
+            least = np.sort(gains)[-SHORTLISTED:][0]  # values sort much faster than their positions
+            good = np.flatnonzero(gains >= least)
+            best = self._candidates[good[np.argsort(-gains[good], kind="stable")[:SHORTLISTED]]]
             self.grower.sampler.draw_from(self._retained, best)

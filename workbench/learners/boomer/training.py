@@ -161,7 +161,7 @@ def _statistics(
     head_size = None if size is None else min(count_of(size, n_labels), n_labels)
     gradients = Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads)
     if plan.n_buckets:
-        gradients.keep_sketch(plan.n_buckets, _sketch_factors(data.Y, weights * is_training, seed))
+        gradients.keep_sketch(plan.n_buckets, np.random.default_rng(seed).choice([-1, 1], n_labels))
     is_timed = current_instruments().times_phases
     if is_timed and n_threads > 1:
         raise ValueError("The phases of a fit can be timed on one thread only.")
@@ -185,13 +185,6 @@ def _statistics(
         weight_unit=unit,
         constraints=constraints,
     )
-
-
-def _sketch_factors(Y: np.ndarray, weights: np.ndarray, seed: int) -> np.ndarray:
-    """Random signs, and sizes halfway to giving rare labels the same say in a bucket as common ones."""
-    share = (np.einsum("n,nk->k", weights, Y == 1) + weights.mean()) / (weights.sum() + 2 * weights.mean())
-    sizes = 1 / np.sqrt(np.sqrt(share * (1 - share)))
-    return np.random.default_rng(seed).choice([-1, 1], len(sizes)) * sizes / sizes.mean()
 
 
 def _label_bins(bins: float | None, n_labels: int) -> tuple[tuple[int, int], float]:
