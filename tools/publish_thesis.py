@@ -70,24 +70,21 @@ def _setting(text: str) -> tuple[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="+", metavar="NAME", help=", ".join(STUDIES))
-    parser.add_argument(
-        "--scale", choices=SCALES, help="by default the saved results, or each notebook's own"
-    )
+    parser.add_argument("--scale", choices=SCALES, help="by default the saved results")
     parser.add_argument("--folder", type=Path, help="run here, to resume from its store; by default afresh")
     parser.add_argument("--set", type=_setting, action="append", default=[], metavar="SETTING=JSON")
     args = parser.parse_args()
     if unknown := set(args.names) - STUDIES.keys():
         parser.error(f"there is no notebook {min(unknown)!r}")
-    if args.set and not (args.scale and all(STUDIES[name].saved_tables for name in args.names)):
-        parser.error("--set needs --scale, and studies that save their results")
+    if args.set and not args.scale:
+        parser.error("--set needs --scale")
     for name in args.names:
         print(f"Executing {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            folder, scale = args.folder or Path(scratch), args.scale
-            if scale and STUDIES[name].saved_tables:
-                STUDIES[name](scale, store=folder / STORE, **dict(args.set)).save()
-                scale = None
-            notebook = execute(name, folder, scale)
+            folder = args.folder or Path(scratch)
+            if args.scale:
+                STUDIES[name](args.scale, store=folder / STORE, **dict(args.set)).save()
+            notebook = execute(name, folder)
         write_text(NOTEBOOKS / f"{name}.ipynb", nbformat.writes(notebook) + "\n")
 
 

@@ -77,12 +77,13 @@ study.figure_votes()
 # The thesis prints no numbers here. We compare both ends of each curve, the Hamming loss and the subset 0/1
 # loss, with the results of Hüllermeier, Wever, Loza Mencía, Fürnkranz and Rapp (2022). In the saved run:
 #
-# - Over J48, BR, LP and CC agree to the third decimal. So does RAkEL with a single vote, where the published
-#   curves have all ten folds. On genbase and medical they have eight and five, and which ones is unknown.
-# - BOOMER draws other samples than the author's, and mostly agrees within a standard error. The largest gap
-#   that chance hardly explains is that of the label-wise one on medical. We have not found its cause.
-# - Our trees are not J48, and mostly have a lower Hamming loss. Our RAkEL also
-#   draws other subsets, which cover every label. Choose the full scale to run MEKA on all nine datasets.
+# - Over J48, BR, LP and CC agree to the third decimal. With a single vote so does RAkEL where the published
+#   curves have all ten folds, but for a few predictions of RAkEL-5 on birds and yeast. On genbase and medical
+#   they have eight and five folds, and which ones is unknown.
+# - BOOMER draws other samples than the author's, and mostly agrees within a standard error. The label-wise
+#   one on medical is four points worse with every seed that we tried. We have not found the cause.
+# - On enron and langlog, where J48 takes hours, our trees stand in, and mostly have a lower Hamming loss. Our
+#   RAkEL also draws other subsets, which cover every label. The full scale runs MEKA there too.
 # - Our forest only resembles Clus's, whose published loss on genbase is far above every other learner's.
 
 # %%

@@ -89,8 +89,8 @@ study.table_5_6_counts()
 # the feature, and the author's learner drew lots. The relaxed ± list under Hamming accuracy has the printed
 # 23 rules, 29 conditions and 17 labels per multi-label head, so its 12 such heads may be a misprint of 2.
 #
-# The other relaxed lists depend on the lift that tuning chose, which is not published. At laptop scale we try
-# 6 of the 28 lifts on one of five folds, so a close ranking, such as that in F1, may turn at full scale.
+# The other relaxed lists depend on the lift that tuning chose, which is not published. At laptop scale it
+# tries all 28 lifts, but on one of the five inner folds.
 
 # %%
 study.table_5_4()

@@ -12,7 +12,6 @@ from workbench.thesis.procedures.discretising import cut_points
 from workbench.thesis.studies import heads, slides
 
 HEADS, SLIDES = thesis.MultiLabelHeads("full"), thesis.Slides("full")
-SAVED = [study for study in thesis.STUDIES.values() if study.saved_tables]
 
 
 def counted(rules, labels):
@@ -130,7 +129,7 @@ def test_no_verdict_on_all_datasets_comes_from_one(kind):
     assert sum(claim.holds is not None for claim in study.claims()) <= 3 < decided
 
 
-@pytest.mark.parametrize("kind", SAVED)
+@pytest.mark.parametrize("kind", thesis.STUDIES.values())
 def test_saved_results_redraw_without_a_fit_or_a_store(kind, monkeypatch, tmp_path):
     monkeypatch.delenv("WORKBENCH_DATA", raising=False)
     monkeypatch.setattr(wb.SeCo, "fit", None)
@@ -148,9 +147,6 @@ def test_results_survive_saving(monkeypatch, tmp_path):
     scale, setup, tables = saving.read_saved("x")
     assert (scale, setup) == ("laptop", {"peaks": (2, 3)})
     pd.testing.assert_frame_equal(tables["table"], table)
-    monkeypatch.setattr(thesis.Benchmarks, "saved_tables", ())
-    with pytest.raises(ValueError, match="no saved results"):
-        thesis.Benchmarks("saved")
     with pytest.raises(ValueError, match="cannot be changed"):
         thesis.Slides("saved", datasets=["birds"])
 
@@ -158,9 +154,9 @@ def test_results_survive_saving(monkeypatch, tmp_path):
 def test_a_notebook_starts_at_saved_results_and_a_choice_survives_running_it_again(monkeypatch):
     monkeypatch.delenv(picker.VARIABLE, raising=False)
     monkeypatch.setattr(picker, "_chosen", {})
-    monkeypatch.setattr(thesis.Dependence, "saved_tables", ())
-    for kind, default in ((thesis.Slides, "saved"), (thesis.Dependence, "full")):
-        buttons = thesis.scale_picker(kind, default="full")
-        assert buttons.value == default
+    assert thesis.scale_picker(thesis.Datasets, default="full").value == "full"
+    for kind in (thesis.Slides, thesis.Dependence):
+        buttons = thesis.scale_picker(kind)
+        assert buttons.value == "saved"
         buttons.value = "smoke"
-        assert thesis.scale_picker(kind, default="full").value == "smoke"
+        assert thesis.scale_picker(kind).value == "smoke"

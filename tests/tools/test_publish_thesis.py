@@ -12,7 +12,7 @@ publish = SimpleNamespace(**runpy.run_path(str(ROOT / "tools" / "publish_thesis.
 SAMPLE = ("benchmarks", "heads", "rule-selection")
 
 
-@pytest.mark.parametrize("name", [name for name, study in STUDIES.items() if study.saved_tables])
+@pytest.mark.parametrize("name", STUDIES)
 def test_a_saved_notebook_gives_the_verdicts_of_the_saved_results(name):
     cells = nbformat.read(publish.NOTEBOOKS / f"{name}.ipynb", 4).cells
     shown = {tag: cell.outputs[-1].data for cell in cells for tag in cell.metadata.get("tags", [])}

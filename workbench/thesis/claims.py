@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 
 import numpy as np
@@ -91,6 +91,13 @@ def mostly(statement: str, cases: pd.Series, unit: str = "datasets") -> Claim:
 def always(statement: str, cases: pd.Series, unit: str = "datasets") -> Claim:
     """Decide a claim without exceptions."""
     return Claim(statement, bool(cases.all()) if len(cases) else None, _tally(cases, unit))
+
+
+def if_broad(claim: Claim, n_run: int, n_published: int) -> Claim:
+    """Withhold the verdict on a claim about several datasets unless more than half as many were run."""
+    if 2 * n_run > n_published:
+        return claim
+    return replace(claim, holds=None, evidence=f"{claim.evidence}, on only {n_run} of {n_published} datasets")
 
 
 def _tally(cases: pd.Series, unit: str) -> str:

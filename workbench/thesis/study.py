@@ -20,7 +20,7 @@ from workbench.experiments.results import Results
 from workbench.experiments.store import Store
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
-from workbench.thesis.claims import Claim, SideBySide, Text, markdown_table, verdict_tables
+from workbench.thesis.claims import Claim, SideBySide, Text, if_broad, markdown_table, verdict_tables
 from workbench.thesis.estimating import Part, duration, seconds_by_part
 from workbench.thesis.saving import Saved, read_saved, write_saved
 from workbench.thesis.tabulation import Tabulation, tabulate
@@ -68,8 +68,7 @@ class Reproduction:
     title: ClassVar[str]
     setups: ClassVar[Mapping[Scale, Mapping[str, Any]]]  # "full" has every setting; the others, what differs
     departures: ClassVar[Sequence[str]] = ()  # from the thesis, at every scale
-    # The cached properties that hold all results. A study that names them can be saved and redrawn.
-    saved_tables: ClassVar[Sequence[str]] = ()
+    saved_tables: ClassVar[Sequence[str]]  # the cached properties that hold all results
     _unprobed: set[str] | None = None  # during an estimate: the datasets that it passed over
 
     def __init__(
@@ -85,8 +84,6 @@ class Reproduction:
     ) -> None:
         self.is_saved = scale == SAVED
         if scale == SAVED:
-            if not self.saved_tables:
-                raise ValueError(f"{self.name} has no saved results. Choose one of {', '.join(SCALES)}.")
             if changes:
                 raise ValueError(f"Saved results cannot be changed. Choose a scale to set {min(changes)}.")
             saved = read_saved(self.name)
@@ -109,7 +106,7 @@ class Reproduction:
     def reductions(self) -> list[tuple[str, str, str]]:
         """Return each setting that differs from the published protocol: its name, theirs and ours."""
         return [
-            (name.replace("_", " "), _shown(theirs), _shown(self.setup[name]))
+            (name.replace("_", " "), _shown(theirs, "all {}"), _shown(self.setup[name], "{} of them"))
             for name, theirs in self.setups["full"].items()
             if self.setup[name] != theirs
         ]
@@ -254,11 +251,7 @@ class Reproduction:
         raise NotImplementedError
 
     def _if_broad(self, claim: Claim, setting: str = "datasets") -> Claim:
-        """Withhold the verdict on a claim about all datasets unless more than half as many were run."""
-        run, published = len(self.setup[setting]), len(self.setups["full"][setting])
-        if 2 * run > published:
-            return claim
-        return replace(claim, holds=None, evidence=f"{claim.evidence}, on only {run} of {published} datasets")
+        return if_broad(claim, len(self.setup[setting]), len(self.setups["full"][setting]))
 
     def _passes_over(self, name: str, part: Any = None) -> bool:
         if self._unprobed is None or self.download or name not in catalogue.entries():
@@ -271,10 +264,11 @@ class Reproduction:
         return self.download or name not in ON_REQUEST or catalogue.is_at_hand(name)
 
 
-def _shown(value: Any) -> str:
+def _shown(value: Any, many: str) -> str:
+    """`many` words the length of a list of names that is too long to show."""
     if not isinstance(value, tuple | list):
         return "none" if value is None else str(value)
     items = [f"{item:g}" if isinstance(item, float) else str(item) for item in value]
     if len(items) > 8 and not isinstance(value[0], str):
         return f"{items[0]}, {items[1]}, …, {items[-1]} ({len(items)} values)"
-    return f"all {len(items)}" if len(items) > 12 else ", ".join(items) or "none"
+    return many.format(len(items)) if len(items) > 12 else ", ".join(items) or "none"

@@ -26,10 +26,6 @@ class TimedStudy(Reproduction):
         """The author's folds are shuffled, and not stratified."""
         return shuffled_folds(data, self.setup["folds"])[: self.setup["folds_run"]]
 
-    def reductions(self) -> list[tuple[str, str, str]]:
-        """A long list of datasets is shown as "all" of them, which a reduced one is not."""
-        return [(name, theirs, ours.removeprefix("all ")) for name, theirs, ours in super().reductions()]
-
     def timed(self, datasets: Iterable[Dataset], variants_for: Callable[[Dataset], Variants]) -> pd.DataFrame:
         """Return a row per dataset, variant and fold.
 

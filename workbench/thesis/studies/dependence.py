@@ -53,13 +53,9 @@ class Dependence(Reproduction):
             "examples": "all",
             "folds": 10,
             "rules": 1000,
-            "fast_search_on": (),
             "our_trees_for_j48_on": (),
         },
-        "laptop": {
-            "fast_search_on": ("birds", "enron", "langlog", "scene", "yeast"),
-            "our_trees_for_j48_on": ("birds", "enron", "langlog", "scene", "yeast"),
-        },
+        "laptop": {"our_trees_for_j48_on": ("enron", "langlog")},  # where J48 takes hours
         "smoke": {
             "datasets": ("synthetic-marginal", "synthetic-conditional"),
             "shown": "synthetic-conditional",
@@ -93,8 +89,7 @@ class Dependence(Reproduction):
 
     def learners(self, data: Dataset) -> dict[str, Any]:
         """Return the learners that need no Java: with our trees, those include BR, LP, CC and RAkEL."""
-        search = "fast" if data.name in self.setup["fast_search_on"] else "exact"
-        boomers = boomer_variants(n_rules=self.setup["rules"], search=search)
+        boomers = boomer_variants(n_rules=self.setup["rules"])
         learners = {
             LABEL_WISE: boomers["l.w. single"],
             EXAMPLE_WISE: boomers["ex.w. multi"],
@@ -116,7 +111,7 @@ class Dependence(Reproduction):
     def errors(self) -> pd.DataFrame:
         """By dataset and learner, how many `examples` have so many of their `labels` `wrong`.
 
-        `stand_in` is true where our trees, our forest or the fast search took the published learner's place.
+        `stand_in` is true where our trees or our forest took the published learner's place.
         """
         own, tables = self.compare(self.learners), []
         for name in self.dataset_names():
@@ -128,9 +123,8 @@ class Dependence(Reproduction):
                     for field in ("truth", "predictions", "scores")
                 )
                 said = pooled_errors.by_votes(scores) if learner in RAKELS else {"": predictions}
-                stand_in = learner in BASELINES or name in self.setup["fast_search_on"]
                 table = pooled_errors.count_errors(learner, truth, said, n_scored)
-                tables.append(table.assign(dataset=name, stand_in=stand_in))
+                tables.append(table.assign(dataset=name, stand_in=learner in BASELINES))
             if self._uses_meka(name):
                 table = self.tabulate(self._meka_runs(data, self.setup["folds"], n_scored), ["run"])
                 tables.append(table.drop(columns="run").assign(dataset=name, stand_in=False))

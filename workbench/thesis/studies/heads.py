@@ -71,11 +71,7 @@ class MultiLabelHeads(Reproduction):
             "lifts": (1.02, 1.04, 1.08, 1.12, 1.16, 1.2, 1.24),
             "peaks": (2, 3, 5),
         },
-        "laptop": {
-            "inner_folds_run": 1,
-            "lifts": (1.02, 1.08, 1.16),
-            "peaks": (3,),
-        },
+        "laptop": {"inner_folds_run": 1},
         "smoke": {
             "datasets": ("yeast",),
             "characterised": "yeast",

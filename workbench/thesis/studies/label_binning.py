@@ -9,7 +9,7 @@ import pandas as pd
 
 import workbench as wb
 from workbench.data import Dataset
-from workbench.thesis.claims import Claim, SideBySide, listed, printed
+from workbench.thesis.claims import Claim, SideBySide, if_broad, listed, printed
 from workbench.thesis.drawing import draw_points, panels
 from workbench.thesis.estimating import Part
 from workbench.thesis.speedups import (
@@ -280,15 +280,10 @@ class LabelBinning(TimedStudy):
 
     def _if_enough(self, claim: Claim, losses: pd.DataFrame, names: Sequence[str]) -> Claim:
         """Withhold a verdict on predictions unless most of its datasets were run, and with enough rules."""
-        if 2 * len(losses) <= len(names):
-            return replace(
-                claim, holds=None, evidence=f"{claim.evidence}, on {len(losses)} of {len(names)} datasets"
-            )
         if self.setup["rules"] < _LEAST_RULES:
-            return replace(
-                claim, holds=None, evidence=f"{claim.evidence}, with only {self.setup['rules']} rules"
-            )
-        return claim
+            evidence = f"{claim.evidence}, with only {self.setup['rules']} rules"
+            claim = replace(claim, holds=None, evidence=evidence)
+        return if_broad(claim, len(losses), len(names))
 
 
 def _filled(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ import pandas as pd
 import workbench as wb
 from workbench.data import Dataset
 from workbench.data.splits.folds import Split
-from workbench.thesis.claims import Claim, SideBySide, always, listed, printed
+from workbench.thesis.claims import Claim, SideBySide, always, if_broad, listed, printed
 from workbench.thesis.drawing import draw_map, panels
 from workbench.thesis.estimating import Part, few_labels
 from workbench.thesis.procedures import selection_grid
@@ -323,7 +323,7 @@ class RuleSelection(Reproduction):
             source = f"; JRip's values are the printed ones on {n_datasets - n_run} datasets"
         costs = table.mul(np.where(table.index.isin(["micro_f1"], level="measure"), -1, 1), axis="index")
         ranks = costs.round(2).rank(axis="columns").rename(TITLES, level="measure")
-        means, is_broad = ranks.groupby("measure").mean(), 2 * n_datasets > len(_NINE)
+        means = ranks.groupby("measure").mean()
         wins = (ranks.M < ranks.R3).groupby("measure").sum()
         for statement, holds, evidence in (
             *(
@@ -336,10 +336,7 @@ class RuleSelection(Reproduction):
             ),
             ("It surpasses the full JRip on some datasets.", wins.any(), f"wins: {listed(wins, 0)}"),
         ):
-            if is_broad:
-                yield Claim(statement, holds, evidence + source)
-            else:
-                yield Claim(statement, None, f"JRip ran on only {n_datasets} of {len(_NINE)} datasets")
+            yield if_broad(Claim(statement, holds, evidence + source), n_datasets, len(_NINE))
 
 
 def _folds(data: Dataset, n_folds: int) -> list[Split]:
