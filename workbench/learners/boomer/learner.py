@@ -40,9 +40,9 @@ class Boomer(AdditiveLearner, BoostingSettings):
     head : {"complete", "single", "partial"}, default="complete"
         The labels that a rule scores. Complete heads learn the most per rule; the others are easier to read.
     n_rules : int or None, default=None
-        The most rules, the default rule included. None is 400 to 1000 for a small table, and more for large ones.
+        The most rules, the default rule included. None is at most 1000 for a small table, else more.
     shrinkage : float or None, default=None
-        The learning rate. None is 0.28 to 0.65. Lower it and raise `n_rules` for a little more accuracy.
+        The learning rate. None is 0.27 to 0.7. Lower it and raise `n_rules` for a little more accuracy.
     l2 : float or None, default=None
         Pulls the scores of rules that cover few examples towards zero. None is 0.4 to 20; noise needs more.
     search : {"fast", "exact"}, default="fast"
