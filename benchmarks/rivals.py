@@ -103,7 +103,7 @@ TABLES = {
     "million": partial(products, 1_250_000, 20, 6, 2),
 }
 TEXTS = ["20ng (seen)", "ohsumed (seen)", "tmc2007-500 (seen)", "bibtex (seen)"]
-TEXTS += ["reuters-k500", "yahoo-science (seen)", "yahoo-reference", "langlog", "imdb"]
+TEXTS += ["reuters-k500 (seen)", "yahoo-science (seen)", "yahoo-reference", "langlog", "imdb"]
 
 
 def race(title: str, rival, X, Y, X_test, Y_test) -> None:

@@ -19,6 +19,8 @@
 # Finished work is kept in `thesis-runs`, so a run resumes. From the shell: `workbench reproduce benchmarks`.
 
 # %%
+from IPython.display import display
+
 from workbench import thesis
 
 scale = thesis.scale_picker(thesis.Benchmarks)
@@ -58,21 +60,19 @@ study.figure_critical_differences()
 # %% [markdown]
 # ## Published against measured
 #
-# On the published sample, about half of the saved values lie within a deviation of the printed ones. The
-# saved run is far smaller than the published one:
+# Nearly half of the saved values lie within a deviation of the printed ones, and three quarters within two.
 #
-# - It tunes only the number of rules. Each learner has one of the 18 pairs of shrinkage and L2 weight, and CC
-#   one of ten orders. XGBoost is left with no tuning at all, and is mostly worse than printed.
-# - Two of those pairs were chosen by trials on a fold of medical. On text, 100 trees that each see a few
-#   dozen words need long steps. And with an L2 weight of 1, the default rule of ex.w. multi overshoots,
-#   which on medical costs about nine points of subset 0/1 loss.
-# - With three folds, learners train on two thirds of the data in place of nine tenths.
-# - BOOMER uses the fast search, with the thesis's other settings.
-#
-# Even at full scale the learners would draw other random samples than the author's.
+# - Chance explains much of that, since the learners draw other random samples than the author's. Two runs of
+#   ours that differed only in their seeds agreed within a deviation in 49 of 63 values (birds, emotions and
+#   scene, with one shrinkage and L2 weight and up to 2000 rules). Tuning adds chance of its own.
+# - The rest is systematic, and we have not found its cause. Our label-wise rules and BR are better than
+#   printed, by about one deviation on average, and CC is worse by as much.
+# - The saved run fits all 18 pairs of shrinkage and L2 weight once, and the best three on all ten folds.
+# - BOOMER uses the fast search, with the thesis's other settings. The last table repeats two datasets with
+#   the exact one, which comes no closer.
 
 # %%
-on_its_sample, on_average, ranks = study.against_published()
+on_its_sample, on_average, ranks, *exact = study.against_published()
 on_its_sample
 
 # %%
@@ -80,6 +80,9 @@ on_average
 
 # %%
 ranks
+
+# %%
+display(*exact)
 
 # %% [markdown]
 # ## The thesis's claims

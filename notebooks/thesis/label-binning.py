@@ -42,9 +42,8 @@ study.table_8_1()
 
 # %% [markdown]
 # Binning also changes the rules, and so the work. Each condition takes a search, and a search takes the
-# longer, the more examples the rule still covers. That can outweigh the cheaper systems. It also changes as a
-# model grows, so a dataset that got few rules is a poor guide to 5000. Here are each model's conditions, in
-# proportion to those without GBLB.
+# longer, the more examples the rule still covers. That can outweigh the cheaper systems. Here are each
+# model's conditions, in proportion to those without GBLB.
 
 # %%
 study.table_conditions()
@@ -62,8 +61,8 @@ study.figure_8_3()
 # %% [markdown]
 # ## Table 8.2 and Figure 8.2: predictions
 #
-# Datasets that are only timed are left out. The published models have 5000 rules and are tested on ten folds,
-# so with fewer of either, compare the columns with each other rather than with the published values.
+# The published models have 5000 rules and are tested on ten folds, so with fewer of either, compare the
+# columns with each other rather than with the published values.
 
 # %%
 study.table_8_2()

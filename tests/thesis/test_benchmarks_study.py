@@ -54,6 +54,18 @@ def test_the_finalists_are_the_best_pairs_whatever_the_last_samples_test_rows_sa
     assert len(rated[0]) > 50 and not np.isin(rated[0], data.X[~is_drawn(200)]).any()
 
 
+def test_the_exact_search_repeats_the_rules_with_the_pair_that_was_chosen(monkeypatch):
+    monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
+    names = ["synthetic-marginal"]
+    study = thesis.Benchmarks("smoke", datasets=names, exact_too_on=names, l2=(0.0, 64.0), progress=False)
+    chosen = study.scores.l2.loc["hamming_loss", names[0]]
+    twins = study._exact_twins(study.load(names[0]))
+    assert {name: (own.estimator.search, own.estimator.l2) for name, own in twins.items()} == {
+        name: ("exact", l2) for name, l2 in chosen.items()
+    }
+    assert "The exact search" in study.against_published()[-1].title
+
+
 def test_without_xgboost_the_rest_runs_and_the_remedy_is_named(monkeypatch):
     monkeypatch.setattr(boosted_trees, "find_spec", lambda name: None)
     study = thesis.Benchmarks("smoke", progress=False)

@@ -88,11 +88,10 @@ def test_noise_that_covers_a_threshold_withholds_the_verdict():
 
 def test_predictions_are_judged_only_on_most_of_their_datasets_and_with_many_rules():
     few_datasets, few_rules = printed_chapter_8(), printed_chapter_8()
-    few_datasets.setup["only_timed"] = ("bibtex", "eurlex-sm", "medical", "yahoo-social")
+    few_datasets.runs = few_datasets.runs.drop(["bibtex", "eurlex-sm", "medical", "yahoo-social"])
     few_rules.setup["rules"] = 100
     assert [claim.holds for claim in few_datasets.claims()[-4:]] == [None, True, None, True]
     assert [claim.holds for claim in few_rules.claims()[-4:]] == [None] * 4
-    assert "bibtex" not in str(few_datasets.table_8_2())
 
 
 def test_a_finding_needs_three_long_runs_on_one_side():

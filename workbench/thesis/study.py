@@ -211,20 +211,17 @@ class Reproduction:
         return split(data, self.setup["folds"])[: self.setup.get("folds_run")]
 
     def compare(
-        self,
-        learners_for: Callable[[Dataset], Mapping[str, Any]],
-        setting: str = "datasets",
-        timed: bool = False,
+        self, learners_for: Callable[[Dataset], Mapping[str, Any]], names: Sequence[str] | None = None
     ) -> Results:
-        """Cross-validate on each dataset of a setting the learners that are made for it."""
+        """Cross-validate on each dataset, by default of the set-up, the learners that are made for it."""
         parts = []
-        for name in self.dataset_names(setting):
+        for name in names or self.dataset_names():
             data = self.load(name)
             results = wb.compare(
                 learners_for(data),
                 {name: data},
                 folds=[(fold.train, fold.test) for fold in self.folds(data)],
-                n_jobs=None if timed else self.n_jobs,
+                n_jobs=self.n_jobs,
                 client=self.client,
                 store=self.store and self.store / self.name / self.scale,
                 progress=self.progress,

@@ -42,18 +42,20 @@ _YARDSTICK = "one standard deviation between bootstrap samples"
 class Benchmarks(Reproduction):
     """Table 6.1, with the Friedman and Nemenyi tests.
 
-    The setting `finalists` says how many pairs of shrinkage and L2 weight go on to all folds.
+    The setting `finalists` says how many pairs of shrinkage and L2 weight go on to all folds. On the
+    datasets of `exact_too_on`, the exact search repeats the fast one's rules with the pair that tuning chose.
     """
 
     name = "benchmarks"
     title = "Section 6.6: benchmark data"
-    saved_tables = ("scores",)
+    saved_tables = ("scores", "exact_scores")
     setups: ClassVar = {
         "full": {
             "datasets": tuple(PUBLISHED.index.unique("dataset")),
             "examples": "all",
             "folds": 10,
             "search": "exact",
+            "exact_too_on": (),
             "rules": tuple(range(50, 10_001, 50)),
             "shrinkage": (0.1, 0.3, 0.5),
             "l2": (0.0, 0.25, 1.0, 4.0, 16.0, 64.0),
@@ -62,7 +64,7 @@ class Benchmarks(Reproduction):
             "chain_orders": 10,
             "bootstraps": 100,
         },
-        "laptop": {"search": "fast", "finalists": 3},
+        "laptop": {"search": "fast", "exact_too_on": ("emotions", "medical"), "finalists": 3},
         "smoke": {
             "datasets": ("yeast", "synthetic-conditional"),
             "examples": 40,
@@ -140,20 +142,14 @@ class Benchmarks(Reproduction):
 
         Beside the samples' `deviation` stands what tuning chose on the last one.
         """
-        results = self.compare(self.screened)
-        keys, samples = ["dataset", "learner"], results.scores
-        chosen = pd.DataFrame(
-            {"dataset": dataset, "learner": learner}
-            | {k.removeprefix("base__"): v for k, v in results.folds(dataset, learner)[-1].chosen.items()}
-            for dataset in results.datasets
-            for learner in results.learners
-        ).set_index(keys)
-        statistics = {"last": "last", "mean": "mean", "deviation": "std"}
-        tables = {
-            measure: (100 * samples.groupby(keys, sort=False)[measure].agg(**statistics)).join(chosen)
-            for measure in MEASURES
-        }
-        return pd.concat(tables, names=["measure"])
+        return _summary(self.compare(self.screened))
+
+    @cached_property
+    def exact_scores(self) -> pd.DataFrame:
+        """The same for the datasets of `exact_too_on`."""
+        if not self._exact_too():
+            return self.scores.iloc[:0]
+        return _summary(self.compare(self._exact_twins, self._exact_too()))
 
     def parts(self) -> Iterator[Part]:
         setup, n_rules = self.setup, self.setup["rules"]
@@ -163,11 +159,11 @@ class Benchmarks(Reproduction):
             train = data.subset(self.folds(data)[0].train)
             for name, tuned in self.learners(data).items():
                 if isinstance(tuned.estimator, wb.Boomer):
-                    few = min(
-                        max(n_rules), 20 if (name, setup["search"]) == ("ex.w. multi", "exact") else 200
-                    )
-                    probe = partial(clone(tuned.estimator).set_params(n_rules=few).fit, train)
-                    yield Part(name, probe, fits * max(n_rules) / few)
+                    twin = [("exact", setup["folds"])] * (data.name in self._exact_too())
+                    for search, times in [(setup["search"], fits), *twin]:
+                        few = min(max(n_rules), 20 if (name, search) == ("ex.w. multi", "exact") else 200)
+                        rules = clone(tuned.estimator).set_params(n_rules=few, search=search)
+                        yield Part(name, partial(rules.fit, train), times * max(n_rules) / few)
                 elif name == "LP":
                     probe = partial(clone(tuned.estimator).set_params(base__n_trees=2).fit, train)
                     yield Part(name, probe, fits * setup["trees"] / 2)
@@ -202,15 +198,18 @@ class Benchmarks(Reproduction):
         last, mean, deviation = map(self._table, ("last", "mean", "deviation"))
         shared = last.index.intersection(PUBLISHED.index)
         ranks = (_mean_ranks(table.loc[shared, last.columns]) for table in (PUBLISHED, last))
-        return [
+        exact = (self._table(column, self.exact_scores) for column in ("last", "deviation"))
+        tables = [
             SideBySide("Table 6.1, on its bootstrap sample", PUBLISHED, last, deviation, _YARDSTICK),
             SideBySide("Table 6.1, against the mean of all samples", PUBLISHED, mean, deviation, _YARDSTICK),
             SideBySide("Mean ranks on that sample", *ranks),
+            SideBySide("The exact search, on that sample", PUBLISHED, *exact, yardstick=_YARDSTICK),
         ]
+        return [table for table in tables if len(table.measured)]
 
-    def _table(self, column: str) -> pd.DataFrame:
+    def _table(self, column: str, scores: pd.DataFrame | None = None) -> pd.DataFrame:
         """Return a column of `scores` in the shape of the printed table."""
-        values = self.scores[column]
+        values = (self.scores if scores is None else scores)[column]
         rows = values.index.droplevel("learner").unique()
         return values.unstack("learner").reindex(index=rows, columns=values.index.unique("learner"))
 
@@ -235,6 +234,18 @@ class Benchmarks(Reproduction):
         measure = "hamming_loss" if name in FOR_HAMMING else "subset_01_loss"
         return TunedAsPublished(learner, grid, measure, "bbc", n_bootstraps=self.setup["bootstraps"])
 
+    def _exact_too(self) -> list[str]:
+        return [name for name in self.setup["exact_too_on"] if name in self.setup["datasets"]]
+
+    def _exact_twins(self, data: Dataset) -> dict[str, Any]:
+        chosen = self.scores.loc["hamming_loss"].loc[data.name, ["shrinkage", "l2"]]
+        return {
+            name: self._tuned(
+                name, rules.set_params(**chosen.loc[name].to_dict()), {"n_rules": self.setup["rules"]}
+            )
+            for name, rules in boomer_variants().items()
+        }
+
     def _orders(self, data: Dataset) -> list[list[int]]:
         generator = np.random.default_rng(0)
         return [generator.permutation(data.n_labels).tolist() for _ in range(self.setup["chain_orders"])]
@@ -243,6 +254,22 @@ class Benchmarks(Reproduction):
         """Return a row per learner and candidate. Of equally good ones, the first in the grid leads."""
         jobs = {name: partial(screen, seeded(tuned, 0), data) for name, tuned in learners.items()}
         return self.tabulate(jobs, ["learner"]).sort_values("loss", kind="stable")
+
+
+def _summary(results: Results) -> pd.DataFrame:
+    keys, samples = ["dataset", "learner"], results.scores
+    chosen = pd.DataFrame(
+        {"dataset": dataset, "learner": learner}
+        | {k.removeprefix("base__"): v for k, v in results.folds(dataset, learner)[-1].chosen.items()}
+        for dataset in results.datasets
+        for learner in results.learners
+    ).set_index(keys)
+    statistics = {"last": "last", "mean": "mean", "deviation": "std"}
+    tables = {
+        measure: (100 * samples.groupby(keys, sort=False)[measure].agg(**statistics)).join(chosen)
+        for measure in MEASURES
+    }
+    return pd.concat(tables, names=["measure"])
 
 
 def _as_results(table: pd.DataFrame) -> Results:

@@ -25,7 +25,7 @@ from workbench.thesis.speedups import (
     means,
     times,
 )
-from workbench.thesis.study import AS_PUBLISHED
+from workbench.thesis.study import AS_PUBLISHED, ON_REQUEST
 from workbench.thesis.timed_study import TimedStudy, Variants
 
 if TYPE_CHECKING:
@@ -37,11 +37,11 @@ BINNINGS = FREQUENCY, WIDTH = ("equal-frequency", "equal-width")
 LARGE, STAND_INS = ("mediamill", "nus-wide-cvladplus"), ("scene", "yeast")
 SAMPLED, UNSAMPLED, COUPLED = "with feature sampling", "without feature sampling", "update and refinements"
 PRE_SORTED, ONE, ALL = "pre-sorted", "one thread", "all threads"
-_QUICK = (
-    *("20ng", "birds", "emotions", "enron", "eukaryote-go", "image"),
-    *("langlog", "medical", "ohsumed", "scene", "slashdot", "yeast"),
-)
 _ONLY_WHERE_THEY_PAY = "Our core starts threads only for a search with much work"
+
+
+def _without_the_largest(table: str) -> tuple[str, ...]:
+    return tuple(name for name in printed(table).index if name not in ON_REQUEST)
 
 
 class Efficiency(TimedStudy):
@@ -67,11 +67,11 @@ class Efficiency(TimedStudy):
             "example_wise_rules": 1000,
         },
         "laptop": {
-            "ripper_datasets": ("cal500", "emotions", "flags"),
-            "sparsity_datasets": tuple(sorted((*_QUICK, "bibtex", "reuters-k500"))),
+            "ripper_datasets": ("birds", "cal500", "emotions", "flags", "image", "scene", "yeast"),
+            "sparsity_datasets": _without_the_largest("table-7.2"),
             "histogram_datasets": STAND_INS,
-            "thread_datasets": _QUICK,
-            "example_wise_datasets": _QUICK,
+            "thread_datasets": _without_the_largest("table-7.4"),
+            "example_wise_datasets": _without_the_largest("table-7.5"),
             "ripper_labels": 1,
             "folds_run": 3,
             "rules_without_feature_sampling": 20,

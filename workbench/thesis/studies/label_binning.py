@@ -23,7 +23,7 @@ from workbench.thesis.speedups import (
     means,
     times,
 )
-from workbench.thesis.study import AS_PUBLISHED
+from workbench.thesis.study import AS_PUBLISHED, ON_REQUEST
 from workbench.thesis.timed_study import TimedStudy, Variants
 
 if TYPE_CHECKING:
@@ -57,18 +57,11 @@ class LabelBinning(TimedStudy):
             "folds_run": 10,
             "least_seconds": LEAST_SECONDS,
             "rules": 5000,
-            "only_timed": (),  # datasets that get fewer rules, and so no measures
-            "rules_where_only_timed": 5000,
         },
         "laptop": {
-            "datasets": (
-                *("bibtex", "birds", "enron", "eukaryote-go", "langlog", "medical"),
-                *("slashdot", "yahoo-reference", "yahoo-science", "yeast"),
-            ),
+            "datasets": tuple(name for name in DATASETS if name not in ON_REQUEST),
             "folds_run": 3,
             "rules": 1000,
-            "only_timed": ("bibtex", "yahoo-reference", "yahoo-science", "yeast"),
-            "rules_where_only_timed": 50,
         },
         "smoke": {"datasets": ("yeast",), "examples": 60, "folds_run": 2, "least_seconds": 0, "rules": 4},
     }
@@ -83,9 +76,8 @@ class LabelBinning(TimedStudy):
 
     def variants(self, data: Dataset) -> Variants:
         """Shares that come to one bin per sign are left out, as in the thesis."""
-        is_tested = data.name not in self.setup["only_timed"]
         shared = {
-            "n_rules": self.setup["rules" if is_tested else "rules_where_only_timed"],
+            "n_rules": self.setup["rules"],
             "instance_sampling": "with-replacement",
             "random_state": 0,
             "progress": False,
@@ -98,8 +90,7 @@ class LabelBinning(TimedStudy):
             )
             for name, bins in {PLAIN: None, **shares, TWO: 2}.items()
         }
-        if is_tested:
-            variants[LABEL_WISE] = wb.Boomer(**AS_PUBLISHED, **shared), {"test": True, "least_seconds": 0}
+        variants[LABEL_WISE] = wb.Boomer(**AS_PUBLISHED, **shared), {"test": True, "least_seconds": 0}
         return variants
 
     @cached_property
@@ -122,7 +113,6 @@ class LabelBinning(TimedStudy):
     def table_8_2(self) -> SideBySide:
         published = printed("table-8.2", "measure", "dataset")
         by_fold = self.runs[published.index.unique("measure")].rename_axis(columns="measure").stack()
-        by_fold = by_fold.drop(list(self.setup["only_timed"]), level="dataset", errors="ignore")
         groups = by_fold.groupby(["measure", "dataset", "variant"])
         measured, deviation = (
             statistic.unstack().reindex(columns=published.columns)
@@ -187,7 +177,7 @@ class LabelBinning(TimedStudy):
         return means(self._phased(), column).reindex(columns=[LABEL_WISE, PLAIN, *BINNED])
 
     def _losses(self) -> pd.DataFrame:
-        return self._means("subset_01_loss").drop(list(self.setup["only_timed"]), errors="ignore")
+        return self._means("subset_01_loss")
 
     def _times(self, variant: str, column: str = "seconds") -> pd.DataFrame:
         """Where a share comes to two bins, it gets their times."""
@@ -195,12 +185,8 @@ class LabelBinning(TimedStudy):
         return own.mask(self._means()[variant].isna(), two, axis="index")
 
     def _claims(self) -> Iterator[Claim]:
-        for claim in (*map(self._if_broad, self._claims_on_time()), *self._claims_on_phases()):
-            if claim.our_difference and self.setup["only_timed"]:
-                rules = self.setup["rules_where_only_timed"]
-                few = f"Some datasets got only {rules} rules, and a model's first rules are not typical"
-                claim = replace(claim, our_difference=f"{claim.our_difference}. {few}")
-            yield claim
+        yield from map(self._if_broad, self._claims_on_time())
+        yield from self._claims_on_phases()
         yield from self._claims_on_predictions()
 
     def _claims_on_time(self) -> Iterator[Claim]:

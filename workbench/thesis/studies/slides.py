@@ -55,10 +55,7 @@ class Slides(Reproduction):
             "rule_independent_datasets": DATASETS,
             "rule_independent_averagings": AVERAGINGS,
         },
-        "laptop": {
-            "rule_independent_datasets": DATASETS[1:4],
-            "rule_independent_averagings": ("micro",),
-        },
+        "laptop": {},
         "smoke": {
             "datasets": ("yeast",),
             "examples": 14,
