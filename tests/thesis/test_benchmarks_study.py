@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import workbench as wb
 from workbench import thesis
 from workbench.thesis.procedures import boosted_trees
 from workbench.thesis.procedures.published_bootstrap import is_drawn, n_left_out, screen
@@ -29,6 +30,16 @@ def test_a_reduced_table_6_1_blames_its_reductions_and_few_datasets_decide_nothi
     narrow.scores = reduced.scores.query("dataset in ['birds', 'scene']")
     assert reduced.claims()[1].verdict == "differs in our implementation"
     assert {claim.holds for claim in narrow.claims() if not claim.beyond} == {None}
+
+
+def test_the_fast_twin_keeps_the_settings_that_the_exact_search_has_by_default():
+    yeast = wb.load("yeast").subset(range(60))
+    twin = thesis.Benchmarks("laptop").learners(yeast)["l.w. single"].estimator.set_params(n_rules=5)
+    assert twin.search == "fast"
+    plain = wb.Boomer(head="single", n_rules=5, search="exact", damping=False, random_state=0)
+    plain.set_params(instance_sampling="with-replacement").fit(yeast)
+    twin.set_params(search="exact", random_state=0).fit(yeast)
+    assert np.array_equal(twin.decision_function(yeast), plain.decision_function(yeast))
 
 
 def test_the_last_sample_is_the_authors(monkeypatch):

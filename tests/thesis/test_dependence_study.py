@@ -8,16 +8,6 @@ from workbench.thesis.procedures import pooled_errors
 from workbench.thesis.studies import dependence
 
 
-def test_the_fast_twin_keeps_the_settings_that_the_exact_search_has_by_default():
-    yeast = wb.load("yeast").subset(range(60))
-    twin = thesis.Dependence("laptop", rules=5).learners(yeast)[dependence.LABEL_WISE]
-    assert twin.search == "fast"
-    plain = wb.Boomer(head="single", n_rules=5, search="exact", damping=False, random_state=0)
-    plain.set_params(instance_sampling="with-replacement").fit(yeast)
-    twin.set_params(search="exact", random_state=0).fit(yeast)
-    assert np.array_equal(twin.decision_function(yeast), plain.decision_function(yeast))
-
-
 def test_counts_of_errors_give_the_losses_of_the_predictions():
     truth, predictions = np.random.default_rng(0).integers(2, size=(2, 50, 7))
     errors = pooled_errors.count_errors("L", truth, {"": predictions}, 5).assign(dataset="d")

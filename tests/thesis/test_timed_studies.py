@@ -88,7 +88,8 @@ def test_noise_that_covers_a_threshold_withholds_the_verdict():
 
 def test_predictions_are_judged_only_on_most_of_their_datasets_and_with_many_rules():
     few_datasets, few_rules = printed_chapter_8(), printed_chapter_8()
-    few_datasets.runs = few_datasets.runs.drop(["bibtex", "eurlex-sm", "medical", "yahoo-social"])
+    left_out = ["bibtex", "eurlex-sm", "medical", "yahoo-social"]
+    few_datasets.runs = few_datasets.runs.drop(left_out, level="dataset")
     few_rules.setup["rules"] = 100
     assert [claim.holds for claim in few_datasets.claims()[-4:]] == [None, True, None, True]
     assert [claim.holds for claim in few_rules.claims()[-4:]] == [None] * 4

@@ -141,3 +141,11 @@ def test_the_predictor_follows_its_formula():
     predictor = Predictor("label-wise", labelsets, offsets, sharpness=0.7, labelset_share=0.25)
     assert_allclose(predictor.marginals(scores), 0.25 * joint @ labelsets + 0.75 * expit(scores))
     assert_array_equal(predictor.predict(scores, "mode"), labelsets[joint.argmax(axis=1)])
+
+
+@pytest.mark.parametrize(("n_examples", "n_candidates"), [(2900, 6), (3100, 7)])
+def test_the_default_boomer_competes_on_larger_data(n_examples, n_candidates):
+    X = np.random.default_rng(0).random((n_examples, 3))
+    model = wb.AutoBoomer(max_rules=3, random_state=0).fit(X, X[:, :2] > 0.5)
+    assert len(model.choices_) == n_candidates
+    assert ("auto" in model.report().splitlines()[2].split()[2]) == (n_candidates == 7)

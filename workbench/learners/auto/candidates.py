@@ -25,6 +25,7 @@ FOLDS = 3
 ENOUGH_HELD_OUT = 1500  # further folds are not run once this many examples have been held out
 MOST_HELD_OUT = 10_000
 FEWEST_RULES = 250
+FEWEST_FOR_DEFAULT = 2000  # training examples, from which the default finds out which features matter
 TOLERANCE = 1.01  # a blend averages out a little overfitting, so the larger of two close sizes is kept
 SCALES = (0.5, 0.6, 0.7, 0.85, 1, 1.2, 1.45)
 
@@ -39,7 +40,6 @@ def portfolio(n_features: int) -> list[Parameters]:
     partial = {"head": "partial", "head_threshold": 0.3}
     coupled = {"loss": "example-wise"}
     return [
-        {},  # the only one that finds out which of many features or words matter
         {"shrinkage": 0.2, "l1": 0.3, "max_features": few, "feature_bins": 8, "min_gain": 0.005},
         {**coupled, "shrinkage": 0.2, "l2": 4.0, "max_features": few, "min_gain": 0.005},
         {"head": "single", "shrinkage": 0.2, "l2": 2.0, "max_features": many},
@@ -152,6 +152,8 @@ def search(folds: InnerFolds, booster: Booster, max_rules: int, deadline: float)
     """Validate the portfolio. Each candidate gets an equal share of the time that is left."""
     candidates: list[Candidate] = []
     waiting = portfolio(len(booster.schema.feature_names))
+    if folds.parts[0][0].n_examples >= FEWEST_FOR_DEFAULT:
+        waiting = [{}, *waiting]
     for position, settings in enumerate(waiting):
         now = time.monotonic()
         if candidates and (is_cancelled() or now > deadline):

@@ -198,12 +198,12 @@ class Benchmarks(Reproduction):
         last, mean, deviation = map(self._table, ("last", "mean", "deviation"))
         shared = last.index.intersection(PUBLISHED.index)
         ranks = (_mean_ranks(table.loc[shared, last.columns]) for table in (PUBLISHED, last))
-        exact = (self._table(column, self.exact_scores) for column in ("last", "deviation"))
+        exact, its_deviation = (self._table(column, self.exact_scores) for column in ("last", "deviation"))
         tables = [
             SideBySide("Table 6.1, on its bootstrap sample", PUBLISHED, last, deviation, _YARDSTICK),
             SideBySide("Table 6.1, against the mean of all samples", PUBLISHED, mean, deviation, _YARDSTICK),
             SideBySide("Mean ranks on that sample", *ranks),
-            SideBySide("The exact search, on that sample", PUBLISHED, *exact, yardstick=_YARDSTICK),
+            SideBySide("The exact search, on that sample", PUBLISHED, exact, its_deviation, _YARDSTICK),
         ]
         return [table for table in tables if len(table.measured)]
 

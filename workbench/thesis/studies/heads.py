@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 import workbench as wb
 from workbench.data import Dataset
@@ -315,6 +316,9 @@ class MultiLabelHeads(Reproduction):
         strict, relaxed = self._both("seconds")
         cases = (relaxed < strict)[np.maximum(strict, relaxed) >= _SECONDS_TO_JUDGE]
         faster = mostly("It is faster in most cases.", cases, "pairs with a fit of a second or more")
+        # Each pair is timed once, so only a tally that chance hardly gives can decide.
+        if len(cases) and binomtest(int(cases.sum()), len(cases)).pvalue > 0.05:
+            faster = replace(faster, holds=None, evidence=f"{faster.evidence}, which may be chance")
         difference = "Our strict search rates all labels in one vector loop, and the relaxed one cannot"
         yield self._if_tuned_in_full(replace(faster, our_difference=difference))
         share = np.mean([peak != KLN for _, peak in self.grid()])
