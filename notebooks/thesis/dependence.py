@@ -78,8 +78,9 @@ study.figure_votes()
 # loss, with the results of Hüllermeier, Wever, Loza Mencía, Fürnkranz and Rapp (2022). In the saved run:
 #
 # - Over J48, BR, LP and CC agree to the third decimal. With a single vote so does RAkEL where the published
-#   curves have all ten folds, but for a few predictions of RAkEL-5 on birds and yeast. On genbase and medical
-#   they have eight and five folds, and which ones is unknown.
+#   curves have all ten folds. On genbase and medical they have eight and five, and which ones is unknown.
+# - A few single predictions differ: of RAkEL-5 on birds and yeast, and of LP on birds, which shows only
+#   between the ends of its curve.
 # - BOOMER draws other samples than the author's, and mostly agrees within a standard error. The label-wise
 #   one on medical is four points worse with every seed that we tried. We have not found the cause.
 # - On enron and langlog, where J48 takes hours, our trees stand in, and mostly have a lower Hamming loss. Our

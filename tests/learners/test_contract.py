@@ -102,6 +102,8 @@ def test_scikit_learn_checks(model, monkeypatch):
     monkeypatch.setattr(schema, "checked_labels", as_zero_one)
     exempt = dict(EXEMPT_CHECKS)
     if getattr(model, "loss", None) == "example-wise":
+        # Later, two conditions on the weight checks' 15 rows tie, and float32 rounding picks one.
+        model.set_params(n_rules=30)
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not as known labelsets"
     if isinstance(model, wb.AutoBoomer):
         exempt["check_classifier_multioutput"] = "predictions as the signs of scores, not from labelsets too"
