@@ -146,3 +146,10 @@ def test_covers_that_are_only_glimpsed_are_right_for_every_kind_of_condition(mon
     rules = wb.Boomer(random_state=seed).fit(data).rules_
     assert set(rules.conditions["comparison"]) >= {0, 1, 2, 3}
     np.testing.assert_array_equal(covered_examples(rules, data.X).sum(axis=1), rules.coverage)
+
+
+def test_labels_that_cancel_in_one_sketch_are_learned_from_the_next():
+    """Each label has a twin in its bucket, with the opposite sign in half of the sketches."""
+    data = documents(300, n=400, n_telling=8)
+    Y = np.tile(data.Y, 2)
+    assert (wb.Boomer(n_rules=500, random_state=0).fit(data.X, Y).predict(data.X) == Y).all()

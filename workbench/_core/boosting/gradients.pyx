@@ -107,10 +107,14 @@ cdef class Gradients:
         self.n_threads = n_threads
 
     def keep_sketch(self, int n_buckets, factors):
-        """Return a table that from now on follows the derivatives, folded into buckets as `sketch.h` says."""
-        sketch, padded_factors = aligned_zeros(self.n_rows, 2 * n_buckets), aligned_zeros(self.training.padded)
+        """Return a table that from now on follows the derivatives, folded into buckets as `sketch.h` says.
+
+        A further call with as many buckets fills the same table anew.
+        """
+        if n_buckets != self.n_buckets:
+            self.memory += [aligned_zeros(self.n_rows, 2 * n_buckets), aligned_zeros(self.training.padded)]
+        sketch, padded_factors = self.memory[len(self.memory) - 2], self.memory[len(self.memory) - 1]
         padded_factors[: self.n_labels] = factors
-        self.memory += [sketch, padded_factors]
         self.sketch, self.sketch_factors, self.n_buckets = address(sketch), address(padded_factors), n_buckets
         with nogil:
             renew_sketch(self, self.all_rows, self.n_rows)

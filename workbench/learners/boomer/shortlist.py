@@ -1,5 +1,6 @@
 """Guides the sampling of features where there are many, and most of them tell nothing."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,8 +21,11 @@ class GuidedInducer(Inducer):
     A survey depends only on the rules so far, so a warm start goes on as an uninterrupted fit would.
     """
 
-    def __init__(self, grower: Grower, features: CodedFeatures, **options: Any) -> None:
+    def __init__(
+        self, grower: Grower, features: CodedFeatures, sketch: Callable[[int], None], **options: Any
+    ) -> None:
         super().__init__(grower, **options)
+        self._sketch = sketch
         info = features.descriptions[features.splittable]
         measured = features.splittable[(info["is_column"] == 1) & (info["n_codes"] > 2)]
         self._retained = grower.sampler.retained
@@ -50,6 +54,7 @@ class GuidedInducer(Inducer):
 
     def _survey_if_due(self) -> None:
         if len(self._candidates) and (self.n_rules == 0 or self._rules_until_survey() == self._period):
+            self._sketch(self.n_rules)  # with new signs, since labels that are alike can cancel in a bucket
             gains = self.grower.survey(self._candidates, self.n_rules)
             least = np.sort(gains)[-SHORTLISTED:][0]  # values sort much faster than their positions
             good = np.flatnonzero(gains >= least)

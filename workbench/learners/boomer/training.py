@@ -1,5 +1,6 @@
 """Algorithm 6: wires the core's parts together as the settings say, and runs them."""
 
+from functools import partial
 from numbers import Integral
 
 import numpy as np
@@ -160,8 +161,7 @@ def _statistics(
     size = 1 if settings.head == "single" else settings.head_size
     head_size = None if size is None else min(count_of(size, n_labels), n_labels)
     gradients = Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads)
-    if plan.n_buckets:
-        gradients.keep_sketch(plan.n_buckets, np.random.default_rng(seed).choice([-1, 1], n_labels))
+    _sketch(gradients, plan, seed, 0)
     is_timed = current_instruments().times_phases
     if is_timed and n_threads > 1:
         raise ValueError("The phases of a fit can be timed on one thread only.")
@@ -185,6 +185,12 @@ def _statistics(
         weight_unit=unit,
         constraints=constraints,
     )
+
+
+def _sketch(gradients: Gradients, plan: Plan, seed: int, n_rules: int) -> None:
+    if plan.n_buckets:
+        signs = np.random.default_rng([seed, n_rules]).choice([-1, 1], gradients.n_labels)
+        gradients.keep_sketch(plan.n_buckets, signs)
 
 
 def _label_bins(bins: float | None, n_labels: int) -> tuple[tuple[int, int], float]:
@@ -233,4 +239,6 @@ def _inducer(
         resample_in_beam=settings.resample_in_beam,
     )
     options = {"irep": settings.pruning == "irep", "recalculate_heads": settings.recalculate_heads}
-    return GuidedInducer(grower, features, **options) if plan.is_guided else Inducer(grower, **options)
+    if plan.is_guided:
+        return GuidedInducer(grower, features, partial(_sketch, statistics.gradients, plan, seed), **options)
+    return Inducer(grower, **options)
