@@ -11,6 +11,7 @@ class SurrogateLoss:
     def start(self, log_odds: np.ndarray) -> np.ndarray | None: ...
 
 class Gradients:
+    n_labels: int
     surrogate: SurrogateLoss
     def __init__(
         self, surrogate: SurrogateLoss, Y: np.ndarray, weights: np.ndarray, n_threads: int = 1
