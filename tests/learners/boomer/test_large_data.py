@@ -68,10 +68,16 @@ def test_a_sketch_of_many_labels_loses_little(monkeypatch, loss):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1200, 8))
     Y = X[:, rng.integers(8, size=150)] * rng.choice([-1, 1], 150) > rng.uniform(0.5, 1.5, 150)
-    model = wb.Boomer(loss, n_rules=150, predictor="label-wise", random_state=0)
-    sketched = wb.measures.hamming_loss(Y[800:], model.fit(X[:800], Y[:800]).predict(X[800:]))
+
+    def mean_loss():
+        models = (wb.Boomer(loss, n_rules=150, predictor="label-wise", random_state=s) for s in range(3))
+        return np.mean(
+            [wb.measures.hamming_loss(Y[800:], m.fit(X[:800], Y[:800]).predict(X[800:])) for m in models]
+        )
+
+    sketched = mean_loss()
     monkeypatch.setattr("workbench.learners.boomer.defaults.SKETCHED_LABELS", 1000)
-    whole = wb.measures.hamming_loss(Y[800:], model.fit(X[:800], Y[:800]).predict(X[800:]))
+    whole = mean_loss()
     assert whole != sketched < min(1.25 * whole + 0.003, Y.mean() / 2)
 
 
@@ -153,3 +159,11 @@ def test_labels_that_cancel_in_one_sketch_are_learned_from_the_next():
     data = documents(300, n=400, n_telling=8)
     Y = np.tile(data.Y, 2)
     assert (wb.Boomer(n_rules=500, random_state=0).fit(data.X, Y).predict(data.X) == Y).all()
+
+
+def test_the_same_holds_for_a_table_with_many_labels():
+    X = np.random.default_rng(0).integers(2, size=(300, 8))
+    Y = np.zeros((300, 80), dtype=int)
+    Y[:, :8] = Y[:, 16:24] = X
+    model = wb.Boomer(n_rules=1000, random_state=0).fit(X, Y)
+    assert np.abs(model.predict_proba(X) - Y).max() < 0.05

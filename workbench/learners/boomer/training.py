@@ -26,7 +26,7 @@ from workbench.learners.boomer.instruments import current_instruments
 from workbench.learners.boomer.labelsets import completed, known_labelsets
 from workbench.learners.boomer.predictor import Predictor
 from workbench.learners.boomer.settings import BoostingSettings
-from workbench.learners.boomer.shortlist import GuidedInducer
+from workbench.learners.boomer.shortlist import GuidedInducer, RenewingInducer
 from workbench.learners.constraints import directions
 from workbench.learners.sampling import make_sampler
 from workbench.rules import RuleSet
@@ -239,6 +239,7 @@ def _inducer(
         resample_in_beam=settings.resample_in_beam,
     )
     options = {"irep": settings.pruning == "irep", "recalculate_heads": settings.recalculate_heads}
+    sketch = partial(_sketch, statistics.gradients, plan, seed)
     if plan.is_guided:
-        return GuidedInducer(grower, features, partial(_sketch, statistics.gradients, plan, seed), **options)
-    return Inducer(grower, **options)
+        return GuidedInducer(grower, features, sketch, **options)
+    return RenewingInducer(grower, sketch, **options) if plan.n_buckets else Inducer(grower, **options)
