@@ -20,7 +20,7 @@ from workbench.experiments.results import Results
 from workbench.experiments.store import Store
 from workbench.interop.jars import find_jars
 from workbench.interop.java import java_command
-from workbench.thesis.claims import Claim, SideBySide, Text, if_broad, markdown_table, verdict_tables
+from workbench.thesis.claims import Claim, SideBySide, Text, if_broad, markdown_table, printed, verdict_tables
 from workbench.thesis.estimating import Part, duration, seconds_by_part
 from workbench.thesis.saving import Saved, read_saved, write_saved
 from workbench.thesis.tabulation import Tabulation, tabulate
@@ -36,6 +36,11 @@ ON_REQUEST = (
 )
 # The algorithm of chapter 6, without what makes our default faster and safer.
 AS_PUBLISHED: dict[str, Any] = {"search": "exact", "damping": False}
+
+
+def without_the_largest(table: str) -> tuple[str, ...]:
+    """Return the datasets of a printed table, less those that are fetched only on request."""
+    return tuple(name for name in printed(table).index if name not in ON_REQUEST)
 
 
 class _NotAtHandError(LookupError):

@@ -59,7 +59,7 @@ def choose_plan(settings: BoostingSettings, data: Dataset, features: CodedFeatur
         is_column = features.descriptions["is_column"][features.splittable] == 1
         is_text = (~is_column).sum() >= max(FEWEST_WORDS, WORDS_PER_COLUMN * is_column.sum())
         plan = _for_text(data) if is_text else _for_tables(data, is_column.any())
-        plan = _as_far_as_it_applies(plan, settings, data)
+        plan = _as_far_as_it_applies(plan, settings)
     named = {
         name: value
         for name in ("n_rules", "shrinkage", "l2", "max_conditions", "min_gain")
@@ -125,7 +125,7 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
     )
 
 
-def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings, data: Dataset) -> Plan:
+def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
     if settings.max_features != "auto":
         plan = replace(
             plan, is_guided=False, n_favoured=0, max_conditions=None, min_contrast=0, broad_discount=1

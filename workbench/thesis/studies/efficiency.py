@@ -25,7 +25,7 @@ from workbench.thesis.speedups import (
     means,
     times,
 )
-from workbench.thesis.study import AS_PUBLISHED, ON_REQUEST
+from workbench.thesis.study import AS_PUBLISHED, without_the_largest
 from workbench.thesis.timed_study import TimedStudy, Variants
 
 if TYPE_CHECKING:
@@ -38,10 +38,6 @@ LARGE, STAND_INS = ("mediamill", "nus-wide-cvladplus"), ("scene", "yeast")
 SAMPLED, UNSAMPLED, COUPLED = "with feature sampling", "without feature sampling", "update and refinements"
 PRE_SORTED, ONE, ALL = "pre-sorted", "one thread", "all threads"
 _ONLY_WHERE_THEY_PAY = "Our core starts threads only for a search with much work"
-
-
-def _without_the_largest(table: str) -> tuple[str, ...]:
-    return tuple(name for name in printed(table).index if name not in ON_REQUEST)
 
 
 class Efficiency(TimedStudy):
@@ -68,10 +64,10 @@ class Efficiency(TimedStudy):
         },
         "laptop": {
             "ripper_datasets": ("birds", "cal500", "emotions", "flags", "image", "scene", "yeast"),
-            "sparsity_datasets": _without_the_largest("table-7.2"),
+            "sparsity_datasets": without_the_largest("table-7.2"),
             "histogram_datasets": STAND_INS,
-            "thread_datasets": _without_the_largest("table-7.4"),
-            "example_wise_datasets": _without_the_largest("table-7.5"),
+            "thread_datasets": without_the_largest("table-7.4"),
+            "example_wise_datasets": without_the_largest("table-7.5"),
             "ripper_labels": 1,
             "folds_run": 3,
             "rules_without_feature_sampling": 20,

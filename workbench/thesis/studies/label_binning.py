@@ -23,7 +23,7 @@ from workbench.thesis.speedups import (
     means,
     times,
 )
-from workbench.thesis.study import AS_PUBLISHED, ON_REQUEST
+from workbench.thesis.study import AS_PUBLISHED, without_the_largest
 from workbench.thesis.timed_study import TimedStudy, Variants
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class LabelBinning(TimedStudy):
             "rules": 5000,
         },
         "laptop": {
-            "datasets": tuple(name for name in DATASETS if name not in ON_REQUEST),
+            "datasets": without_the_largest("table-8.1"),
             "folds_run": 3,
             "rules": 1000,
         },
