@@ -6,7 +6,7 @@ A learner's annotations are its constraints, and are checked when it is fitted.
 import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
@@ -68,7 +68,8 @@ def check_parameters(owner: BaseEstimator) -> None:
     """Raise a ValueError that names the first parameter whose value its annotation does not allow."""
     for name, hint in parameter_types(type(owner)).items():
         value = getattr(owner, name)
-        if not _allows(hint, value):
+        is_default = value is getattr(type(owner), name, MISSING)  # which needs no check
+        if not (is_default or _allows(hint, value)):
             raise ValueError(
                 f"{type(owner).__name__}: {name} must be {_describe(hint)}, but it is {value!r}."
             )

@@ -135,7 +135,7 @@ def _blocks(X: Matrix, wanted: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndar
             block = X[start : start + step, wanted]
             yield block, np.broadcast_to(wanted, block.shape)
         return
-    is_wanted = np.isin(np.arange(X.shape[1]), wanted)
+    is_wanted = np.bincount(wanted, minlength=X.shape[1]) > 0
     for start in range(0, X.nnz, BLOCK_VALUES):
         values, features = (part[start : start + BLOCK_VALUES] for part in (X.data, X.indices))
         kept = slice(None) if len(wanted) == X.shape[1] else is_wanted[features]

@@ -109,6 +109,8 @@ class Schema:
     def is_ordered(self) -> np.ndarray:
         """A flag per feature: whether its categories have an order."""
         ordered = {column.name for column in self.decisions if column.type == "ordered"}
+        if not ordered:
+            return np.zeros(len(self.feature_names), dtype=bool)
         pairs = zip(self.feature_names, self.categories, strict=True)
         return np.array([values is not None and name in ordered for name, values in pairs])
 

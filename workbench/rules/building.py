@@ -123,23 +123,30 @@ def _check_conditions(rules: RuleSet) -> None:
     categories = [schema.categories[feature] if feature < n_features else ("0", "1") for feature in used]
     n_values = np.array([np.inf if values is None else len(values) for values in categories])[which]
     value, comparison = conditions["value"], conditions["comparison"]
-    is_threshold = np.isin(comparison, (Operator.AT_MOST, Operator.ABOVE))
+    is_threshold = _among(comparison, Operator.AT_MOST, Operator.ABOVE)
     is_threshold &= (conditions["below"] <= value) & (value <= conditions["above"])
     on_feature = conditions["feature"] < n_features
     is_ordered = np.append(schema.is_ordered, False)[np.minimum(conditions["feature"], n_features)]
     is_threshold &= np.isinf(n_values) | (is_ordered & (value > -1) & (value < n_values))
-    is_category = np.isin(comparison, (Operator.UNEQUAL, *SETS)) | _continues_set(rules)
-    is_category = (comparison == Operator.EQUAL) | (is_category & on_feature)
-    is_category &= (value % 1 == 0) & (value >= 0) & (value < n_values) & np.isfinite(n_values)
-    is_presence = np.isin(comparison, (Operator.KNOWN, Operator.MISSING)) & on_feature
+    is_category = _among(comparison, Operator.UNEQUAL, *SETS) | _continues_set(rules)
+    is_category = _among(comparison, Operator.EQUAL) | (is_category & on_feature)
+    is_category &= (np.floor(value) == value) & (value >= 0) & (value < n_values) & np.isfinite(n_values)
+    is_presence = _among(comparison, Operator.KNOWN, Operator.MISSING) & on_feature
     if not (is_valid := is_threshold | is_category | is_presence).all():
         raise ValueError(f"condition {np.argmin(is_valid)} does not suit its feature")
+
+
+def _among(comparison: np.ndarray, *operators: int) -> np.ndarray:
+    """`np.isin`, whose preparations would take a tenth of a small fit."""
+    return np.logical_or.reduce([comparison == int(operator) for operator in operators])
 
 
 def _continues_set(rules: RuleSet) -> np.ndarray:
     """Flag the rows that add a later category to the set in the row before."""
     feature, comparison, value = (rules.conditions[name] for name in ("feature", "comparison", "value"))
-    continues = (comparison == Operator.ALSO) & np.isin(np.roll(comparison, 1), (*SETS, Operator.ALSO))
+    if not (continues := _among(comparison, Operator.ALSO)).any():
+        return continues
+    continues &= _among(np.roll(comparison, 1), *SETS, Operator.ALSO)
     continues &= (feature == np.roll(feature, 1)) & (value > np.roll(value, 1))
     continues[rules.body_starts[rules.body_starts < len(continues)]] = False
     return continues

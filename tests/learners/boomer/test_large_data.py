@@ -36,7 +36,7 @@ def test_a_named_number_of_features_is_drawn_blindly():
 
 
 @pytest.mark.parametrize("default_rule", [True, False])
-@pytest.mark.parametrize("earlier", [1, 40, 76, 100])
+@pytest.mark.parametrize("earlier", [1, 21, 40, 51])
 def test_a_warm_start_on_text_goes_on_as_one_fit_would(assert_same_rules, earlier, default_rule):
     data = documents(600, n=400)
     model = wb.Boomer(n_rules=earlier, default_rule=default_rule, warm_start=True, random_state=0).fit(data)
@@ -55,8 +55,8 @@ def test_dense_and_sparse_text_give_the_same_model(assert_same_rules):
 def test_a_sketch_adds_up_the_labels_of_each_bucket(n_labels):
     rng = np.random.default_rng(0)
     Y, factors = rng.integers(2, size=(9, n_labels)), rng.normal(size=n_labels)
-    gradients = Gradients(SurrogateLoss("label-wise"), Y, rng.random(9))
-    sketch, (first, second, _) = gradients.keep_sketch(32, factors), gradients.derivatives()
+    gradients = Gradients(SurrogateLoss("label-wise"), Y, rng.random(9), n_buckets=32)
+    sketch, (first, second, _) = gradients.sketch_with(factors), gradients.derivatives()
     in_bucket = np.arange(n_labels)[:, None] % 32 % 31 == np.arange(32)
     np.testing.assert_allclose(sketch[:, :32], first * factors @ in_bucket, atol=1e-5)
     np.testing.assert_allclose(sketch[:, 32:63], second * factors**2 @ in_bucket[:, :31], atol=1e-5)
@@ -167,3 +167,47 @@ def test_the_same_holds_for_a_table_with_many_labels():
     Y[:, :8] = Y[:, 16:24] = X
     model = wb.Boomer(n_rules=1000, random_state=0).fit(X, Y)
     assert np.abs(model.predict_proba(X) - Y).max() < 0.05
+
+
+def common_words(n, seed):
+    return (np.random.default_rng(seed).random((n, 400)) < 0.3 / np.arange(1, 401) ** 0.6).astype(int)
+
+
+def test_words_that_matter_only_together_are_paired():
+    def labels(X):
+        return np.column_stack([X[:, 0] != X[:, 1], X[:, 2] & X[:, 9], X[:, 5] > X[:, 3], X[:, 30] == 0])
+
+    X, unseen = common_words(3000, 0), common_words(3000, 1)
+    model = wb.Boomer(random_state=0).fit(X, labels(X))
+    assert (model.predict(unseen) != labels(unseen)).mean(axis=0).max() < 0.005
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"head": "single"}, {"beam_width": 2}, {"max_labels": 3}, {"min_coverage": 20}, {"shrinkage": 1.0}],
+    ids=str,
+)
+def test_every_way_of_searching_finds_the_telling_words(settings):
+    train, test = documents(3000, n=600), documents(3000, n=600, seed=1)
+    model = wb.Boomer(n_rules=1000, random_state=0, **settings).fit(train)
+    assert len(model.rules_) == 1000
+    assert wb.measures.hamming_loss(test.Y, model.predict(test)) < 0.002
+
+
+@pytest.mark.parametrize("settings", [{}, {"head": "partial"}, {"max_conditions": 2}], ids=str)
+@pytest.mark.parametrize("has_entries", [False, True])
+def test_totals_from_histograms_give_the_same_rules(monkeypatch, assert_same_rules, settings, has_entries):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(9000, 6))
+    X[:, 5] *= rng.random(len(X)) < (0.1 if has_entries else 1)
+    X[rng.random(X.shape) < 0.1] = np.nan
+    Y = np.nan_to_num(np.sin(2 * X), nan=1) @ rng.normal(size=(6, 20)) > rng.normal(size=(len(X), 20))
+
+    def fit(glimpse_size, n_jobs=1):
+        plan = Plan(8, max_features=4, max_conditions=settings.get("max_conditions"), min_gain=0.05)
+        plan = replace(plan, glimpse_size=glimpse_size)
+        monkeypatch.setattr("workbench.learners.boomer.training.choose_plan", lambda *_: plan)
+        return wb.Boomer(random_state=0, n_jobs=n_jobs, **settings).fit(X, Y)
+
+    for n_jobs in (1, 2):  # no cover is large enough for a glimpse
+        assert_same_rules(fit(len(X), n_jobs), fit(0))

@@ -34,12 +34,20 @@ cdef class Gradients:
     cdef double[::1] moved  # the sum of the rows of the last `move`: after it, and then before it
     cdef float[:, ::1] block_sums
     cdef double[:, ::1] chunk_sums
-    cdef const int32_t* all_rows
+    cdef const int32_t[::1] all_rows
     cdef int moves_since_summed
-    cdef list memory
+    cdef object all_scores, table, hessian_factors, signs, weights, sketch_table, sketch_signs  # what the pointers are to
     cdef float* sketch  # a narrow table that follows the full one, as `sketch.h` says; or NULL
     cdef const float* sketch_factors
     cdef int n_buckets
+
+    # The three steps that a subclass replaces, with `loss_change`, if it keeps the model's state in another way.
+    # Fills the table for scores of zero, given -1, 0 or 1 for each label that is irrelevant, missing or relevant.
+    cdef start(self, signs)
+    # Turns a step into what `update` takes, once for all rows.
+    cdef const float* prepare(self, const float* step) noexcept nogil
+    # Moves the labels from `first` to `end` of some rows, on any thread.
+    cdef void update(self, const float* prepared, int first, int end, const int32_t* rows, int n) noexcept nogil
 
     # out = `total` as a row of the sketch.
     cdef void sketch_total(self, float* out) noexcept nogil

@@ -34,7 +34,7 @@ cdef enum Task:
 # One pass over some rows of the table.
 cdef struct Pass:
     Task task
-    const float* vector  # the step of a MOVE, or the direction to MULTIPLY by
+    const float* vector  # the prepared step of a MOVE, or the direction to MULTIPLY by
     const int32_t* rows
     int n
     int first, end  # the labels concerned
@@ -80,54 +80,62 @@ cdef class Gradients:
 
     The derivatives of the whole table are kept summed in `total`, which each move corrects by the rows that it
     changes. So a rule costs time for the examples that it covers, and not for all.
+    With `n_buckets` it also keeps a sketch, as `sketch.h` describes it, which is empty until `sketch_with`.
     """
 
-    def __init__(self, SurrogateLoss surrogate, Y, weights, int n_threads=1):
+    def __init__(self, SurrogateLoss surrogate, Y, weights, int n_threads=1, int n_buckets=0):
         self.surrogate, self.n_threads = surrogate, 1
         self.n_rows, self.n_labels = Y.shape
         cdef int padded = whole_vectors(self.n_labels + 1)
         self.width = 2 * padded
-        signs = aligned_zeros(self.n_rows, padded)
-        signs[:, : self.n_labels] = np.subtract(Y == 1, Y == 0, dtype=np.int8)
-        self.memory = [aligned_zeros(self.n_rows, padded), aligned_zeros(self.n_rows, self.width),
-                       aligned_zeros(self.n_rows), signs, np.array(weights, dtype=np.float32)]
-        self.training = Training(address(self.memory[0]), address(self.memory[1]), address(self.memory[2]),
-                                 address(signs), address(self.memory[4]), padded)
+        self.table, self.hessian_factors = aligned_zeros(self.n_rows, self.width), aligned_zeros(self.n_rows)
+        self.weights, self.all_rows = np.array(weights, dtype=np.float32), np.arange(self.n_rows, dtype=np.int32)
+        self.training = Training(NULL, address(self.table), address(self.hessian_factors), NULL,
+                                 address(self.weights), padded)
+        self.sketch_table = aligned_zeros(self.n_rows, 2 * n_buckets)
+        self.sketch_signs, self.n_buckets = aligned_zeros(padded), n_buckets
+        if n_buckets:
+            self.sketch, self.sketch_factors = address(self.sketch_table), address(self.sketch_signs)
         self.total, self.moved = np.zeros(self.width), np.zeros(2 * self.width)
         self.block_sums = aligned_zeros(MAX_CHUNKS, self.width)
         self.chunk_sums = np.zeros((MAX_CHUNKS, 2 * self.width))
-        cdef int32_t[::1] rows = np.arange(self.n_rows, dtype=np.int32)
-        self.memory.append(rows)
-        self.all_rows = &rows[0]
+        self.start(np.subtract(Y == 1, Y == 0, dtype=np.int8))
         with nogil:
-            surrogate.loss.update(&self.training, &self.block_sums[0, 0], 0, padded, &rows[0], self.n_rows)
-            self.add_up(&self.total[0], &rows[0], self.n_rows, NULL)
+            self.add_up(&self.total[0], &self.all_rows[0], self.n_rows, NULL)
         # Only now: a team started here would idle on the caller's thread for good, and once OpenMP has more
         # threads than cores, those that do the fit sleep between steps and are slow to wake.
         self.n_threads = n_threads
 
-    def keep_sketch(self, int n_buckets, factors):
-        """Return a table that from now on follows the derivatives, folded into buckets as `sketch.h` says.
-
-        A further call with as many buckets fills the same table anew.
-        """
-        if n_buckets != self.n_buckets:
-            self.memory += [aligned_zeros(self.n_rows, 2 * n_buckets), aligned_zeros(self.training.padded)]
-        sketch, padded_factors = self.memory[len(self.memory) - 2], self.memory[len(self.memory) - 1]
-        padded_factors[: self.n_labels] = factors
-        self.sketch, self.sketch_factors, self.n_buckets = address(sketch), address(padded_factors), n_buckets
+    def sketch_with(self, signs):
+        """Return the sketch, which from now on folds the derivatives with these signs."""
+        self.sketch_signs[: self.n_labels] = signs
         with nogil:
-            renew_sketch(self, self.all_rows, self.n_rows)
-        return sketch
+            renew_sketch(self, &self.all_rows[0], self.n_rows)
+        return self.sketch_table
 
     def scores(self):
         """Return the current model's score for each example and label."""
-        return self.memory[0][:, : self.n_labels]
+        return self.all_scores[:, : self.n_labels]
 
     def derivatives(self):
         """Return the weighted gradients, the Hessians' diagonals, and each example's Hessian factor."""
-        table, padded = self.memory[1], self.training.padded
-        return table[:, : self.n_labels], table[:, padded : padded + self.n_labels], self.memory[2]
+        table, padded = self.table, self.training.padded
+        return table[:, : self.n_labels], table[:, padded : padded + self.n_labels], self.hessian_factors
+
+    cdef start(self, signs):
+        cdef int padded = self.training.padded
+        self.all_scores, self.signs = aligned_zeros(self.n_rows, padded), aligned_zeros(self.n_rows, padded)
+        self.signs[:, : self.n_labels] = signs
+        self.training.scores, self.training.signs = address(self.all_scores), address(self.signs)
+        cdef float[::1] no_step = aligned_zeros(padded)
+        with nogil:
+            self.update(&no_step[0], 0, padded, &self.all_rows[0], self.n_rows)
+
+    cdef const float* prepare(self, const float* step) noexcept nogil:
+        return step
+
+    cdef void update(self, const float* prepared, int first, int end, const int32_t* rows, int n) noexcept nogil:
+        self.surrogate.loss.update(&self.training, prepared, first, end, rows, n)
 
     cdef void sketch_total(self, float* out) noexcept nogil:
         cdef float* row = &self.block_sums[0, 0]
@@ -143,10 +151,10 @@ cdef class Gradients:
                 first += 1
             while end > first + 1 and step[end - 1] == 0:
                 end -= 1
-        run(self, Pass(MOVE, step, rows, n, first & -LANES, whole_vectors(end)), &self.moved[0])
+        run(self, Pass(MOVE, self.prepare(step), rows, n, first & -LANES, whole_vectors(end)), &self.moved[0])
         self.moves_since_summed = (self.moves_since_summed + 1) % MOVES_PER_SUM
         if self.moves_since_summed == 0:
-            self.add_up(&self.total[0], self.all_rows, self.n_rows, NULL)
+            self.add_up(&self.total[0], &self.all_rows[0], self.n_rows, NULL)
             return
         for k in range(self.width):
             self.total[k] += self.moved[k] - self.moved[self.width + k]
@@ -228,7 +236,7 @@ cdef void run_chunk(Gradients gradients, const Pass* work, int chunk, int n_chun
         else:
             if work.task == MOVE:
                 add_block(training, work, work.rows + row, n, block, out + gradients.width)
-                gradients.surrogate.loss.update(training, work.vector, work.first, work.end, work.rows + row, n)
+                gradients.update(work.vector, work.first, work.end, work.rows + row, n)
                 renew_sketch(gradients, work.rows + row, n)
             add_block(training, work, work.rows + row, n, block, out)
         row += n

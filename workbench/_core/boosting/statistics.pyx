@@ -300,7 +300,6 @@ cdef class BoostingStatistics(ModelStatistics):
         cdef int k
         scale_to_grid(head, self.n_labels, 1)
         self.gradients.move(self.as_step(head, 1), rows, cover.size)
-        self.note_gains()
         if not (is_new and self.damping):
             return
         for k in range(self.n_labels):
@@ -312,10 +311,9 @@ cdef class BoostingStatistics(ModelStatistics):
         scale_to_grid(head, self.n_labels, self.best_length(head, cover))
         self.gradients.move(self.as_step(head, 1), rows, cover.size)
 
-    cdef void note_gains(self) noexcept nogil:
+    cdef void last_gains(self, float* gains) noexcept nogil:
         cdef const double* before = &self.gradients.moved[self.gradients.width]
         cdef const float* step = &self.step[0]
-        cdef float* gains = &self.gains[0]
         cdef float unit = self.weight_unit, l1 = self.full.l1, l2 = self.full.l2
         cdef int k, padded = self.full.padded
         for k in range(self.n_labels):

@@ -16,7 +16,6 @@ cdef class ConditionBits:
 
     def __init__(self, CodedFeatures features):
         self.features, self.everything, self.scratch = features, Cover(features), Cover(features)
-        self.everything.is_listed = False  # so that copying it copies no list
         n_conditions, n_words = 2 * len(features.low) + 1, self.scratch.n_words
         n_conditions += 2 * features.n_features * features.descriptions["tests_missing"].any()
         self.joined = np.empty(n_words, dtype=np.uint64)

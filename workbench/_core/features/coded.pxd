@@ -42,6 +42,7 @@ cdef class CodedFeatures:
     cdef readonly object splittable  # the indices of the features that can yield a condition
     cdef readonly object descriptions  # `features` as an array of FEATURE
     cdef bint binned
+    cdef const int32_t[::1] counting  # 0, 1, 2 and so on, for each example and for each code of a column
     cdef Feature[::1] features
     cdef const double[::1] low, high  # the extreme values of each code
     cdef uint8_t[::1] cells

@@ -5,10 +5,11 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from workbench._core.features.bits cimport word_of_flags
-from workbench._core.features.filters cimport list_flagged, mask_by_range, masked_rows, partition_rows
+from workbench._core.features.filters cimport list_flagged, mask_by_range, masked_rows, partition_rows, set_flags
 
 cdef enum:
     SHORT_LIST = 8192  # rows
+    FLAGS_PER_STORE = 64  # that are copied in the time it takes to set a single one
 
 FEATURE = np.dtype(
     [("first_code", "i8"), ("first_item", "i8"), ("n_items", "i4"), ("n_codes", "i4"), ("default_code", "i4"),
@@ -39,6 +40,7 @@ cdef class CodedFeatures:
         is_column = features["is_column"] == 1
         self.max_column_codes = features["n_codes"][is_column].max(initial=0)
         self.max_entries = features["n_items"][~is_column].max(initial=0)
+        self.counting = np.arange(max(n_rows, self.max_column_codes + 1), dtype=np.int32)
         self.splittable = np.flatnonzero(features["can_split"]).astype(np.int32)
         self.set_numbers, self.set_memory = {}, [np.empty(0, dtype=np.int32)]
 
@@ -129,22 +131,24 @@ cdef class Cover:
         return np.array(self.mask[: self.features.n_rows], dtype=bool)
 
     cdef void reset(self, Cover source) noexcept nogil:
-        memcpy(&self.mask[0], source.flags(), self.features.n_rows)
+        cdef int n_rows = self.features.n_rows
+        if self.is_listed and source.is_listed and self.size + source.size < n_rows // FLAGS_PER_STORE:
+            set_flags(&self.mask[0], &self.listing[0], self.size, False)
+            set_flags(&self.mask[0], &source.listing[0], source.size, True)
+        else:
+            memcpy(&self.mask[0], source.flags(), n_rows)
         self.size, self.n_removed = source.size, -1
         # A long list of most rows is seldom needed, and made as fast as it is copied.
-        self.is_listed = source.is_listed and self.size <= SHORT_LIST + self.features.n_rows // 4
+        self.is_listed = source.is_listed and self.size < min(SHORT_LIST + n_rows // 4, n_rows)
         if self.is_listed:
             memcpy(&self.listing[0], &source.listing[0], self.size * sizeof(int32_t))
 
     cdef void recount(self) noexcept nogil:
         self.is_listed, self.n_removed = False, -1
-        self.rows()
+        own_list(self)
 
     cdef const int32_t* rows(self) noexcept nogil:
-        if not self.is_listed:
-            self.size = list_flagged(&self.listing[0], &self.mask[0], 0, self.features.n_rows, True)
-            self.is_listed = True
-        return &self.listing[0]
+        return &self.features.counting[0] if self.size == self.features.n_rows else own_list(self)
 
     cdef const uint8_t* flags(self) noexcept nogil:
         return &self.mask[0]
@@ -175,6 +179,13 @@ cdef class Cover:
             self.n_removed = -1
 
 
+cdef int32_t* own_list(Cover cover) noexcept nogil:
+    if not cover.is_listed:
+        cover.size = list_flagged(&cover.listing[0], &cover.mask[0], 0, cover.features.n_rows, True)
+        cover.is_listed = True
+    return &cover.listing[0]
+
+
 cdef bint admits(CodedFeatures features, const Condition* condition, int code) noexcept nogil:
     """`satisfies` for the other operators."""
     cdef const Feature* info = &features.features[condition.feature]
@@ -200,9 +211,8 @@ cdef void mask_by_column(Cover cover, const Feature* info, const Condition* cond
 cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* condition) noexcept nogil:
     """Go through the covered rows, and look each one's code up in a table of those that pass."""
     cdef const uint8_t* cells = &cover.features.cells[info.first_item]
-    cdef int32_t* rows = <int32_t*>cover.rows()
+    cdef int32_t* rows = own_list(cover)
     cdef int32_t* removed = &cover.removed[0]
-    cdef uint8_t* mask = &cover.mask[0]
     cdef uint8_t[256] passes
     cdef int i, size = cover.size
     cdef int missing = info.n_codes, comparison = condition.comparison, limit = condition.code
@@ -213,8 +223,7 @@ cdef void restrict_by_column(Cover cover, const Feature* info, const Condition* 
         for i in range(missing + 1):
             passes[i] = satisfies(i, missing, comparison, limit)
     cdef int kept = partition_rows(rows, size, cells, passes, removed)
-    for i in range(size - kept):
-        mask[removed[i]] = 0
+    set_flags(&cover.mask[0], removed, size - kept, False)
     cover.size, cover.n_removed = kept, size - kept
 
 
@@ -249,19 +258,19 @@ cdef void restrict_by_entries(Cover cover, const Feature* info, const Condition*
     """Touch only the feature's entries, however many examples are covered."""
     cdef const int32_t* rows = &cover.features.entry_rows[info.first_item]
     cdef const int32_t* codes = &cover.features.entry_codes[info.first_item]
-    cdef int32_t* found = &cover.removed[0]
     cdef uint8_t* mask = &cover.mask[0]
-    cdef int i, first, end = 0, n = 0, missing = info.n_codes
+    cdef int first, end = 0, n = 0, n_codes_found = 0, missing = info.n_codes
     # If the examples without an entry stay, find the entries that go; and otherwise those that stay.
     cdef bint drop_found = info.default_code < 0 or holds(cover, condition, info.default_code, missing)
+    cdef int32_t* found = &cover.removed[0] if drop_found else &cover.listing[0]
     while end < info.n_items:  # the entries are sorted, and go in runs of which the condition says the same
         first, end = end, end_of_code(codes, end, info.n_items, last_alike(condition, codes[end], missing))
         if holds(cover, condition, codes[first], missing) != drop_found:
             n += masked_rows(found + n, rows + first, end - first, mask, cover.size, cover.features.n_rows)
+            n_codes_found += codes[end - 1] - codes[first] + 1
     if not drop_found:
         memset(mask, 0, cover.features.n_rows)
-    for i in range(n):
-        mask[found[i]] = not drop_found
+    set_flags(mask, found, n, not drop_found)
     cover.size = cover.size - n if drop_found else n
     cover.n_removed = n if drop_found else -1
-    cover.is_listed = False
+    cover.is_listed = not drop_found and n_codes_found <= 1  # the rows of one code ascend

@@ -9,13 +9,15 @@ cdef float MEMORY = 0.95  # the share of a label's credit that outlasts its next
 cdef class Favourites:
     def __init__(self, int n_labels, int n_features):
         self.credit = np.zeros((n_labels, n_features), dtype=np.float32)
+        self.gains = np.zeros(n_labels, dtype=np.float32)
 
-    cdef void reward(self, const Condition* body, int length, const float* gains) noexcept nogil:
+    cdef void reward(self, const Condition* body, int length, ModelStatistics statistics) noexcept nogil:
         cdef float* credit
         cdef float earned
         cdef int label, i, feature, n_features = self.credit.shape[1]
+        statistics.last_gains(&self.gains[0])
         for label in range(self.credit.shape[0] if length else 0):
-            credit, earned = &self.credit[label, 0], gains[label] - CHANCE
+            credit, earned = &self.credit[label, 0], self.gains[label] - CHANCE
             if earned > 0:
                 for feature in range(n_features):
                     credit[feature] *= MEMORY

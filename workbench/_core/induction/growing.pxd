@@ -37,6 +37,7 @@ cdef class Grower:
     cdef Cover cover
     cdef bint is_glimpse  # whether the search sees only the sampler's `glimpse` of a large cover
     cdef Sum total  # over what the search sees
+    cdef bint is_summed  # if not, `total` and `quality` wait for the next search, which reads the same rows
     cdef int size_when_summed  # of the cover, when `total` was last added up and not found by subtraction
     cdef float quality
     cdef float[::1] head

@@ -21,6 +21,7 @@ REFINEMENT = np.dtype(
 
 cdef enum:
     REDRAWS = 16  # samples of features that may fail to give a first condition before all are tried
+    ROWS_PER_BIN = 4  # from which a cover's total is taken from its histograms
 
 cdef double RARE = 0.1  # a rare feature has its commonest code in all but this share of the examples
 
@@ -56,14 +57,14 @@ cdef class Grower:
             self.parents = np.empty(beam_width, dtype=np.int32)
 
     def survey(self, const int32_t[::1] features, uint64_t key):
-        """Return how well the best first condition on each feature splits the sample that `key` selects."""
+        """Return what the best first condition on each feature gains by splitting the sample that `key` selects."""
         with nogil:
             self.sampler.start_rule(key)
-            self.given = nothing_given()
+            self.given, self.sampler.labels = nothing_given(), NULL  # it serves rules for any labels
             start_from(self, NULL, 0)
             refine(self, &features[0], features.shape[0])
         found = np.asarray(self.refinements.base[: len(features)])
-        return found["quality"] + found["rest"]
+        return found["quality"] + np.maximum(found["rest"], 0) - self.search.quality(self.total)
 
     cdef bint grow(self, Given given) except -1 nogil:
         cdef Condition condition
@@ -74,6 +75,7 @@ cdef class Grower:
         else:
             while self.n_conditions < self.max_conditions and self.choose(&condition):
                 extend(self, &condition)
+        settle(self)
         if self.search.interrupted or self.quality == -INFINITY:
             return False
         if not self.head_is_retained:
@@ -93,6 +95,7 @@ cdef class Grower:
     cdef void take_stock(self) noexcept nogil:
         sum_afresh(self)
         rate_rule(self)
+        settle(self)
 
 
 cdef void start_from(Grower grower, const Condition* body, int n_conditions) noexcept nogil:
@@ -119,13 +122,14 @@ cdef void extend(Grower grower, const Condition* condition) noexcept nogil:
         grower.cover.restrict_to(condition)
     constrain(grower)
     # Subtracting is cheaper while few examples go, but leaves the rounding error of the larger sum.
-    if grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
+    if grower.is_summed and grower.cover.n_removed >= 0 and 2 * grower.cover.size > grower.size_when_summed:
         grower.search.add_up(removed, &grower.cover.removed[0], grower.cover.n_removed)
         subtract_sum(grower.total, grower.total, removed)
     else:
         sum_afresh(grower)
     if grower.n_conditions >= grower.max_head_refinements and not grower.head_is_retained:
         grower.head_is_retained = True
+        settle(grower)
         if grower.statistics.find_head(grower.total, &grower.head[0]):
             focus(grower, &grower.head[0])
     rate_rule(grower)
@@ -145,16 +149,33 @@ cdef void focus(Grower grower, const float* head) noexcept nogil:
 
 cdef void sum_afresh(Grower grower) noexcept nogil:
     grower.is_glimpse = grower.sampler.draw_glimpse(grower.cover)
+    grower.size_when_summed = grower.cover.size
+    grower.is_summed = not grower.is_glimpse and grower.statistics.recall_sum(grower.total, grower.cover)
+    # Histograms have far fewer bins than a large cover has rows.
+    if not grower.sampler.glimpse_size or grower.cover.size < ROWS_PER_BIN * grower.features.max_column_codes:
+        add_up(grower)
+
+
+cdef void add_up(Grower grower) noexcept nogil:
+    if grower.is_summed:
+        return
     if grower.is_glimpse:
         grower.search.add_up(grower.total, grower.sampler.glimpse.rows(), grower.sampler.glimpse.size)
-    elif not grower.statistics.recall_sum(grower.total, grower.cover):
+    else:
         grower.search.add_up(grower.total, grower.cover.rows(), grower.cover.size)
-    grower.size_when_summed = grower.cover.size
+    grower.is_summed = True
+
+
+cdef void settle(Grower grower) noexcept nogil:
+    """Work out the total and the quality, if they are still waiting for a search."""
+    if not grower.is_summed:
+        add_up(grower)
+        rate_rule(grower)
 
 
 cdef void rate_rule(Grower grower) noexcept nogil:
     cdef bint is_allowed = grower.n_conditions or grower.allow_empty_body
-    grower.quality = grower.search.quality(grower.total) if is_allowed else -INFINITY
+    grower.quality = grower.search.quality(grower.total) if is_allowed and grower.is_summed else -INFINITY
 
 
 cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept nogil:
@@ -202,9 +223,15 @@ cdef Refinement* best_of(Grower grower, int n) noexcept nogil:
 
 
 cdef int refine(Grower grower, const int32_t* features, int n) noexcept nogil:
+    cdef Refinement* found = &grower.refinements[0]
     if grower.is_glimpse:
-        return grower.search.refine(grower.sampler.glimpse, grower.total, features, n, &grower.refinements[0])
-    return grower.search.refine(grower.cover, grower.total, features, n, &grower.refinements[0])
+        n = grower.search.refine(grower.sampler.glimpse, grower.total, grower.is_summed, features, n, found)
+    else:
+        n = grower.search.refine(grower.cover, grower.total, grower.is_summed, features, n, found)
+    if not grower.is_summed:
+        grower.is_summed = True
+        rate_rule(grower)
+    return n
 
 
 cdef int find_refinements(Grower grower, bint resample) noexcept nogil:

@@ -214,7 +214,7 @@ cdef int keep(Inducer inducer, int position, const Condition* body, int length, 
     inducer.spans[position, FIRST], inducer.spans[position, LENGTH] = first, inducer.n_conditions - first
     if inducer.grower.sampler.favourites is not None:
         inducer.grower.sampler.favourites.reward(&inducer.conditions[first], inducer.n_conditions - first,
-                                                 &inducer.statistics.gains[0])
+                                                 inducer.statistics)
     inducer.spans[position, COVERAGE] = inducer.covered_in_training.size
     memcpy(&inducer.heads[position, 0], head, inducer.statistics.n_labels * sizeof(float))
     inducer.n_rules = max(inducer.n_rules, position + 1)
@@ -222,7 +222,14 @@ cdef int keep(Inducer inducer, int position, const Condition* body, int length, 
 
 
 cdef make_room(Inducer inducer, int n_conditions):
-    cdef int n_rules = 2 * inducer.n_rules + 1
-    inducer.conditions = np.resize(inducer.conditions.base, 2 * (inducer.n_conditions + n_conditions) + 1024)
-    inducer.spans = np.resize(inducer.spans, (n_rules, 3))
-    inducer.heads = np.resize(inducer.heads, (n_rules, inducer.statistics.n_labels))
+    if inducer.n_conditions + n_conditions >= inducer.conditions.shape[0]:
+        inducer.conditions = enlarged(inducer.conditions.base, 2 * (inducer.n_conditions + n_conditions))
+    if inducer.n_rules == inducer.spans.shape[0]:
+        inducer.spans = enlarged(inducer.spans.base, 2 * inducer.n_rules)
+        inducer.heads = enlarged(inducer.heads.base, 2 * inducer.n_rules)
+
+
+cdef enlarged(array, size):
+    larger = np.empty((size, *array.shape[1:]), dtype=array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -17,7 +17,12 @@ cdef class Sampler:
     cdef Favourites favourites  # or None
     cdef int n_favoured, favoured_label
 
+    cdef const int32_t[::1] leads  # a feature for each rule from `first_led` on
+    cdef uint64_t first_led
+    cdef int lead  # that of the current rule until it is drawn, or -1
+
     cdef uint64_t seed, state
+    cdef uint64_t first_state  # of the current rule
     cdef double share
     cdef bint draws_examples, with_replacement, round_robin
     cdef const int32_t[::1] strata_rows, strata_bounds  # the training rows by stratum, and where each starts

@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 import numpy as np
 
 from workbench._core.features.coded cimport CodedFeatures
-from workbench._core.features.filters cimport list_flagged
+from workbench._core.features.filters cimport list_flagged, set_flags
 
 cdef enum:
     RUN = 16  # neighbouring rows that a glimpse takes together
@@ -22,10 +22,15 @@ cdef inline uint64_t scramble(uint64_t bits) noexcept nogil:
     return bits ^ (bits >> 31)
 
 
+cdef inline int share_of(uint64_t state, int n) noexcept nogil:
+    """The whole number from 0 to n - 1 that a state stands for."""
+    return <int>(((scramble(state) >> 32) * <uint64_t>n) >> 32)
+
+
 cdef inline int below(Sampler sampler, int n) noexcept nogil:
     """A random whole number from 0 to n - 1."""
     sampler.state += 0x9E3779B97F4A7C15ULL
-    return <int>(((scramble(sampler.state) >> 32) * <uint64_t>n) >> 32)
+    return share_of(sampler.state, n)
 
 
 cdef class Sampler:
@@ -66,15 +71,21 @@ cdef class Sampler:
         self.retained, self.n_others = pool[is_retained], n_features or len(pool)
         self.draw_from(self.retained, pool[~is_retained])
 
-    def draw_from(self, retained, others):
-        """From now on take these `retained` features, and draw from these `others`."""
+    def draw_from(self, retained, others, leads=(), uint64_t first_led=0):
+        """From now on take these `retained` features, and draw from these `others`.
+
+        The first draw of rule `first_led` + i takes leads[i] in place of any others.
+        """
+        self.leads, self.first_led, self.lead = np.asarray(leads, dtype=np.int32), first_led, -1
         self.pool = np.concatenate([retained, others], dtype=np.int32)
         self.features, self.swaps = np.append(self.pool, np.int32(0)), np.zeros(len(self.pool) + 1, dtype=np.int32)
         self.n_retained, self.n_drawn_features = len(retained), len(retained) + min(self.n_others, len(others))
         self.n_features = 0
 
     cdef void start_rule(self, uint64_t key) noexcept nogil:
-        self.state = scramble(scramble(self.seed) + key)
+        self.state = self.first_state = scramble(scramble(self.seed) + key)
+        cdef uint64_t turn = key - self.first_led  # huge for an earlier rule, and for one that is relearned
+        self.lead = self.leads[turn] if turn < <uint64_t>self.leads.shape[0] else -1
         if self.draws_examples:
             draw_examples(self)
         if self.n_drawn_labels < self.label_flags.shape[0]:
@@ -88,7 +99,10 @@ cdef class Sampler:
         """The first steps of a Fisher-Yates shuffle, which are noted in `swaps` so that they can be undone."""
         cdef int i, j, n = self.pool.shape[0]
         self.take_all_features()
-        if self.n_drawn_features < n:
+        if self.n_drawn_features < n and self.lead >= 0:
+            self.features[self.n_retained], self.swaps[self.n_retained] = self.lead, self.n_retained
+            self.n_features, self.lead = self.n_retained + 1, -1
+        elif self.n_drawn_features < n:
             for i in range(self.n_retained, self.n_drawn_features):
                 self.swaps[i] = j = i + below(self, n - i)
                 self.features[i], self.features[j] = self.features[j], self.features[i]
@@ -98,7 +112,10 @@ cdef class Sampler:
                     place_favourite(self, i)
 
     cdef bint draw_glimpse(self, Cover cover) noexcept nogil:
-        """Takes the covered ones among a few neighbours in each stretch of rows, which suits cache and sorted data."""
+        """Takes the covered ones among a few neighbours in each stretch of rows, which suits cache and sorted data.
+
+        All glimpses of one rule start at the same places, so that many of their rows are still in the cache.
+        """
         if not self.glimpse_size or cover.size < 2 * self.glimpse_size:
             return False
         cdef const uint8_t* is_covered = cover.flags()
@@ -108,7 +125,7 @@ cdef class Sampler:
         cdef int n_runs = max(n_rows * self.glimpse_size // cover.size // span, 1), stretch = n_rows // n_runs
         flag_glimpse(self, False)
         for i in range(n_runs):
-            first = n_rows * i // n_runs + below(self, stretch - span + 1)
+            first = n_rows * i // n_runs + share_of(self.first_state + i, stretch - span + 1)
             n += list_flagged(drawn + n, is_covered, first, first + span, True)
         self.glimpse.size = n
         flag_glimpse(self, True)
@@ -139,11 +156,8 @@ cdef void place_favourite(Sampler sampler, int place) noexcept nogil:
 
 cdef void flag_glimpse(Sampler sampler, bint flag) noexcept nogil:
     """Only features that are stored as entries read its mask."""
-    cdef const int32_t* rows = &sampler.glimpse.listing[0]
-    cdef uint8_t* mask = &sampler.glimpse.mask[0]
-    cdef int i
-    for i in range(sampler.glimpse.size if sampler.glimpse.features.max_entries else 0):
-        mask[rows[i]] = flag
+    if sampler.glimpse.features.max_entries:
+        set_flags(&sampler.glimpse.mask[0], &sampler.glimpse.listing[0], sampler.glimpse.size, flag)
 
 
 cdef void draw_examples(Sampler sampler) noexcept nogil:

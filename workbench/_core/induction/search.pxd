@@ -22,7 +22,8 @@ cdef struct Workspace:
     float* sums  # of a batch of candidates
     float* inside  # their qualities
     float* outside  # and those of their complements
-    float* present  # a sum each
+    float* total  # a sum each
+    float* present
     float* carry
     float* scratch
     int32_t* rows  # a feature's covered entries, in groups
@@ -38,6 +39,7 @@ cdef class Search:
     cdef IndicatorSums indicators  # or None
     cdef int min_coverage, n_threads
     cdef bint negations, has_runs
+    cdef const int32_t* sums_total  # while each column's histogram gives its own total: the feature whose total is kept
     cdef int32_t[::1] runs  # if `has_runs`, a number per code of each feature: no threshold splits a run of equal ones
     cdef public bint interrupted  # set from another thread; whatever is computed after that is meaningless
     cdef Workspace* workspaces
@@ -48,7 +50,9 @@ cdef class Search:
 
     # best[i] = the best condition on features[i] for the examples in `cover`, whose sum is `total`.
     # If there are indicators, the best of them follows. Returns the number of refinements.
-    cdef int refine(self, Cover cover, Sum total, const int32_t* features, int n, Refinement* best) noexcept nogil
+    # Unless it `is_summed`, the total is worked out here: from the histograms if possible, which saves a pass.
+    cdef int refine(self, Cover cover, Sum total, bint is_summed, const int32_t* features, int n,
+                    Refinement* best) noexcept nogil
     # Replaces a set's size by its number, which `CodedFeatures.condition` takes. It must precede the next `refine`.
     cdef int number_set(self, Refinement* found) except -1 nogil
     # The sum over any number of rows.

@@ -19,6 +19,7 @@ from workbench._core.induction.category_sets cimport MOST_MEMBERS, Categories, g
 from workbench._core.induction.statistics cimport rate_splits
 from workbench._core.induction.sums cimport (
     add_sums, clear_sums, copy_sum, count_examples, cumulate, largest, next_reaching, nth, pack_bins, subtract_sum,
+    sum_rows,
 )
 
 from workbench._core.buffers import aligned_zeros
@@ -96,7 +97,8 @@ cdef class Search:
     def __dealloc__(self):
         PyMem_Free(self.workspaces)
 
-    cdef int refine(self, Cover cover, Sum total, const int32_t* features, int n, Refinement* best) noexcept nogil:
+    cdef int refine(self, Cover cover, Sum total, bint is_summed, const int32_t* features, int n,
+                    Refinement* best) noexcept nogil:
         cdef int i, first, n_columns = 0
         for i in range(n):
             n_columns += self.features.features[features[i]].is_column
@@ -105,6 +107,9 @@ cdef class Search:
             cover.rows()
         if n_columns < n:
             cover.flags()
+        self.sums_total = features if not is_summed and n_columns == n > 0 else NULL
+        if not (is_summed or self.sums_total):
+            self.add_up(total, cover.rows(), cover.size)
         if self.n_threads > 1 and expected_work(self, cover, total, features, n) >= PARALLEL_WORK:
             refine_in_parallel(self, cover, total, features, n, n_columns, best)
         else:
@@ -167,7 +172,7 @@ cdef allocate(Search search, int thread):
     space.sums = new_floats(search, max(search.histogram_size, max(n_indicators, <size_t>MIN_BATCH) * width,
                                         <size_t>BATCH_FLOATS))
     space.inside, space.outside = new_floats(search, n_rated), new_floats(search, n_rated)
-    space.present = new_floats(search, width)
+    space.total, space.present = new_floats(search, width), new_floats(search, width)
     space.carry, space.scratch = new_floats(search, width), new_floats(search, width)
     space.rows, space.bounds = new_indices(search, n_entries + 1), new_indices(search, n_entries + 3)
     space.codes = new_indices(search, max(n_entries + 2, n_rated))
@@ -235,6 +240,7 @@ cdef void refine_group(Search search, Cover cover, Sum total, const int32_t* fea
     cdef Sum histogram = Sum(space.histograms, total.layout)
     cdef const Feature* columns[GROUP_SIZE]
     cdef Refinement[GROUP_SIZE] found  # not in `best`, whose cache lines other threads write to
+    cdef Sum own_total = Sum(space.total, total.layout) if search.sums_total else total
     cdef int i, n_columns = 0
     for i in range(n):
         found[i] = Refinement(-INFINITY, 0, 0, features[i], 0, 0, 0)
@@ -248,14 +254,19 @@ cdef void refine_group(Search search, Cover cover, Sum total, const int32_t* fea
         if n_columns:
             sum_columns(search, cover, columns, n_columns, histogram)
         for i in range(n):
-            scan.feature, scan.present, scan.best = &search.features.features[features[i]], total, &found[i]
+            scan.feature, scan.present, scan.best = &search.features.features[features[i]], own_total, &found[i]
+            if search.sums_total:
+                sum_rows(own_total.floats, histogram.floats, total.layout.width, total.layout.width,
+                         &search.features.counting[0], scan.feature.n_codes + 1)
+                if features + i == search.sums_total:
+                    copy_sum(total, own_total)
             if scan.feature.is_column:
                 scan_histogram(search, &scan, histogram)
                 histogram.floats += search.histogram_size
             else:
                 scan_entries(search, &scan, cover)
             if scan.feature.tests_missing:
-                scan_missing(search, &scan, total)
+                scan_missing(search, &scan, own_total)
     memcpy(best, found, n * sizeof(Refinement))
 
 

@@ -75,8 +75,6 @@ cdef inline void rate_splits(Statistics statistics, int feature, int comparison,
 # Statistics that follow a model as it gains and loses rules, which an inducer needs.
 # A subclass also supplies `rate_head`, `apply` and `withdraw`.
 cdef class ModelStatistics(Statistics):
-    cdef float[::1] gains  # of each label from the rule that was last applied, as chi-squared values; 0 if unknown
-
     # Gives the head of a finished rule its final values, from the examples in `cover`.
     cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil
     # The quality of exactly this head on `cover`, a subset of `examples`.
@@ -84,5 +82,7 @@ cdef class ModelStatistics(Statistics):
     # The model gains or loses a rule. `cover` includes held-out examples. A new head may still be adjusted.
     cdef void apply(self, float* head, Cover cover, bint is_new) noexcept nogil
     cdef void withdraw(self, const float* head, Cover cover) noexcept nogil
+    # Writes each label's gain from the rule that was last applied, as a chi-squared value, if that is known.
+    cdef void last_gains(self, float* gains) noexcept nogil
     # Whether nothing is left to learn.
     cdef bint is_exhausted(self) noexcept nogil

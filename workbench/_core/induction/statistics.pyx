@@ -1,7 +1,5 @@
 """The bases of all label-space statistics; `statistics.pxd` states the contract."""
 
-import numpy as np
-
 from workbench._core.induction.sums cimport cumulate, cumulate_row_groups, fill_histograms, sum_row_groups
 
 cdef extern from "indicators.h" nogil:
@@ -71,7 +69,6 @@ cdef class Statistics:
 cdef class ModelStatistics(Statistics):
     def __init__(self, int n_labels, int n_threads):
         super().__init__(n_labels, n_threads)
-        self.gains = np.zeros(n_labels, dtype=np.float32)
         require(self, "rate_head", <void*>self.rate_head, <void*>ModelStatistics.rate_head)
         require(self, "apply", <void*>self.apply, <void*>ModelStatistics.apply)
         require(self, "withdraw", <void*>self.withdraw, <void*>ModelStatistics.withdraw)
@@ -91,6 +88,9 @@ cdef class ModelStatistics(Statistics):
 
     cdef void finish_head(self, float* head, Cover cover, const float* counts) noexcept nogil:
         """By default a head is final as it was found."""
+
+    cdef void last_gains(self, float* gains) noexcept nogil:
+        pass
 
     cdef bint is_exhausted(self) noexcept nogil:
         return False

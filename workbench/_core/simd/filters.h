@@ -21,6 +21,10 @@ INLINE void prefetch_list(const int32_t *rows, int n) {
     for (int i = 0; i < n && i < 256; i += 16) PREFETCH(rows + i);
 }
 
+INLINE void set_flags(uint8_t *restrict mask, const int32_t *restrict rows, int n, uint8_t flag) {
+    for (int i = 0; i < n; i++) mask[rows[i]] = flag;
+}
+
 /* Lists the rows in [first, end) whose byte in the mask is `flag`. The mask is read 64 bytes at a time. */
 KERNEL int list_flagged(int32_t *restrict out, const uint8_t *restrict mask, int first, int end, int flag) {
     int32_t *next = out;

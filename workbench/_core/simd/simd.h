@@ -59,6 +59,7 @@ INLINE vec if_greater(vec a, vec b, vec yes, vec no) {
     return (vec){(float8)((mask & (mask8)yes.lane) | (~mask & (mask8)no.lane))};
 }
 
+INLINE vec magnitude(vec a) { return (vec){(float8)((mask8)a.lane & INT32_MAX)}; }
 INLINE vec shift_into_exponent(vec a) { return (vec){(float8)((mask8)a.lane << 23)}; }
 
 /* out = a + b, for four floats. */
@@ -105,6 +106,7 @@ INLINE vec add(vec a, vec b) { EACH_LANE(a.lane[i] + b.lane[i]); }
 INLINE vec sub(vec a, vec b) { EACH_LANE(a.lane[i] - b.lane[i]); }
 INLINE vec mul(vec a, vec b) { EACH_LANE(a.lane[i] * b.lane[i]); }
 INLINE vec divide(vec a, vec b) { EACH_LANE(a.lane[i] / b.lane[i]); }
+INLINE vec magnitude(vec a) { EACH_LANE(fabsf(a.lane[i])); }
 
 INLINE vec if_greater(vec a, vec b, vec yes, vec no) {
     EACH_LANE(a.lane[i] > b.lane[i] ? yes.lane[i] : no.lane[i]);

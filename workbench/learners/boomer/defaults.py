@@ -43,6 +43,7 @@ class Plan:
     glimpse_size: int = 0  # conditions are chosen on this many examples of a larger cover
     n_favoured: int = 0  # of the drawn features, so many are among those that a label has lately gained from
     is_guided: bool = False  # features are drawn from a shortlist
+    has_leads: bool = False  # and the survey that makes the shortlist settles each rule's first feature
     n_buckets: int = 0  # the search looks at a sketch of the labels
 
 
@@ -86,17 +87,19 @@ def _for_text(data: Dataset) -> Plan:
     """
     by_words = partial(_between, data.n_features, VOCABULARIES)
     by_scores = partial(_between, _size(data) * data.n_labels, CORPORA)  # more of them fit more noise
-    n_rules = min(max(by_words(22, 50) * math.sqrt(_size(data)), 400), 5000)
+    n_rules = min(max(by_words(32, 64) * math.sqrt(_size(data)), 500), 7000)
     return Plan(
         n_rules=int(round(min(n_rules, max(MOST_SCORES / data.n_labels, 250)), -1)),
-        shrinkage=by_words(by_scores(0.52, 0.45), 0.65),
+        shrinkage=by_words(by_scores(0.38, 0.32), 0.5),
         l2=by_words(by_scores(0.75, 2), 0.4),
         max_conditions=4,  # one more absent word always gains a little
         min_gain=_min_gain(data),
         min_contrast=5,
-        broad_discount=0.25,
+        broad_discount=0.05,
         is_guided=True,
-        n_buckets=16 if data.n_labels >= 48 else 8 if data.n_labels >= 16 else 0,
+        has_leads=True,
+        max_features=DRAWN,
+        n_buckets=16 if data.n_labels >= 128 else 8 if data.n_labels >= 16 else 0,
     )
 
 
@@ -136,6 +139,9 @@ def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
         plan = replace(plan, noise=0)
     if settings.head != "complete" or reweighs(settings) or is_constrained(settings):
         plan = replace(plan, n_buckets=0)
+    is_plain = settings.head == "complete" and not (settings.max_labels or is_constrained(settings))
+    if plan.has_leads and not (plan.is_guided and is_plain and settings.beam_width == 1):
+        plan = replace(plan, has_leads=False, max_features="log2")  # these need a choice of first conditions
     if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
         plan = replace(plan, glimpse_size=0)
     return plan

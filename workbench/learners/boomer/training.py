@@ -2,12 +2,14 @@
 
 from functools import partial
 from numbers import Integral
+from random import Random
 
 import numpy as np
 from scipy import sparse
 
 from workbench._core.boosting.constraints import Constraints, Direction
 from workbench._core.boosting.gradients import Gradients, SurrogateLoss
+from workbench._core.boosting.odds import OddsGradients
 from workbench._core.boosting.statistics import BoostingStatistics, TimedStatistics
 from workbench._core.features.coded import CONDITION, CodedFeatures, Cover, Operator
 from workbench._core.features.coding import code_features
@@ -25,8 +27,8 @@ from workbench.learners.boomer.defaults import Plan, choose_bins, choose_plan, r
 from workbench.learners.boomer.instruments import current_instruments
 from workbench.learners.boomer.labelsets import completed, known_labelsets
 from workbench.learners.boomer.predictor import Predictor
+from workbench.learners.boomer.renewing import GuidedInducer, LeadingInducer, RenewingInducer
 from workbench.learners.boomer.settings import BoostingSettings
-from workbench.learners.boomer.shortlist import GuidedInducer, RenewingInducer
 from workbench.learners.constraints import directions
 from workbench.learners.sampling import make_sampler
 from workbench.rules import RuleSet
@@ -35,6 +37,7 @@ from workbench.rules.building import build_rules
 
 LEAST_L2 = 1e-6  # stands in for zero, so that a vanishing Hessian divides nothing by nothing
 LARGEST_PENALTY = 1e30
+LONGEST_FOR_ODDS = 15
 
 
 def boost(
@@ -56,7 +59,8 @@ def boost(
     features = _code(settings, data, _ordered(settings, schema, trends), earlier, n_threads)
     plan = choose_plan(settings, data, features)
     constraints = None if trends is None else Constraints(trends, n_threads)
-    statistics = _statistics(settings, plan, data, seed, ~is_held_out, constraints, n_threads)
+    needs_scores = bool(is_held_out.any()) or not _suits_odds(settings, earlier)
+    statistics = _statistics(settings, plan, data, seed, ~is_held_out, constraints, needs_scores, n_threads)
     inducer = _inducer(settings, plan, data, features, statistics, seed, ~is_held_out)
     holdout = Cover(features, is_held_out) if settings.early_stopping else None
 
@@ -145,6 +149,12 @@ def _code(
     )
 
 
+def _suits_odds(settings: BoostingSettings, earlier: RuleSet | None) -> bool:
+    """The exact search keeps its rounding, and so its rules. Long steps that cancel need their scores."""
+    has_short_steps = settings.damping and not (earlier and np.abs(earlier.scores).max() > LONGEST_FOR_ODDS)
+    return settings.loss == "label-wise" and settings.search == "fast" and has_short_steps
+
+
 def _statistics(
     settings: BoostingSettings,
     plan: Plan,
@@ -152,6 +162,7 @@ def _statistics(
     seed: int,
     is_training: np.ndarray,
     constraints: Constraints | None,
+    needs_scores: bool,
     n_threads: int,
 ) -> BoostingStatistics:
     n_labels = data.Y.shape[1]
@@ -160,8 +171,12 @@ def _statistics(
     weights = np.maximum(data.weights / unit, 1e-30)
     size = 1 if settings.head == "single" else settings.head_size
     head_size = None if size is None else min(count_of(size, n_labels), n_labels)
-    gradients = Gradients(SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads)
-    _sketch(gradients, plan, seed, 0)
+    if needs_scores:
+        gradients = Gradients(
+            SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads, plan.n_buckets
+        )
+    else:
+        gradients = OddsGradients(data.Y, weights, n_threads, plan.n_buckets)
     is_timed = current_instruments().times_phases
     if is_timed and n_threads > 1:
         raise ValueError("The phases of a fit can be timed on one thread only.")
@@ -189,8 +204,8 @@ def _statistics(
 
 def _sketch(gradients: Gradients, plan: Plan, seed: int, n_rules: int) -> None:
     if plan.n_buckets:
-        signs = np.random.default_rng([seed, n_rules]).choice([-1, 1], gradients.n_labels)
-        gradients.keep_sketch(plan.n_buckets, signs)
+        chance = Random(seed << 32 | n_rules)  # NumPy's generators take longer to seed than a small sketch
+        gradients.sketch_with(np.array(chance.choices((-1, 1), k=gradients.n_labels)))
 
 
 def _label_bins(bins: float | None, n_labels: int) -> tuple[tuple[int, int], float]:
@@ -231,7 +246,10 @@ def _inducer(
         Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
         sampler,
         max_conditions=plan.max_conditions,
-        max_head_refinements=settings.max_head_refinements,
+        # Retaining a complete head changes nothing, but takes a pass over the cover.
+        max_head_refinements=None
+        if plan.glimpse_size and settings.head == "complete"
+        else settings.max_head_refinements,
         min_gain=plan.min_gain,
         min_contrast=plan.min_contrast / weight_unit(data.weights),
         broad_discount=plan.broad_discount,
@@ -240,6 +258,8 @@ def _inducer(
     )
     options = {"irep": settings.pruning == "irep", "recalculate_heads": settings.recalculate_heads}
     sketch = partial(_sketch, statistics.gradients, plan, seed)
+    if plan.has_leads:
+        return LeadingInducer(grower, features, sketch, shrinkage=plan.shrinkage, **options)
     if plan.is_guided:
         return GuidedInducer(grower, features, sketch, **options)
     return RenewingInducer(grower, sketch, **options) if plan.n_buckets else Inducer(grower, **options)
