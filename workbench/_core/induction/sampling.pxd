@@ -20,6 +20,7 @@ cdef class Sampler:
     cdef const int32_t[::1] leads  # a feature for each rule from `first_led` on
     cdef uint64_t first_led
     cdef int lead  # that of the current rule until it is drawn, or -1
+    cdef int n_beside_lead  # of the retained features
 
     cdef uint64_t seed, state
     cdef uint64_t first_state  # of the current rule
@@ -32,7 +33,7 @@ cdef class Sampler:
     cdef float[::1] drawn
     cdef uint8_t[::1] label_flags
     cdef readonly object retained  # the features that it was told to retain
-    cdef int n_drawn_labels, n_retained, n_others, n_drawn_features
+    cdef int n_drawn_labels, n_named, n_retained, n_others, n_drawn_features
 
     # Each `key` has its own random numbers, so a rule does not depend on how the earlier ones were drawn.
     cdef void start_rule(self, uint64_t key) noexcept nogil

@@ -12,6 +12,7 @@ cdef enum:
     LONGEST_SPAN = 64  # rows in which it looks for them
     RESOLUTION = 1 << 24  # of a random fraction
     CURIOSITY = 10  # one in so many places for a favourite keeps the feature that chance put there
+    RULES_PER_CHALLENGE = 4  # in one of which the lead has to beat all retained features
     TRIES = 4  # for a favourite that is not yet drawn
 
 
@@ -69,23 +70,26 @@ cdef class Sampler:
         pool = features.splittable[~np.isin(features.splittable, excluded)]
         is_retained = np.isin(pool, retained)
         self.retained, self.n_others = pool[is_retained], n_features or len(pool)
-        self.draw_from(self.retained, pool[~is_retained])
+        self.draw_from(pool[:0], pool[~is_retained])
 
     def draw_from(self, retained, others, leads=(), uint64_t first_led=0):
-        """From now on take these `retained` features, and draw from these `others`.
+        """From now on retain these features too, and draw from these `others`.
 
-        The first draw of rule `first_led` + i takes leads[i] in place of any others.
+        The first draw of rule `first_led` + i takes leads[i] in place of any others. Mostly it also leaves out
+        the features that are retained only here, each of which costs a pass over all examples.
         """
         self.leads, self.first_led, self.lead = np.asarray(leads, dtype=np.int32), first_led, -1
-        self.pool = np.concatenate([retained, others], dtype=np.int32)
+        self.pool = np.concatenate([self.retained, retained, others], dtype=np.int32)
         self.features, self.swaps = np.append(self.pool, np.int32(0)), np.zeros(len(self.pool) + 1, dtype=np.int32)
-        self.n_retained, self.n_drawn_features = len(retained), len(retained) + min(self.n_others, len(others))
+        self.n_named, self.n_retained = len(self.retained), len(self.retained) + len(retained)
+        self.n_drawn_features = self.n_retained + min(self.n_others, len(others))
         self.n_features = 0
 
     cdef void start_rule(self, uint64_t key) noexcept nogil:
         self.state = self.first_state = scramble(scramble(self.seed) + key)
         cdef uint64_t turn = key - self.first_led  # huge for an earlier rule, and for one that is relearned
         self.lead = self.leads[turn] if turn < <uint64_t>self.leads.shape[0] else -1
+        self.n_beside_lead = self.n_named if turn % RULES_PER_CHALLENGE else self.n_retained
         if self.draws_examples:
             draw_examples(self)
         if self.n_drawn_labels < self.label_flags.shape[0]:
@@ -100,8 +104,8 @@ cdef class Sampler:
         cdef int i, j, n = self.pool.shape[0]
         self.take_all_features()
         if self.n_drawn_features < n and self.lead >= 0:
-            self.features[self.n_retained], self.swaps[self.n_retained] = self.lead, self.n_retained
-            self.n_features, self.lead = self.n_retained + 1, -1
+            self.features[self.n_beside_lead], self.swaps[self.n_beside_lead] = self.lead, self.n_beside_lead
+            self.n_features, self.lead = self.n_beside_lead + 1, -1
         elif self.n_drawn_features < n:
             for i in range(self.n_retained, self.n_drawn_features):
                 self.swaps[i] = j = i + below(self, n - i)
@@ -133,8 +137,8 @@ cdef class Sampler:
 
     cdef void take_all_features(self) noexcept nogil:
         cdef int i
-        if self.n_features < self.pool.shape[0]:  # undo the last draw, at a cost that ignores the pool's size
-            for i in range(self.n_retained, self.n_features):
+        if 0 < self.n_features < self.pool.shape[0]:  # undo the last draw, at a cost that ignores the pool's size
+            for i in range(min(self.n_retained, self.n_features - 1), self.n_features):
                 self.features[i], self.features[self.swaps[i]] = self.pool[i], self.pool[self.swaps[i]]
         self.n_features = self.pool.shape[0]
 

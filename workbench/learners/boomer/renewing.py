@@ -63,9 +63,9 @@ class GuidedInducer(RenewingInducer):
         super().__init__(grower, sketch, **options)
         info = features.descriptions
         is_candidate = info["can_split"] == 1
+        is_candidate[grower.sampler.retained] = False
         is_measured = is_candidate & (info["is_column"] == 1) & (info["n_codes"] > 2)
         is_retained = is_measured & (is_measured.sum() <= MOST_MEASURED)
-        is_retained[grower.sampler.retained] = True
         self._retained = np.flatnonzero(is_retained).astype(np.int32)
         self._candidates = np.flatnonzero(is_candidate & ~is_retained).astype(np.int32)
         self._longest_period = max(self._longest_period, len(self._candidates) // FEATURES_PER_RULE)
