@@ -22,8 +22,9 @@ CELLS = 2_500, 40_000  # rows times features, between which a small table bears 
 EVIDENT = 300, 4_000  # examples between which a label's rules begin to show which features matter
 DRAWN = 4  # features for a condition, whose histograms fill in one pass. More cost time and gain nothing
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
-MOST_SCORES = 600_000  # in all heads of a model for text
+MOST_SCORES = 1_200_000  # in all heads of a model for text
 SKETCHED_LABELS = 72  # of a table; on text, where a word mostly tells of one label, a sketch pays sooner
+BUCKETS_ON_TEXT = {16: 8, 128: 16, 512: 32}  # by the number of labels
 LOGISTIC = ("label-wise", "example-wise")  # whose gains are chi-squared values where there is only noise
 
 
@@ -87,10 +88,12 @@ def _for_text(data: Dataset) -> Plan:
     """
     by_words = partial(_between, data.n_features, VOCABULARIES)
     by_scores = partial(_between, _size(data) * data.n_labels, CORPORA)  # more of them fit more noise
-    n_rules = min(max(by_words(32, 64) * math.sqrt(_size(data)), 500), 7000)
+    wanted = min(max(by_words(32, 64) * math.sqrt(_size(data)), 500), 7000)
+    n_rules = min(wanted, max(MOST_SCORES / data.n_labels, 250))
+    haste = min(math.sqrt(wanted / n_rules), 1.6)  # fewer rules have to take longer steps
     return Plan(
-        n_rules=int(round(min(n_rules, max(MOST_SCORES / data.n_labels, 250)), -1)),
-        shrinkage=by_words(by_scores(0.38, 0.32), 0.5),
+        n_rules=int(round(n_rules, -1)),
+        shrinkage=by_words(by_scores(0.38, 0.32), 0.5) * haste,
         l2=by_words(by_scores(0.75, 2), 0.4),
         max_conditions=4,  # one more absent word always gains a little
         min_gain=_min_gain(data),
@@ -99,7 +102,7 @@ def _for_text(data: Dataset) -> Plan:
         is_guided=True,
         has_leads=True,
         max_features=DRAWN,
-        n_buckets=16 if data.n_labels >= 128 else 8 if data.n_labels >= 16 else 0,
+        n_buckets=max((n for labels, n in BUCKETS_ON_TEXT.items() if data.n_labels >= labels), default=0),
     )
 
 
