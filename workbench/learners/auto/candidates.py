@@ -26,6 +26,7 @@ ENOUGH_HELD_OUT = 1500  # further folds are not run once this many examples have
 MOST_HELD_OUT = 10_000
 FEWEST_RULES = 250
 FEWEST_FOR_DEFAULT = 2000  # training examples, from which the default finds out which features matter
+WIDE = 500  # features, most of which then tell of few labels or none
 TOLERANCE = 1.01  # a blend averages out a little overfitting, so the larger of two close sizes is kept
 SCALES = (0.5, 0.6, 0.7, 0.85, 1, 1.2, 1.45)
 
@@ -33,19 +34,36 @@ Parameters = dict[str, Any]
 
 
 def portfolio(n_features: int) -> list[Parameters]:
-    """Return parameters of `Boomer` that err in different ways, the cheapest first."""
+    """Return parameters of `Boomer` that err in different ways; a cheap one comes first."""
     few = min(max(2, n_features // 100), n_features)
     many = min(max(int(math.log2(n_features)) + 1, n_features // 40), n_features)
-    half = {"instance_sampling": "without-replacement", "sample_size": 0.5}
-    partial = {"head": "partial", "head_threshold": 0.3}
-    coupled = {"loss": "example-wise"}
+    sampled = {"instance_sampling": "without-replacement"}  # small samples smooth as a forest's trees do
+    deep = {"max_features": many, "min_gain": 0.0, "max_conditions": 64}
+    if n_features >= WIDE:
+        by_width = [
+            {"loss": "example-wise", "shrinkage": 0.15},
+            {**sampled, "sample_size": 0.5, "head": "partial", "head_threshold": 0.3, "shrinkage": 0.2}
+            | {"l2": 4.0, "max_features": many},
+        ]
+    else:
+        by_width = [
+            {
+                **sampled,
+                "sample_size": 0.15,
+                "shrinkage": 0.15,
+                "l2": 16.0,
+                "max_features": few,
+                "min_gain": 0.0,
+            },
+            {**deep, "shrinkage": 0.05, "l2": 0.3},
+        ]
     return [
-        {"shrinkage": 0.2, "l1": 0.3, "max_features": few, "feature_bins": 8, "min_gain": 0.005},
-        {**coupled, "shrinkage": 0.2, "l2": 4.0, "max_features": few, "min_gain": 0.005},
+        {"shrinkage": 0.1},
         {"head": "single", "shrinkage": 0.2, "l2": 2.0, "max_features": many},
-        {**coupled, "shrinkage": 0.1, "max_features": many},
-        {**partial, **half, "shrinkage": 0.2, "l2": 4.0, "max_features": many},
-        {"shrinkage": 0.1, "l1": 0.3, "l2": 8.0, "max_features": many, "min_gain": 0.0, "max_conditions": 64},
+        {**sampled, "sample_size": 0.25, "shrinkage": 0.1, "l2": 2.0, "max_features": many},
+        *by_width,
+        {"loss": "example-wise", "shrinkage": 0.1, "max_features": many},
+        {**deep, "shrinkage": 0.1, "l1": 0.3, "l2": 8.0},
     ]
 
 

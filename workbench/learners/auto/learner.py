@@ -37,9 +37,9 @@ SHOWN = ("loss", "head", "shrinkage", "l1", "l2", "max_features", "sample_size",
 class AutoBoomer(AdditiveLearner):
     """Boosted rules that are tuned for a measure, on the training data alone.
 
-    Six `Boomer` models that differ in loss, heads, shrinkage, regularisation and sampling are
+    Seven `Boomer` models that differ in loss, heads, shrinkage, regularisation and sampling are
     cross-validated, each up to its best number of rules. Those that help are weighed, refitted on all
-    examples and summed into one list of rules. From 3,000 examples on, the default `Boomer` is a seventh.
+    examples and summed into one list of rules. From 3,000 examples on, the default `Boomer` is an eighth.
     Choose `Boomer` itself for a smaller model or a quicker fit.
 
     Parameters
