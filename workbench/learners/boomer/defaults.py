@@ -144,7 +144,11 @@ def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
         plan = replace(plan, n_buckets=0)
     is_plain = settings.head == "complete" and not (settings.max_labels or is_constrained(settings))
     if plan.has_leads and not (plan.is_guided and is_plain and settings.beam_width == 1):
-        plan = replace(plan, has_leads=False, max_features="log2")  # these need a choice of first conditions
+        # These need a choice of first conditions, and rules for fewer labels need longer steps.
+        plan = replace(
+            plan, has_leads=False, max_features="log2", broad_discount=max(plan.broad_discount, 0.25)
+        )
+        plan = replace(plan, shrinkage=min(1.4 * plan.shrinkage, 0.7))
     if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
         plan = replace(plan, glimpse_size=0)
     return plan
