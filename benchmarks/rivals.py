@@ -130,7 +130,7 @@ TABLES = {
     "mixtures (seen)": mixtures,
     "movies": movies,
     "voters": voters,
-    "mothers": mothers,
+    "mothers (seen)": mothers,
     "curves": curves,
     "middling": partial(products, 90_000, 90, 15, 3),
     "million": partial(products, 1_250_000, 20, 6, 2),

@@ -23,7 +23,7 @@ LEARNERS = {
     "boomer pruned": wb.Boomer(
         n_rules=30, head="single", instance_sampling="with-replacement", pruning="irep", random_state=0
     ),
-    "auto": wb.AutoBoomer(max_rules=15, random_state=0),
+    "auto": wb.AutoBoomer(max_rules=40, random_state=0),
 }
 
 

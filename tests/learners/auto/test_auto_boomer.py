@@ -143,9 +143,9 @@ def test_the_predictor_follows_its_formula():
     assert_array_equal(predictor.predict(scores, "mode"), labelsets[joint.argmax(axis=1)])
 
 
-@pytest.mark.parametrize(("n_examples", "n_candidates"), [(2900, 6), (3100, 7)])
+@pytest.mark.parametrize(("n_examples", "n_candidates"), [(2900, 7), (3100, 8)])
 def test_the_default_boomer_competes_on_larger_data(n_examples, n_candidates):
     X = np.random.default_rng(0).random((n_examples, 3))
     model = wb.AutoBoomer(max_rules=3, random_state=0).fit(X, X[:, :2] > 0.5)
     assert len(model.choices_) == n_candidates
-    assert ("auto" in model.report().splitlines()[2].split()[2]) == (n_candidates == 7)
+    assert ("auto" in model.report().splitlines()[2].split()[2]) == (n_candidates == 8)

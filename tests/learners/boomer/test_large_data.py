@@ -211,3 +211,16 @@ def test_totals_from_histograms_give_the_same_rules(monkeypatch, assert_same_rul
 
     for n_jobs in (1, 2):  # no cover is large enough for a glimpse
         assert_same_rules(fit(len(X), n_jobs), fit(0))
+
+
+def test_learning_ends_once_rules_say_nothing(assert_same_rules):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(40_000, 4))
+    chances = np.column_stack([0.2 + 0.5 * X[:, 0] * X[:, 1], 0.3 + 0.4 * (X[:, 2] != X[:, 3])])
+    Y = rng.random(chances.shape) < chances
+    model = wb.Boomer(random_state=0).fit(X, Y)
+    assert len(model.rules_) < 1000
+    assert model.rules_.heads().any(axis=1).all()
+    np.testing.assert_allclose(model.predict_proba(X), chances, atol=0.03)
+    continued = wb.Boomer(n_rules=10, warm_start=True, random_state=0).fit(X, Y)
+    assert_same_rules(continued.set_params(n_rules=None).fit(X, Y), model)

@@ -10,7 +10,7 @@ cdef class Inducer:
     cdef readonly Grower grower
     cdef readonly ModelStatistics statistics
     cdef readonly int n_rules
-    cdef bint irep, recalculate_heads
+    cdef bint irep, recalculate_heads, skips_zeros
     cdef Cover everything, out_of_sample
     cdef Cover covered, covered_in_training  # by the rule at hand, with and without the held-out examples
 

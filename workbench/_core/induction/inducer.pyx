@@ -1,6 +1,6 @@
 """Adds rules to a model, prunes them, and relearns them."""
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy
 
 import numpy as np
@@ -14,18 +14,20 @@ from workbench._core.features.coded import CONDITION
 cdef enum:
     FIRST, LENGTH, COVERAGE  # the columns of `spans`
     RESAMPLES = 8  # samples of examples or labels that may fail to give a rule before learning ends
+    ZEROS = 20  # and rules in a row that may come out as all zeros
 
 
 cdef class Inducer:
     """Learns rules with a grower.
 
     `irep` prunes each body on the examples outside its sample. `recalculate_heads` takes a head's final
-    values from all covered training examples, and not only from the sampled ones.
+    values from all covered training examples, and not only from the sampled ones. With `skips_zeros`, a rule whose
+    scores are all 0 is grown anew, and learning ends if that keeps happening.
     """
 
-    def __init__(self, Grower grower, *, bint irep=False, bint recalculate_heads=True):
+    def __init__(self, Grower grower, *, bint irep=False, bint recalculate_heads=True, bint skips_zeros=False):
         self.grower, self.statistics = grower, grower.statistics
-        self.irep, self.recalculate_heads = irep, recalculate_heads
+        self.irep, self.recalculate_heads, self.skips_zeros = irep, recalculate_heads, skips_zeros
         self.everything, self.covered, self.covered_in_training, self.out_of_sample = (
             Cover(grower.features) for _ in range(4)
         )
@@ -125,14 +127,29 @@ cdef bint propose(Inducer inducer, uint64_t key, Given given) except -1 nogil:
     The `key` selects the random numbers. Its low half is the rule's position, and its high half the round of
     relearning; the top byte is left for the attempts.
     """
-    cdef uint64_t attempt = 0
+    cdef uint64_t attempt
     cdef bint is_sampled = inducer.grower.sampler.draws_examples
-    inducer.grower.sampler.start_rule(key)
-    while not inducer.grower.grow(given):
-        attempt += 1
-        if attempt == RESAMPLES or not (is_sampled or inducer.grower.sampler.labels):
-            return False
+    for attempt in range(ZEROS):
         inducer.grower.sampler.start_rule(key + (attempt << 56))
+        if inducer.grower.grow(given):
+            finish(inducer)
+            if not (inducer.skips_zeros and is_zero(&inducer.grower.head[0], inducer.statistics.n_labels)):
+                return not inducer.grower.search.interrupted
+        elif attempt + 1 >= RESAMPLES or not (is_sampled or inducer.grower.sampler.labels):
+            break
+    return False
+
+
+cdef bint is_zero(const float* head, int n_labels) noexcept nogil:
+    cdef int k
+    for k in range(n_labels):
+        if fabs(head[k]) > 0:  # which NaN is not
+            return False
+    return True
+
+
+cdef void finish(Inducer inducer) noexcept nogil:
+    """Prune the grown rule, find all that it covers, and give its head the final values."""
     cdef float* head = &inducer.grower.head[0]
     if inducer.irep:
         prune(inducer)
@@ -145,7 +162,6 @@ cdef bint propose(Inducer inducer, uint64_t key, Given given) except -1 nogil:
         inducer.statistics.finish_head(head, inducer.covered_in_training, NULL)
     else:
         inducer.statistics.finish_head(head, inducer.grower.cover, inducer.grower.sampler.counts)
-    return not inducer.grower.search.interrupted
 
 
 cdef void cover_with(Inducer inducer, const Condition* body, int length) noexcept nogil:

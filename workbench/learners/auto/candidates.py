@@ -25,6 +25,7 @@ FOLDS = 3
 ENOUGH_HELD_OUT = 1500  # further folds are not run once this many examples have been held out
 MOST_HELD_OUT = 10_000
 FEWEST_RULES = 250
+USUAL_RULES = 1000  # that the portfolio's steps are meant for; fewer have to be longer
 FEWEST_FOR_DEFAULT = 2000  # training examples, from which the default finds out which features matter
 WIDE = 500  # features, most of which then tell of few labels or none
 TOLERANCE = 1.01  # a blend averages out a little overfitting, so the larger of two close sizes is kept
@@ -169,7 +170,11 @@ def validate(
 def search(folds: InnerFolds, booster: Booster, max_rules: int, deadline: float) -> list[Candidate]:
     """Validate the portfolio. Each candidate gets an equal share of the time that is left."""
     candidates: list[Candidate] = []
-    waiting = portfolio(len(booster.schema.feature_names))
+    haste = min(max(math.sqrt(USUAL_RULES / max_rules), 1), 3)
+    waiting = [
+        settings | {"shrinkage": round(haste * settings["shrinkage"], 2)}
+        for settings in portfolio(len(booster.schema.feature_names))
+    ]
     if folds.parts[0][0].n_examples >= FEWEST_FOR_DEFAULT:
         waiting = [{}, *waiting]
     for position, settings in enumerate(waiting):

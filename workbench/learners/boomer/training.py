@@ -256,7 +256,11 @@ def _inducer(
         beam_width=settings.beam_width,
         resample_in_beam=settings.resample_in_beam,
     )
-    options = {"irep": settings.pruning == "irep", "recalculate_heads": settings.recalculate_heads}
+    options = {
+        "irep": settings.pruning == "irep",
+        "recalculate_heads": settings.recalculate_heads,
+        "skips_zeros": settings.search == "fast",
+    }
     sketch = partial(_sketch, statistics.gradients, plan, seed)
     if plan.has_leads:
         return LeadingInducer(grower, features, sketch, shrinkage=plan.shrinkage, **options)
