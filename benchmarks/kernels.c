@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "losses.h"
 #include "objective.h"
+#include "odds.h"
 
 enum { PADDED = 16, WIDTH = 2 * PADDED, BINS = 32, SMALL = 1500, LARGE = 4000000, CHAINS = 12, STEPS = 1000 };
 
@@ -63,7 +63,7 @@ int main(void) {
         int calls = LARGE / n, cached = n == SMALL;
         double bytes = 4.0 * n * WIDTH, limit = bytes / SECONDS(calls, only_read(out, table, (size_t)n * WIDTH));
         report(cached ? "One histogram, rows in the cache" : "One histogram, rows in main memory",
-               bytes / SECONDS(calls, fill_histograms(bins, 0, table, WIDTH, &column, 1, rows, n)), limit, "GB/s read");
+               bytes / SECONDS(calls, fill_histograms(bins, 0, table, WIDTH, &column, 1, 1, rows, n)), limit, "GB/s read");
         report(cached ? "Sum of rows, in the cache" : "Sum of rows, in main memory",
                bytes / SECONDS(calls, sum_rows(out, table, WIDTH, WIDTH, rows, n)), limit, "GB/s read");
     }
@@ -75,10 +75,10 @@ int main(void) {
                                                                  out + BINS, rows, bins)),
            lanes / SECONDS(500, only_compute(ones, 1)), "billion divisions/s");
 
-    const double operations_per_label = 35; /* counted in label_wise_logistic and exp_of_negative */
-    Training training = {filled(SMALL * PADDED, 0), table, bins, filled(SMALL * PADDED, 1), filled(SMALL, 1), PADDED};
-    memset(out, 0, PADDED * sizeof(float));
+    const double operations_per_label = 17; /* counted in multiply_odds */
+    float *weights = filled(SMALL, 2), *factors = filled(WIDTH, 1);
     report("Updating the label-wise logistic loss",
-           operations_per_label * SMALL * PADDED / SECONDS(1000, LOSSES[0].update(&training, out, 0, PADDED, rows, SMALL)),
+           operations_per_label * SMALL * PADDED /
+               SECONDS(1000, multiply_odds(table, PADDED, weights, factors, 0, PADDED, rows, SMALL)),
            lanes / SECONDS(2000, only_compute(ones, 0)), "billion operations/s");
 }

@@ -1,6 +1,6 @@
 """How time and memory grow with the data and the threads. Linux only; run it on an idle machine.
 
-WORKBENCH_DATA=... uv run python benchmarks/scale.py [growth] [million] [sparse] [threads] [kernels] [start]
+WORKBENCH_DATA=... uv run python benchmarks/scale.py [growth] [million] [sparse] [labels] [threads] [kernels]
 
 Memory is the peak during a fit in a process of its own, beyond what that process held before it. Growth and
 threads take the best of three runs, or of nine for small fits.
@@ -18,7 +18,6 @@ from pathlib import Path
 import numpy as np
 
 import workbench as wb
-from workbench._core.boosting.gradients import SurrogateLoss
 from workbench.data.schema import as_dataset
 from workbench.rules.application import covered_examples
 
@@ -28,6 +27,7 @@ LEARNERS = {
     "SeCo": lambda n_rules, **more: wb.SeCo(**more),
 }
 BASE = (10_000, 50, 10)
+MANY_LABELS = (2_000, 50, 20_000)
 MILLION = (1_000_000, 100, 20)
 
 
@@ -51,14 +51,13 @@ def dataset(source) -> wb.Dataset:
     return wb.load(source, progress=False) if isinstance(source, str) else generated(*source)
 
 
-def fit_here(source, learner: str, n_rules: int = 1000, n_jobs: int = 1, check_sums: bool = False) -> tuple:
+def fit_here(source, learner: str, n_rules: int = 1000, n_jobs: int = 1) -> tuple:
     data = dataset(source)
     model = LEARNERS[learner](n_rules=n_rules, n_jobs=n_jobs, random_state=0, progress=False)
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = megabytes("VmRSS"), time.perf_counter()
     model.fit(data)
-    costs = time.perf_counter() - start, megabytes("VmHWM") - before
-    return (*costs, head_error(model, data)) if check_sums else costs
+    return time.perf_counter() - start, megabytes("VmHWM") - before
 
 
 def fit(*arguments, **options) -> tuple:
@@ -66,13 +65,16 @@ def fit(*arguments, **options) -> tuple:
         return process.submit(fit_here, *arguments, **options).result()
 
 
-def head_error(model, data: wb.Dataset) -> float:
-    """The largest difference between the last rule's scores and (6.14) worked out in float64."""
+def head_error(data: wb.Dataset) -> float:
+    """The largest difference between the last rule's score and (6.14) worked out in float64."""
+    model = wb.Boomer(head="single", n_rules=100, shrinkage=0.3, l2=1.0, random_state=0, progress=False).fit(
+        data
+    )
     covered = data.subset(np.flatnonzero(covered_examples(model.rules_[-1:], data.X)[0]))
     scores = next(model.staged_decision_function(covered, [len(model.rules_) - 1]))
-    chance = 1 / (1 + np.exp(-SurrogateLoss("label-wise").log_odds(scores)))
+    chance = 1 / (1 + np.exp(-scores))
     step = (covered.Y - chance).sum(axis=0) / ((chance * (1 - chance)).sum(axis=0) + model.l2)
-    return float(np.abs(model.shrinkage * step - model.rules_.heads()[-1]).max())
+    return float(np.nanmax(np.abs(model.shrinkage * step - model.rules_.heads()[-1])))
 
 
 def growth() -> None:
@@ -89,9 +91,8 @@ def growth() -> None:
 def million() -> None:
     print(f"\n{MILLION} rows, features and labels; BOOMER with 100 rules")
     for learner in LEARNERS:
-        seconds, memory, *error = fit(MILLION, learner, n_rules=100, check_sums=learner == "label-wise")
-        sums = f"; last head within {error[0]:.0e} of float64" if error else ""
-        print(f"{learner:14}{seconds:7.1f} s{memory:6.0f} MB{sums}", flush=True)
+        print("{:14}{:7.1f} s{:6.0f} MB".format(learner, *fit(MILLION, learner, n_rules=100)), flush=True)
+    print(f"The last head is within {head_error(generated(*MILLION)):.0e} of float64")
 
 
 def sparse() -> None:
@@ -99,6 +100,12 @@ def sparse() -> None:
     for name in ("imdb", "delicious", "yahoo-science"):
         cells = ("{}: {:.1f} s, {:.0f} MB".format(learner, *fit(name, learner)) for learner in LEARNERS)
         print(f"{name:15}" + "; ".join(cells), flush=True)
+
+
+def labels() -> None:
+    print(f"\n{MANY_LABELS} rows, features and labels; 100 rules")
+    for learner in ("label-wise", "example-wise"):
+        print("{:14}{:7.1f} s{:6.0f} MB".format(learner, *fit(MANY_LABELS, learner, n_rules=100)), flush=True)
 
 
 def threads() -> None:
@@ -120,29 +127,13 @@ def kernels() -> None:
     source, program = Path(__file__).with_name("kernels.c"), Path(__file__).parents[1] / "build" / "kernels"
     program.parent.mkdir(exist_ok=True)
     flags = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-w"]
-    include = Path(wb.__file__).parent / "_core"
+    include = Path(wb.__file__).parent / "_core" / "simd"
     subprocess.run(["cc", *flags, "-I", include, source, "-o", program, "-lm"], check=True)
     print(flush=True)
     subprocess.run([program], check=True)
 
 
-def start() -> None:
-    print("\nSeconds to start, the best of five")
-    commands = {
-        "import workbench": [sys.executable, "-c", "import workbench"],
-        "... and wb.Boomer": [sys.executable, "-c", "import workbench; workbench.Boomer"],
-        "workbench --help": [Path(sys.executable).with_name("workbench"), "--help"],
-    }
-    for name, command in commands.items():
-        seconds = []
-        for _ in range(5):
-            began = time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            seconds.append(time.perf_counter() - began)
-        print(f"{name:20}{min(seconds):6.2f}")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (growth, million, sparse, threads, kernels, start)}
+    parts = {part.__name__: part for part in (growth, million, sparse, labels, threads, kernels)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -131,7 +131,7 @@ class LabelBinning(TimedStudy):
         losses = self.table_8_2()
         sources = {
             "Published": (printed("table-8.1"), losses.published.loc["subset_01_loss"]),
-            "Measured": (self._means(), self._losses()),
+            "Measured": (self._means(), self._means("subset_01_loss")),
         }
         figure, axes = panels(1, 2, 5.4, 4.2)
         for (title, tables), ax in zip(sources.items(), axes, strict=True):
@@ -175,9 +175,6 @@ class LabelBinning(TimedStudy):
 
     def _means(self, column: str = "seconds") -> pd.DataFrame:
         return means(self._phased(), column).reindex(columns=[LABEL_WISE, PLAIN, *BINNED])
-
-    def _losses(self) -> pd.DataFrame:
-        return self._means("subset_01_loss")
 
     def _times(self, variant: str, column: str = "seconds") -> pd.DataFrame:
         """Where a share comes to two bins, it gets their times."""
@@ -243,7 +240,7 @@ class LabelBinning(TimedStudy):
             yield _on_one_ratio(statement, lead, 1, evidence, difference)
 
     def _claims_on_predictions(self) -> Iterator[Claim]:
-        losses = _filled(self._losses())
+        losses = _filled(self._means("subset_01_loss"))
         poor, others = losses[losses.index.isin(POOR)], losses[losses.index.isin(OTHERS)]
         beats = "On seven datasets No GBLB does badly, and every number of bins beats it in subset 0/1 loss."
         for statement, table, names, limit in (
