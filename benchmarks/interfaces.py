@@ -3,7 +3,7 @@
     python benchmarks/interfaces.py [NAME ...] [--scale 1]
 
 A name selects the cases that contain it: `load`, `predict`, `report`. Everything runs on one thread, on
-generated data. A quick call is repeated for a tenth of a second, and its best time counts. Growth is the
+generated data. A quick call is repeated for half a second, and its best time counts. Growth is the
 ratio of the two sizes' times, so above 10 a case is worse than linear.
 """
 
@@ -38,7 +38,7 @@ from workbench.data.splits.folds import split
 from workbench.evaluation.fold import Fold
 
 N_FEATURES, N_LABELS, N_LEARNERS, N_FOLDS = 20, 6, 10, 5
-LEAST_SECONDS = 0.1
+LEAST_SECONDS = 0.5
 
 Call = Callable[[], Any]
 

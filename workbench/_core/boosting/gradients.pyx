@@ -24,6 +24,7 @@ LOSS_NAMES = tuple([LOSSES[i].name.decode() for i in range(N_LOSSES)])
 cdef enum:
     BLOCK_FLOATS = 4096  # rows are summed in float32 in blocks of about this size, and blocks in float64
     CHUNK_FLOATS = 65536  # the least work for a thread. Chunks depend on the rows alone, never on the threads
+    CHUNK_ROWS = 64  # and the fewest rows, since a chunk's own sums cost as much as several of them
     MAX_CHUNKS = 64
     PARALLEL_FLOATS = 1048576  # a smaller table stays near one core, and moving it costs more than threads save
     MOVES_PER_SUM = 128  # the running total is summed afresh this often, against drift
@@ -202,7 +203,8 @@ cdef inline void renew_sketch(Gradients gradients, const int32_t* rows, int n) n
 cdef void run(Gradients gradients, Pass work, double* out) noexcept nogil:
     """Do the work in chunks of rows, and add up their sums in a fixed order."""
     cdef int chunk, k, width = gradients.width * (2 if work.task == MOVE else 1)
-    cdef int n_chunks = max(1, min(work.n * 2LL * (work.end - work.first) // CHUNK_FLOATS, <long long>MAX_CHUNKS))
+    cdef long long n_floats = work.n * 2LL * (work.end - work.first)
+    cdef int n_chunks = max(1, min(n_floats // CHUNK_FLOATS, work.n // CHUNK_ROWS, <long long>MAX_CHUNKS))
     if gradients.n_threads == 1 or n_chunks == 1 or gradients.n_rows * <size_t>gradients.width < PARALLEL_FLOATS:
         for chunk in range(n_chunks):
             run_chunk(gradients, &work, chunk, n_chunks)
@@ -225,7 +227,7 @@ cdef void run_chunk(Gradients gradients, const Pass* work, int chunk, int n_chun
     cdef float* block = &gradients.block_sums[chunk, 0]
     cdef int k, n, size = max(BLOCK_FLOATS // gradients.width, 16)
     cdef int row = <long long>work.n * chunk // n_chunks, end = <long long>work.n * (chunk + 1) // n_chunks
-    memset(out, 0, 2 * gradients.width * sizeof(double))
+    memset(out, 0, (2 if work.task == MOVE else 1) * gradients.width * sizeof(double))
     while row < end:
         n = min(size, end - row)
         if work.task == MULTIPLY:

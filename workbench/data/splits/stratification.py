@@ -17,11 +17,12 @@ def stratify_rows(has_label: sparse.csr_array, n_parts: int, seed: int) -> np.nd
     rng = np.random.RandomState(seed)
     held, sizes = np.zeros((has_label.shape[1], n_parts), dtype=int), np.zeros(n_parts, dtype=int)
     parts = np.empty(has_label.shape[0], dtype=int)
-    for row, label in _rarest_first(has_label, rng):
-        load = sizes if label is None else held[label] * len(parts) + sizes
-        parts[row] = part = _any_least(load, rng)
-        held[_stored(has_label, row)[0], part] += 1
-        sizes[part] += 1
+    for rows, label in _rarest_first(has_label, rng):
+        loads = (sizes if label is None else held[label] * len(parts) + sizes).tolist()
+        parts[rows] = _dealt(len(rows), loads, 1 if label is None else len(parts) + 1, rng)
+        owners, labels, _ = _entries(has_label, rows)
+        np.add.at(held, (labels, parts[owners]), 1)
+        sizes += np.bincount(parts[rows], minlength=n_parts)
     return _none_empty(parts, n_parts)
 
 
@@ -39,7 +40,9 @@ def stratify_groups(
     importance = 1 / np.maximum(counts.sum(axis=0), 1)
     importance[-1] *= max(1, has_label.nnz / len(groups))
     held, parts = np.zeros((counts.shape[1], len(shares))), np.full(len(sizes), -1)
-    order = [group for group, _ in _rarest_first(counts, np.random.RandomState(seed))]
+    order = [
+        group for some, _ in _rarest_first(counts, np.random.RandomState(seed)) for group in some.tolist()
+    ]
     # Later sweeps let the early groups make room for large ones that came late.
     for _ in range(1 + min(MOST_SWEEPS, MOST_MOVES // len(order))):
         before = parts.copy()
@@ -55,20 +58,41 @@ def stratify_groups(
     return _none_empty(parts, len(shares))[groups]
 
 
-def _rarest_first(counts: sparse.csr_array, rng: np.random.RandomState) -> Iterator[tuple[int, int | None]]:
-    """Yield each row once, with the label for whose sake it comes now; those without labels come last."""
+def _dealt(n_rows: int, loads: list[int], step: int, rng: np.random.RandomState) -> list[int]:
+    """Give each row in turn a part of least load, which then grows by `step`."""
+    parts: list[int] = []
+    while len(parts) < n_rows:
+        least = min(loads)
+        lightest = [part for part, load in enumerate(loads) if load == least]
+        while lightest and len(parts) < n_rows:
+            parts.append(part := lightest.pop(_any_of(len(lightest), rng)))
+            loads[part] += step
+    return parts
+
+
+def _rarest_first(
+    counts: sparse.csr_array, rng: np.random.RandomState
+) -> Iterator[tuple[np.ndarray, int | None]]:
+    """Yield all rows in batches, each with the label for whose sake it comes now; those without any come last."""
     shuffled = rng.permutation(counts.shape[0])
     by_label = sparse.csr_array(counts[shuffled].T)
     left, is_waiting = counts.sum(axis=0).astype(float), np.ones(len(shuffled), dtype=bool)
     while left.any():
-        label = _any_least(np.where(left > 0, left, np.inf), rng)
+        rarest = np.flatnonzero(left == left[left > 0].min())
+        label = rarest[_any_of(len(rarest), rng)]
         rows = shuffled[_stored(by_label, label)[0]]
-        for row in rows[is_waiting[rows]].tolist():
-            labels, values = _stored(counts, row)
-            left[labels] -= values
-            is_waiting[row] = False
-            yield row, label
-    yield from ((row, None) for row in shuffled[is_waiting[shuffled]].tolist())
+        rows = rows[is_waiting[rows]]
+        np.subtract.at(left, *_entries(counts, rows)[1:])
+        is_waiting[rows] = False
+        yield rows, label
+    yield shuffled[is_waiting[shuffled]], None
+
+
+def _entries(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the row, column and value of what these rows store. SciPy's indexing is slow for a few rows."""
+    starts, lengths = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
+    places = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
+    return np.repeat(rows, lengths), matrix.indices[places], matrix.data[places]
 
 
 def _stored(matrix: sparse.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
@@ -76,9 +100,8 @@ def _stored(matrix: sparse.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]
     return matrix.indices[span], matrix.data[span]
 
 
-def _any_least(values: np.ndarray, rng: np.random.RandomState) -> int:
-    least = np.flatnonzero(values == values.min())
-    return least[rng.randint(len(least)) if len(least) > 1 else 0]
+def _any_of(n: int, rng: np.random.RandomState) -> int:
+    return rng.randint(n) if n > 1 else 0
 
 
 def _none_empty(parts: np.ndarray, n_parts: int) -> np.ndarray:
