@@ -24,6 +24,7 @@ import pandas as pd
 from iterstrat.ml_stratifiers import MultilabelStratifiedKFold
 from matplotlib.figure import Figure
 from scipy import io, sparse, stats
+from scipy.io.arff import loadarff
 from sklearn import metrics
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from sklearn.dummy import DummyClassifier
@@ -153,7 +154,7 @@ def loading(own: Inputs) -> Iterator[Case]:
     yield table("xlsx", "to_excel", pd.read_excel, max(own.n_rows // 10, 60))
     yield table("parquet", "to_parquet", pd.read_parquet, own.n_rows)
     yield Case("load DataFrame", rows, lambda: partial(wb.load, own.frame, labels=-N_LABELS))
-    yield Case("load arff", rows, lambda: prepare("arff", own.data.to_arff, None))
+    yield Case("load arff", rows, lambda: prepare("arff", own.data.to_arff, loadarff), "SciPy")
     yield Case(
         "load sparse arff", rows, lambda: prepare("arff", partial(own.data.to_arff, sparse=True), None)
     )

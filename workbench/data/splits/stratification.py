@@ -73,7 +73,7 @@ def _dealt(n_rows: int, loads: list[int], step: int, rng: np.random.RandomState)
 def _rarest_first(
     counts: sparse.csr_array, rng: np.random.RandomState
 ) -> Iterator[tuple[np.ndarray, int | None]]:
-    """Yield all rows in batches, each with the label for whose sake it comes now; those without any come last."""
+    """Yield the rows in batches, with the label for whose sake they come now; those without any come last."""
     shuffled = rng.permutation(counts.shape[0])
     by_label = sparse.csr_array(counts[shuffled].T)
     left, is_waiting = counts.sum(axis=0).astype(float), np.ones(len(shuffled), dtype=bool)
