@@ -76,6 +76,13 @@ def voters() -> tuple:
     return in_table(table, features, labels)
 
 
+def lectures() -> tuple:
+    """Students' ratings, by categories alone; of the lecturers, the 200 commonest."""
+    table = shipped("lme4", "InstEval").astype(dict.fromkeys(["d", "dept", "studage", "lectage"], str))
+    table["d"] = table["d"].where(table["d"].isin(table["d"].value_counts().index[:200]), "other")
+    return in_table(table, ["d", "dept", "studage", "lectage", "service"], [f"y > {y}" for y in range(1, 5)])
+
+
 def mothers() -> tuple:
     features = ["gender1", "gender2", "age", "afam", "hispanic", "other"]
     return in_table(shipped("AER", "Fertility"), features, ["morekids == 'yes'", "work > 0", "work > 47"])
@@ -130,6 +137,7 @@ TABLES = {
     "mixtures (seen)": mixtures,
     "movies": movies,
     "voters": voters,
+    "lectures": lectures,
     "mothers (seen)": mothers,
     "curves": curves,
     "middling": partial(products, 90_000, 90, 15, 3),

@@ -91,7 +91,7 @@ class LeadingInducer(GuidedInducer):
         super().__init__(*arguments, **options)
         self._credit = np.zeros(len(self._candidates), dtype=np.float32)
         # A rule takes the share `shrinkage` of its word's gradient away, and a gain is a squared gradient.
-        self._gain_by_turn = (1 - min(shrinkage, 1)) ** (2 * np.arange(MOST_TURNS))
+        self._gain_by_turn = (1 - shrinkage) ** (2 * np.arange(MOST_TURNS))
 
     def _guide(self, gains: np.ndarray, period: int) -> None:
         gains = np.maximum(gains, 0)

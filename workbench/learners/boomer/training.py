@@ -37,7 +37,7 @@ from workbench.rules.building import build_rules
 
 LEAST_L2 = 1e-6  # stands in for zero, so that a vanishing Hessian divides nothing by nothing
 LARGEST_PENALTY = 1e30
-LONGEST_FOR_ODDS = 15
+LONGEST_FOR_ODDS = 15  # score in a given rule; half of the margins that odds can tell apart
 
 
 def boost(
@@ -242,14 +242,12 @@ def _inducer(
         glimpse_size=plan.glimpse_size,
         n_favoured=plan.n_favoured,
     )
+    has_one_head = plan.glimpse_size and settings.head == "complete"  # retaining it would only cost a pass
     grower = Grower(
         Search(features, statistics, count_of(settings.min_coverage, sampler.training.size)),
         sampler,
         max_conditions=plan.max_conditions,
-        # Retaining a complete head changes nothing, but takes a pass over the cover.
-        max_head_refinements=None
-        if plan.glimpse_size and settings.head == "complete"
-        else settings.max_head_refinements,
+        max_head_refinements=None if has_one_head else settings.max_head_refinements,
         min_gain=plan.min_gain,
         min_contrast=plan.min_contrast / weight_unit(data.weights),
         broad_discount=plan.broad_discount,
