@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 import numpy as np
 
 from workbench._core.features.coded cimport Feature
-from workbench._core.induction.search cimport beats, improves
+from workbench._core.induction.search cimport Wanted, beats, improves
 from workbench._core.induction.statistics cimport Scope
 from workbench._core.induction.sums cimport subtract_sum
 
@@ -23,6 +23,7 @@ cdef enum:
     REDRAWS = 16  # samples of features that may fail to give a first condition before all are tried
     ROWS_PER_BIN = 4  # from which a cover's total is taken from its histograms
 
+cdef Wanted EVERY_FEATURE = Wanted(-INFINITY, INFINITY)
 cdef double RARE = 0.1  # a rare feature has its commonest code in all but this share of the examples
 
 
@@ -62,7 +63,7 @@ cdef class Grower:
             self.sampler.start_rule(key)
             self.given, self.sampler.labels = nothing_given(), NULL  # it serves rules for any labels
             start_from(self, NULL, 0)
-            refine(self, &features[0], features.shape[0])
+            refine(self, &features[0], features.shape[0], EVERY_FEATURE)
         found = np.asarray(self.refinements.base[: len(features)])
         return found["quality"] + np.maximum(found["rest"], 0) - self.search.quality(self.total)
 
@@ -83,7 +84,7 @@ cdef class Grower:
         return not self.search.interrupted
 
     cdef bint choose(self, Condition* chosen) except -1 nogil:
-        cdef int n = find_refinements(self, True)
+        cdef int n = find_refinements(self, True, only_the_best(self))
         if self.broad_discount < 1 and not self.n_conditions:
             discount_broad(self, n)
         cdef Refinement* best = best_of(self, n)
@@ -191,6 +192,13 @@ cdef inline bint is_worthwhile(Grower grower, const Refinement* found) noexcept 
     return found.coverage > 0 and improves(found.quality, grower.quality * (1 + grower.min_gain * has_choice))
 
 
+cdef inline Wanted only_the_best(Grower grower) noexcept nogil:
+    """Between which qualities `is_worthwhile` can go either way."""
+    if grower.min_contrast or grower.broad_discount < 1 or (grower.n_conditions and not grower.is_summed):
+        return EVERY_FEATURE
+    return Wanted(grower.quality, max(grower.quality, grower.quality * (1 + grower.min_gain)))
+
+
 cdef inline Condition spell_out(Grower grower, const Refinement* found) noexcept nogil:
     return grower.features.condition(found.feature, found.comparison, found.lower, found.upper)
 
@@ -217,34 +225,34 @@ cdef Refinement* best_of(Grower grower, int n) noexcept nogil:
     cdef int i
     for i in range(n):
         found = &grower.refinements[i]
-        if is_worthwhile(grower, found) and (not best or beats(found.quality, found.coverage, best)):
+        if (not best or beats(found.quality, found.coverage, best)) and is_worthwhile(grower, found):
             best = found
     return best
 
 
-cdef int refine(Grower grower, const int32_t* features, int n) noexcept nogil:
+cdef int refine(Grower grower, const int32_t* features, int n, Wanted wanted) noexcept nogil:
     cdef Refinement* found = &grower.refinements[0]
     if grower.is_glimpse:
-        n = grower.search.refine(grower.sampler.glimpse, grower.total, grower.is_summed, features, n, found)
+        n = grower.search.refine(grower.sampler.glimpse, grower.total, grower.is_summed, features, n, wanted, found)
     else:
-        n = grower.search.refine(grower.cover, grower.total, grower.is_summed, features, n, found)
+        n = grower.search.refine(grower.cover, grower.total, grower.is_summed, features, n, wanted, found)
     if not grower.is_summed:
         grower.is_summed = True
         rate_rule(grower)
     return n
 
 
-cdef int find_refinements(Grower grower, bint resample) noexcept nogil:
+cdef int find_refinements(Grower grower, bint resample, Wanted wanted) noexcept nogil:
     """Fill `refinements` with the best one for each sampled feature, and return how many that is."""
     cdef int attempt, n = 0
     if grower.given.features:
-        return refine(grower, grower.given.features, grower.given.n_features)
+        return refine(grower, grower.given.features, grower.given.n_features, wanted)
     for attempt in range(REDRAWS + 1):
         if attempt == REDRAWS:
             grower.sampler.take_all_features()
         elif resample:
             grower.sampler.draw_features()
-        n = refine(grower, &grower.sampler.features[0], grower.sampler.n_features)
+        n = refine(grower, &grower.sampler.features[0], grower.sampler.n_features, wanted)
         if grower.n_conditions or grower.sampler.n_features == grower.sampler.pool.shape[0] or best_of(grower, n):
             break
     return n
@@ -260,7 +268,7 @@ cdef int search_beams(Grower grower) except -1 nogil:
         for beam in range(n_beams):
             if length:
                 start_from(grower, &grower.beams[length % 2, beam, 0], length)
-            for i in range(find_refinements(grower, beam == 0 or grower.resample_in_beam)):
+            for i in range(find_refinements(grower, beam == 0 or grower.resample_in_beam, EVERY_FEATURE)):
                 if is_worthwhile(grower, &grower.refinements[i]):
                     grower.search.number_set(&grower.refinements[i])
                     n_finalists = admit(grower, &grower.refinements[i], beam, n_finalists)

@@ -15,9 +15,15 @@ cdef struct Refinement:
     int32_t lower  # the covered codes on either side of the threshold, or the category's code; a set's size
     int32_t upper
 
+# Which refinements matter to the caller. The others may come back as none, which saves finding their thresholds.
+cdef struct Wanted:
+    float least  # no worse one matters
+    float enough  # and once one is better than this, only its rivals do
+
 # One thread's memory.
 cdef struct Workspace:
     int thread
+    Wanted wanted
     float* histograms
     float* sums  # of a batch of candidates
     float* inside  # their qualities
@@ -51,7 +57,7 @@ cdef class Search:
     # best[i] = the best condition on features[i] for the examples in `cover`, whose sum is `total`.
     # If there are indicators, the best of them follows. Returns the number of refinements.
     # Unless it `is_summed`, the total is worked out here: from the histograms if possible, which saves a pass.
-    cdef int refine(self, Cover cover, Sum total, bint is_summed, const int32_t* features, int n,
+    cdef int refine(self, Cover cover, Sum total, bint is_summed, const int32_t* features, int n, Wanted wanted,
                     Refinement* best) noexcept nogil
     # Replaces a set's size by its number, which `CodedFeatures.condition` takes. It must precede the next `refine`.
     cdef int number_set(self, Refinement* found) except -1 nogil

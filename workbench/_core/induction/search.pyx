@@ -44,6 +44,7 @@ cdef enum:
     MIN_BATCH = 8
     MAX_BATCH = 256
     PARALLEL_WORK = 500000  # additions below which starting threads costs more than it saves
+    TIES = 16  # in a chain, each of which lets a slightly worse refinement win
     MOST_ORDERED = 64  # features; among more, a long one that comes last keeps no thread waiting for long
     ENTRY_WORK = 12  # additions that take as long as checking whether an entry is covered
     RATING_WORK = 6  # and as rating a sum, for each of its floats
@@ -97,11 +98,13 @@ cdef class Search:
     def __dealloc__(self):
         PyMem_Free(self.workspaces)
 
-    cdef int refine(self, Cover cover, Sum total, bint is_summed, const int32_t* features, int n,
+    cdef int refine(self, Cover cover, Sum total, bint is_summed, const int32_t* features, int n, Wanted wanted,
                     Refinement* best) noexcept nogil:
         cdef int i, first, n_columns = 0
         for i in range(n):
             n_columns += self.features.features[features[i]].is_column
+        for i in range(self.n_threads):
+            self.workspaces[i].wanted = wanted
         # A cover makes its views on demand, which must not happen on several threads.
         if n_columns:
             cover.rows()
@@ -267,6 +270,8 @@ cdef void refine_group(Search search, Cover cover, Sum total, const int32_t* fea
                 scan_entries(search, &scan, cover)
             if scan.feature.tests_missing:
                 scan_missing(search, &scan, own_total)
+            if improves(found[i].quality, space.wanted.enough):
+                space.wanted = Wanted(found[i].quality, found[i].quality)
     memcpy(best, found, n * sizeof(Refinement))
 
 
@@ -518,7 +523,7 @@ cdef Winner keep_best(Search search, Scan* scan, int comparison, const int32_t* 
     cdef float* inside = scan.space.inside
     cdef float* outside = scan.space.outside
     cdef int i, side, coverage, n_present = count_examples(scan.present)
-    cdef float least = -INFINITY  # that a contender needs
+    cdef float most, least = scan.space.wanted.least - TIES * noise(scan.space.wanted.least)  # that a contender needs
     if n <= 0:
         return winner
     rate_splits(search.statistics, scan.best.feature, comparison, scan.sums, n, scan.present, inside, outside,
@@ -526,10 +531,10 @@ cdef Winner keep_best(Search search, Scan* scan, int comparison, const int32_t* 
     if codes and (search.has_runs or not search.negations):
         rule_out(search, scan.feature, codes, n, inside, outside)
     if all_split and search.min_coverage == 1:  # all are valid, so vector passes can skip all but the best
-        least = largest(inside, outside, n)
-        if least < scan.best.quality - noise(scan.best.quality):
+        most = largest(inside, outside, n)
+        if most < least or most < scan.best.quality - noise(scan.best.quality):
             return winner
-        least -= 2 * noise(least)
+        least = most - 2 * noise(most)
     i = next_reaching(inside, outside, 0, n, least)
     while i < n:
         coverage = count_examples(nth(scan.sums, i))
