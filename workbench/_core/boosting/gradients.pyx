@@ -28,6 +28,7 @@ cdef enum:
     MAX_CHUNKS = 64
     PARALLEL_FLOATS = 1048576  # a smaller table stays near one core, and moving it costs more than threads save
     MOVES_PER_SUM = 128  # the running total is summed afresh this often, against drift
+    MOVES_PER_ROUGH_SUM = 1024  # if only a sketch reads it
 
 cdef enum Task:
     SUM, MOVE, MULTIPLY
@@ -153,7 +154,7 @@ cdef class Gradients:
             while end > first + 1 and step[end - 1] == 0:
                 end -= 1
         run(self, Pass(MOVE, self.prepare(step), rows, n, first & -LANES, whole_vectors(end)), &self.moved[0])
-        self.moves_since_summed = (self.moves_since_summed + 1) % MOVES_PER_SUM
+        self.moves_since_summed = (self.moves_since_summed + 1) % (MOVES_PER_ROUGH_SUM if self.sketch else MOVES_PER_SUM)
         if self.moves_since_summed == 0:
             self.add_up(&self.total[0], &self.all_rows[0], self.n_rows, NULL)
             return
