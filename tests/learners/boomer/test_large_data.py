@@ -224,3 +224,10 @@ def test_learning_ends_once_rules_say_nothing(assert_same_rules):
     np.testing.assert_allclose(model.predict_proba(X), chances, atol=0.03)
     continued = wb.Boomer(n_rules=10, warm_start=True, random_state=0).fit(X, Y)
     assert_same_rules(continued.set_params(n_rules=None).fit(X, Y), model)
+
+
+def test_label_bins_on_text_draw_their_words_blindly(assert_same_rules):
+    data, binned = documents(300, n=300), {"n_rules": 30, "label_bins": 2, "random_state": 0}
+    assert_same_rules(
+        *(wb.Boomer("example-wise", max_features=f, **binned).fit(data) for f in ("auto", "log2"))
+    )

@@ -132,7 +132,8 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
 
 
 def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
-    if settings.max_features != "auto":
+    # A head of a few bins cannot take a word's gain away, so a guided search would return to it for good.
+    if settings.max_features != "auto" or (plan.is_guided and settings.label_bins is not None):
         plan = replace(
             plan, is_guided=False, n_favoured=0, max_conditions=None, min_contrast=0, broad_discount=1
         )
