@@ -22,7 +22,8 @@ from workbench.data.catalogue import is_at_hand
 
 # Boomer's defaults for text were chosen on the first list.
 DEVELOPMENT = ["slashdot", "enron", "medical-mulan", "20ng", "ohsumed", "yahoo-science", "bibtex"]
-OTHERS = ["langlog", "reuters-k500", "tmc2007", "yahoo-computers", "yahoo-social"]
+DEVELOPMENT += ["reuters-k500", "tmc2007"]
+OTHERS = ["langlog", "yahoo-computers", "yahoo-social"]
 GOAL = 0.97
 
 
