@@ -22,6 +22,7 @@ CELLS = 2_500, 40_000  # rows times features, between which a small table bears 
 EVIDENT = 300, 4_000  # examples between which a label's rules begin to show which features matter
 DRAWN = 4  # features for a condition, whose histograms fill in one pass. More cost time and gain nothing
 MOST_BINS = 224  # common values add bins, and a feature with more than 255 is much slower to search
+MOST_SHRINKAGE = 0.7
 MOST_SCORES = 1_200_000  # in all heads of a model for text
 SKETCHED_LABELS = 72  # of a table; on text, where a word mostly tells of one label, a sketch pays sooner
 BUCKETS_ON_TEXT = {16: 8, 128: 16, 512: 32}  # by the number of labels
@@ -93,7 +94,7 @@ def _for_text(data: Dataset) -> Plan:
     haste = min(math.sqrt(wanted / n_rules), 1.6)  # fewer rules have to take longer steps
     return Plan(
         n_rules=int(round(n_rules, -1)),
-        shrinkage=by_words(by_scores(0.38, 0.32), 0.5) * haste,
+        shrinkage=min(by_words(by_scores(0.38, 0.32), 0.5) * haste, MOST_SHRINKAGE),
         l2=by_words(by_scores(0.75, 2), 0.4),
         max_conditions=4,  # one more absent word always gains a little
         min_gain=_min_gain(data),
@@ -119,7 +120,7 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
     return Plan(
         n_rules=int(round(_by_size(data, few_rules, 4000) * beyond_large, -1)),
         shrinkage=min(
-            _by_size(data, 0.3, _between(data.n_features, STEPPED, 0.48, 0.27)) * beyond_large, 0.7
+            _by_size(data, 0.3, _between(data.n_features, STEPPED, 0.48, 0.27)) * beyond_large, MOST_SHRINKAGE
         ),
         l2=_by_size(data, 1, by_width(6, 20)),
         max_features=n_drawn,
@@ -149,7 +150,7 @@ def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
         plan = replace(
             plan, has_leads=False, max_features="log2", broad_discount=max(plan.broad_discount, 0.25)
         )
-        plan = replace(plan, shrinkage=min(1.4 * plan.shrinkage, 0.7))
+        plan = replace(plan, shrinkage=min(1.4 * plan.shrinkage, MOST_SHRINKAGE))
     if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
         plan = replace(plan, glimpse_size=0)
     return plan
