@@ -88,10 +88,15 @@ def growth() -> None:
         print(f"{learner:14}{base[0]:9.2f}{base[1]:6.0f}{cells}", flush=True)
 
 
+def hundred_rules(shape: tuple[int, int, int], learners) -> None:
+    print(f"\n{shape} rows, features and labels; BOOMER with 100 rules")
+    for learner in learners:
+        seconds, memory = fit(shape, learner, n_rules=100)
+        print(f"{learner:14}{seconds:7.1f} s{memory:6.0f} MB", flush=True)
+
+
 def million() -> None:
-    print(f"\n{MILLION} rows, features and labels; BOOMER with 100 rules")
-    for learner in LEARNERS:
-        print("{:14}{:7.1f} s{:6.0f} MB".format(learner, *fit(MILLION, learner, n_rules=100)), flush=True)
+    hundred_rules(MILLION, LEARNERS)
     print(f"The last head is within {head_error(generated(*MILLION)):.0e} of float64")
 
 
@@ -103,9 +108,7 @@ def sparse() -> None:
 
 
 def labels() -> None:
-    print(f"\n{MANY_LABELS} rows, features and labels; 100 rules")
-    for learner in ("label-wise", "example-wise"):
-        print("{:14}{:7.1f} s{:6.0f} MB".format(learner, *fit(MANY_LABELS, learner, n_rules=100)), flush=True)
+    hundred_rules(MANY_LABELS, ("label-wise", "example-wise"))
 
 
 def threads() -> None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from workbench._core.features.category_sets import split_conditions
 from workbench._core.features.coded import Operator
 from workbench.common.listing import first_lines
+from workbench.common.segments import gather
 from workbench.data.matrices import Matrix
 from workbench.data.schema import Schema
 from workbench.rules.conditions import named_condition
@@ -71,8 +72,8 @@ class RuleArrays(Sequence[Rule]):
     def take(self, positions: ArrayLike) -> Self:
         """Return the rules at these positions, in this order."""
         positions = np.asarray(positions, dtype=np.intp)
-        body_starts, in_bodies = _gather(self.body_starts, positions)
-        head_starts, in_heads = _gather(self.head_starts, positions)
+        body_starts, in_bodies = gather(self.body_starts[:-1][positions], self.body_starts[1:][positions])
+        head_starts, in_heads = gather(self.head_starts[:-1][positions], self.head_starts[1:][positions])
         counts: dict[str, Any] = {
             name: getattr(self, name)[positions]
             for name in ("coverage", "true_positives", "false_positives", "stops")
@@ -149,10 +150,3 @@ class RuleArrays(Sequence[Rule]):
         title = f"{len(self):,} rules with {self.n_conditions:,} conditions"
         advice = "; print() shows all" if len(self) > SHOWN_RULES else ""
         return "\n".join([title, *map(str, first_lines(self, SHOWN_RULES))]) + advice
-
-
-def _gather(starts: np.ndarray, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the new starts of the chosen segments, and where their items are now."""
-    first, lengths = starts[:-1][positions], starts[1:][positions] - starts[:-1][positions]
-    new_starts = np.append(0, lengths.cumsum())
-    return new_starts, np.arange(new_starts[-1]) + np.repeat(first - new_starts[:-1], lengths)

@@ -36,7 +36,7 @@ def test_a_named_number_of_features_is_drawn_blindly():
 
 
 @pytest.mark.parametrize("default_rule", [True, False])
-@pytest.mark.parametrize("earlier", [1, 21, 40, 51])
+@pytest.mark.parametrize("earlier", [1, 21, 40, 51, 76, 100])
 def test_a_warm_start_on_text_goes_on_as_one_fit_would(assert_same_rules, earlier, default_rule):
     data = documents(600, n=400)
     model = wb.Boomer(n_rules=earlier, default_rule=default_rule, warm_start=True, random_state=0).fit(data)

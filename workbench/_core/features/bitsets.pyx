@@ -7,6 +7,7 @@ import numpy as np
 
 from workbench._core.features.bits cimport count_members, intersect, list_members
 from workbench._core.features.coded cimport EQUAL, IN, UNEQUAL, is_set
+from workbench._core.features.filters cimport set_flags
 
 MOST_BYTES = 2**27
 
@@ -107,11 +108,9 @@ cdef class BitCover(Cover):
     cdef const uint8_t* flags(self) noexcept nogil:
         cdef uint8_t* mask = &self.mask[0]
         cdef const int32_t* rows = self.rows()
-        cdef int i
         if not self.is_flagged:
             memset(mask, 0, self.features.n_rows)
-            for i in range(self.size):
-                mask[rows[i]] = 1
+            set_flags(mask, rows, self.size, True)
             self.is_flagged = True
         return mask
 

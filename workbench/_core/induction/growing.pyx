@@ -95,8 +95,8 @@ cdef class Grower:
 
     cdef void take_stock(self) noexcept nogil:
         sum_afresh(self)
+        add_up(self)
         rate_rule(self)
-        settle(self)
 
 
 cdef void start_from(Grower grower, const Condition* body, int n_conditions) noexcept nogil:

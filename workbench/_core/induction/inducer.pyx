@@ -10,6 +10,7 @@ from workbench._core.induction.growing cimport Given, nothing_given
 
 from workbench._core.features.category_sets import searched_body, stored_bodies
 from workbench._core.features.coded import CONDITION
+from workbench.common.segments import gather
 
 cdef enum:
     FIRST, LENGTH, COVERAGE  # the columns of `spans`
@@ -115,8 +116,7 @@ cdef class Inducer:
     def export(self):
         """Return all conditions, where each body starts among them, the heads, and the rules' coverage."""
         first, length, coverage = np.asarray(self.spans[: self.n_rules]).T
-        starts = np.append(0, length.cumsum())
-        positions = np.arange(starts[len(length)]) + np.repeat(first - starts[: len(length)], length)
+        starts, positions = gather(first, first + length)
         conditions, starts = stored_bodies(self.conditions.base.take(positions), starts, self.grower.features)
         return conditions, starts, np.array(self.heads[: self.n_rules]), coverage.copy()
 

@@ -70,6 +70,7 @@ cdef class Sampler:
         pool = features.splittable[~np.isin(features.splittable, excluded)]
         is_retained = np.isin(pool, retained)
         self.retained, self.n_others = pool[is_retained], n_features or len(pool)
+        self.n_named = len(self.retained)
         self.draw_from(pool[:0], pool[~is_retained])
 
     def draw_from(self, retained, others, leads=(), uint64_t first_led=0):
@@ -81,7 +82,7 @@ cdef class Sampler:
         self.leads, self.first_led, self.lead = np.asarray(leads, dtype=np.int32), first_led, -1
         self.pool = np.concatenate([self.retained, retained, others], dtype=np.int32)
         self.features, self.swaps = np.append(self.pool, np.int32(0)), np.zeros(len(self.pool) + 1, dtype=np.int32)
-        self.n_named, self.n_retained = len(self.retained), len(self.retained) + len(retained)
+        self.n_retained = self.n_named + len(retained)
         self.n_drawn_features = self.n_retained + min(self.n_others, len(others))
         self.n_features = 0
 

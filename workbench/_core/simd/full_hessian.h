@@ -111,7 +111,7 @@ INLINE int bin_labels(const Objective *o, const float *sum, int takes_all, int32
         vec span = sub(if_greater(zero, c, splat(end[1]), splat(end[3])), from);
         vec place = if_greater(span, zero, mul(divide(sub(c, from), span), bins), zero);
         float places[LANES], firsts[LANES];
-        store(places, if_greater(larger(c, negate(c)), zero, smaller(sub(bins, one), place), splat(-1)));
+        store(places, if_greater(magnitude(c), zero, smaller(sub(bins, one), place), splat(-1)));
         store(firsts, if_greater(c, zero, splat(negative_bins), zero));
         for (int i = 0; i < LANES; i++) group[k + i] = (int32_t)places[i] + (int32_t)firsts[i];
     }
@@ -246,12 +246,12 @@ INLINE vec solve_for_qualities(float *systems, int m, float *inverse_pivots) {
         quality = splat(0);
         for (int j = 0; j < i; j++) {
             vec entry = load(row + j * LANES), factor = mul(entry, load(inverse_pivots + j * LANES));
-            factor = if_greater(negligible, larger(factor, negate(factor)), splat(0), factor);
+            factor = if_greater(negligible, magnitude(factor), splat(0), factor);
             quality = add(quality, mul(entry, factor));
             store(row + j * LANES, factor);
         }
         vec diagonal = load(row + i * LANES), pivot = sub(diagonal, quality);
-        store(inverse_pivots + i * LANES, if_greater(larger(pivot, negate(pivot)), mul(diagonal, splat(1e-5f)),
+        store(inverse_pivots + i * LANES, if_greater(magnitude(pivot), mul(diagonal, splat(1e-5f)),
                                                      divide(splat(1), pivot), splat(0)));
     }
     return quality;

@@ -40,7 +40,7 @@ INLINE float gain(float gradient, float hessian, float l1, float l2) {
 }
 
 INLINE vec gains(vec gradient, vec hessian, float l1, float l2, int has_l1) {
-    if (has_l1) gradient = positive_part(sub(larger(gradient, negate(gradient)), splat(l1)));
+    if (has_l1) gradient = positive_part(sub(magnitude(gradient), splat(l1)));
     return divide(mul(gradient, gradient), add(positive_part(hessian), splat(l2)));
 }
 

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from workbench.common.segments import gather
+
 MOST_SWEEPS = 10
 MOST_MOVES = 20_000  # groups that are placed a second time; many groups even out without that
 
@@ -90,9 +92,8 @@ def _rarest_first(
 
 def _entries(matrix: sparse.csr_array, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the row, column and value of what these rows store. SciPy's indexing is slow for a few rows."""
-    starts, lengths = matrix.indptr[rows], matrix.indptr[rows + 1] - matrix.indptr[rows]
-    places = np.arange(lengths.sum()) + np.repeat(starts - lengths.cumsum() + lengths, lengths)
-    return np.repeat(rows, lengths), matrix.indices[places], matrix.data[places]
+    starts, places = gather(matrix.indptr[rows], matrix.indptr[rows + 1])
+    return np.repeat(rows, np.diff(starts)), matrix.indices[places], matrix.data[places]
 
 
 def _stored(matrix: sparse.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:

@@ -133,7 +133,7 @@ def _for_tables(data: Dataset, has_columns: bool) -> Plan:
 
 
 def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
-    # A head of a few bins cannot take a word's gain away, so a guided search would return to it for good.
+    # Under label bins, short rules on the best words predict worse than long ones on blind draws.
     if settings.max_features != "auto" or (plan.is_guided and settings.label_bins is not None):
         plan = replace(
             plan, is_guided=False, n_favoured=0, max_conditions=None, min_contrast=0, broad_discount=1
@@ -148,9 +148,12 @@ def _as_far_as_it_applies(plan: Plan, settings: BoostingSettings) -> Plan:
     if plan.has_leads and not (plan.is_guided and is_plain and settings.beam_width == 1):
         # These need a choice of first conditions, and rules for fewer labels need longer steps.
         plan = replace(
-            plan, has_leads=False, max_features="log2", broad_discount=max(plan.broad_discount, 0.25)
+            plan,
+            has_leads=False,
+            max_features="log2",
+            broad_discount=max(plan.broad_discount, 0.25),
+            shrinkage=min(1.4 * plan.shrinkage, MOST_SHRINKAGE),
         )
-        plan = replace(plan, shrinkage=min(1.4 * plan.shrinkage, MOST_SHRINKAGE))
     if settings.beam_width > 1 or settings.min_coverage != 1:  # both compare whole covers
         plan = replace(plan, glimpse_size=0)
     return plan

@@ -59,8 +59,7 @@ def boost(
     features = _code(settings, data, _ordered(settings, schema, trends), earlier, n_threads)
     plan = choose_plan(settings, data, features)
     constraints = None if trends is None else Constraints(trends, n_threads)
-    needs_scores = bool(is_held_out.any()) or not _suits_odds(settings, earlier)
-    statistics = _statistics(settings, plan, data, seed, ~is_held_out, constraints, needs_scores, n_threads)
+    statistics = _statistics(settings, plan, data, ~is_held_out, constraints, earlier, n_threads)
     inducer = _inducer(settings, plan, data, features, statistics, seed, ~is_held_out)
     holdout = Cover(features, is_held_out) if settings.early_stopping else None
 
@@ -159,10 +158,9 @@ def _statistics(
     settings: BoostingSettings,
     plan: Plan,
     data: Dataset,
-    seed: int,
     is_training: np.ndarray,
     constraints: Constraints | None,
-    needs_scores: bool,
+    earlier: RuleSet | None,
     n_threads: int,
 ) -> BoostingStatistics:
     n_labels = data.Y.shape[1]
@@ -171,12 +169,11 @@ def _statistics(
     weights = np.maximum(data.weights / unit, 1e-30)
     size = 1 if settings.head == "single" else settings.head_size
     head_size = None if size is None else min(count_of(size, n_labels), n_labels)
-    if needs_scores:
-        gradients = Gradients(
-            SurrogateLoss(settings.loss), data.Y, weights * is_training, n_threads, plan.n_buckets
-        )
+    if is_training.all() and _suits_odds(settings, earlier):
+        gradients: Gradients = OddsGradients(data.Y, weights, n_threads, plan.n_buckets)
     else:
-        gradients = OddsGradients(data.Y, weights, n_threads, plan.n_buckets)
+        loss = SurrogateLoss(settings.loss)
+        gradients = Gradients(loss, data.Y, weights * is_training, n_threads, plan.n_buckets)
     is_timed = current_instruments().times_phases
     if is_timed and n_threads > 1:
         raise ValueError("The phases of a fit can be timed on one thread only.")
